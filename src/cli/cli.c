@@ -34,6 +34,19 @@ static bool read_wishes(const struct cli *cli, enum option_id id, struct wishes 
     return true;
 }
 
+static bool read_connections(const struct cli *cli, unsigned *connections, struct error *err)
+{
+    const char *text = arguments_value(&cli->arguments, OPTION_CONNECTIONS);
+    uint64_t number = 0;
+
+    if (text && (!text_to_number(text, &number) || number == 0)) {
+        error_set(err, ERROR_USAGE, "'%s' is not a number of connections", text);
+        return error_hint(err, "--connections 1\tor any greater whole number");
+    }
+    *connections = (unsigned)LESSER(number, UINT16_MAX);
+    return true;
+}
+
 /* conda's variable speaks for this machine alone, and when it is empty it denies any driver. */
 static const char *driver_setting(const struct cli *cli)
 {
@@ -85,7 +98,8 @@ bool cli_open_session(struct cli *cli, const char *version, unsigned host_parts,
     if ((version && !selector_parse(version, &settings.request.selector, err)) ||
         !read_wishes(cli, OPTION_WITH, &settings.request.with, err) ||
         !read_wishes(cli, OPTION_ONLY, &settings.request.only, err) ||
-        !read_wishes(cli, OPTION_EXPOSE, &exposed, err))
+        !read_wishes(cli, OPTION_EXPOSE, &exposed, err) ||
+        !read_connections(cli, &settings.connections, err))
         return false;
     vec_each (wish, &exposed)
         strings_add(cli->arena, &settings.expose, wish->name);

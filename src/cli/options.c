@@ -20,6 +20,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_NO_VERIFY] = {"no-verify", NULL, "Skip the verification, and the host compiler check"},
     [OPTION_LOCK] = {"lock", "FILE", "Use exactly the archives in this lock file"},
     [OPTION_OFFLINE] = {"offline", NULL, "Make no request", "CUDAFETCH_OFFLINE"},
+    [OPTION_CONNECTIONS] = {"connections", "N", "At most this many connections to one server"},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "Show the plan, and change nothing", .letter = 'n'},
     [OPTION_AVAILABLE] = {"available", NULL, "List the source's releases, and which fit here"},
     [OPTION_CUBLAS] = {"cublas", NULL, "Also check a cuBLASLt matrix product on the GPU"},

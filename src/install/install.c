@@ -3,8 +3,7 @@
 #include "base/path.h"
 #include "install/activated.h"
 #include "install/decide.h"
-#include "plan/compiler.h"
-#include "plan/verdict.h"
+#include "install/verifying.h"
 #include "prefix/assemble.h"
 #include "prefix/hooks.h"
 #include "store/upkeep.h"
@@ -219,33 +218,4 @@ void install_hooks(const struct session *session, const struct prefix *prefix,
     if (!hooks_update(prefix, notes, &problem))
         session_say(session, TONE_WARNING, "the toolkit is in place, but not all its hooks: %s",
                     problem.message);
-}
-
-bool install_verify(const struct session *session, const struct recipe *recipe, const char *folder,
-                    bool multiply, struct verification *verification, struct error *err)
-{
-    struct arena *arena = session->arena;
-    struct host local = session->local;
-    const struct hosts here = {&local, 1};
-    const struct request lenient = {.allow_newer_minor = true};
-    struct subject subject = {
-        folder,
-        recipe->plan.release,
-        .has_nvcc = plan_has_part(&recipe->plan, "cuda_nvcc"),
-        .has_cublas = plan_has_part(&recipe->plan, "libcublas"),
-        .host = &local,
-        .cannot_run = verdict_of(arena, &here, &lenient, recipe->plan.release).why,
-        .multiply = multiply,
-        .require_gpu = session->settings.require_gpu,
-    };
-
-    vec_each (host, &session->hosts)
-        vec_each (gpu, &host->gpus)
-            vec_push(arena, &subject.other_gpus, *gpu);
-    strings_push(arena, &subject.scratch_in, path_join(arena, session->store.root, "scratch"));
-    strings_push(arena, &subject.scratch_in, prefix_scratch_folder(arena, recipe->root));
-    if (subject.has_nvcc)
-        session_say(session, TONE_STEP, "Verifying%s%s", recipe->plan.compiler ? " with " : "",
-                    recipe->plan.compiler ? compiler_text(arena, recipe->plan.compiler) : "");
-    return verify_toolkit(arena, &subject, verification, err);
 }

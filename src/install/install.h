@@ -21,8 +21,3 @@ MUST_CHECK bool install_run(struct session *session, struct installed *result, s
  */
 void install_hooks(const struct session *session, const struct prefix *prefix,
                    struct strings *notes);
-
-/* Verifies the toolkit of this recipe that lies in `folder`, on this machine. */
-MUST_CHECK bool install_verify(const struct session *session, const struct recipe *recipe,
-                               const char *folder, bool multiply, struct verification *verification,
-                               struct error *err);

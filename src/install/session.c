@@ -86,6 +86,7 @@ bool session_open(struct session *session, struct arena *arena, const struct set
 {
     *session =
         (struct session){arena, *settings, *reporter, .net = net_settings(settings->offline)};
+    session->net.connections = settings->connections;
     session->net.notice = on_retry;
     session->net.notice_context = session;
     if (!store_locate(arena, settings->cache, &session->store, err) ||

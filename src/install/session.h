@@ -14,6 +14,7 @@ struct settings {
     struct strings sources, host_files, expose;
     struct request request;
     const struct plan *addition; /* in place of a request: only add this to what the prefix holds */
+    unsigned connections;
     bool offline, dry_run, require_gpu;
 };
 

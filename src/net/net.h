@@ -12,6 +12,7 @@ struct login {
 
 struct net {
     bool offline;
+    unsigned connections; /* the most to one server at a time; 0 means no limit of the user's */
     const char *ca_file, *ca_folder; /* null leaves libcurl's default */
     struct {
         VEC(struct login);

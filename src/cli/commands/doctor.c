@@ -269,7 +269,7 @@ const struct command command_doctor = {
     "reads and never runs. Exits with 1 if it finds a fault. --fix adds the missing\n"
     "runtime libraries to a prefix, exposes those that are out of reach, and checks\n"
     "again. It needs no root, and changes nothing outside the prefix and the cache.",
-    ACCEPT(FIX) | ACCEPT(DRY_RUN),
+    ACCEPT(FIX) | ACCEPT(DRY_RUN) | ACCEPT(CONNECTIONS),
     SIZE_MAX,
     run,
 };

@@ -81,7 +81,8 @@ const struct command command_install = {
     "one that VERSION names (12, 12.4, 12.4.1, cu124). Fetches it, builds the prefix,\n"
     "compiles and runs a kernel, and only then switches to it. Repeating it changes\n"
     "nothing, and repairs a damaged prefix.",
-    ACCEPT_PLANNING | ACCEPT(EXPOSE) | ACCEPT(REQUIRE_GPU) | ACCEPT(LOCK) | ACCEPT(DRY_RUN),
+    ACCEPT_PLANNING | ACCEPT(EXPOSE) | ACCEPT(REQUIRE_GPU) | ACCEPT(LOCK) | ACCEPT(DRY_RUN) |
+        ACCEPT(CONNECTIONS),
     1,
     run,
 };

@@ -60,7 +60,7 @@ const struct command command_mirror = {
     "Copies the archives that these releases need, with their digests, into DIR.\n"
     "Carry it to a site with no network, or serve it with any web server. Repeating\n"
     "it adds to the folder.",
-    ACCEPT_PLANNING | ACCEPT(LOCK),
+    ACCEPT_PLANNING | ACCEPT(LOCK) | ACCEPT(CONNECTIONS),
     SIZE_MAX,
     run,
 };

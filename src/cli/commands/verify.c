@@ -2,6 +2,7 @@
 #include "host/detect.h"
 #include "install/install.h"
 #include "install/places.h"
+#include "install/verifying.h"
 #include "plan/verdict.h"
 
 /* A node that cannot run the shared prefix must not pass for one that merely has no GPU. */
