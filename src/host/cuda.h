@@ -9,7 +9,9 @@
 /* The results that callers tell apart. */
 enum {
     CUDA_SUCCESS = 0,
+    CUDA_OUT_OF_MEMORY = 2,
     CUDA_STUB_LIBRARY = 34,
+    CUDA_DEVICE_UNAVAILABLE = 46,
     CUDA_NO_DEVICE = 100,
     CUDA_INVALID_DEVICE = 101,
     CUDA_NO_BINARY_FOR_GPU = 209,
@@ -23,6 +25,12 @@ enum {
 };
 
 enum {
+    CUDA_COMPUTE_MODE_DEFAULT = 0,
+    CUDA_COMPUTE_MODE_PROHIBITED = 2, /* the others are exclusive */
+};
+
+enum {
+    CUDA_ATTRIBUTE_COMPUTE_MODE = 20,
     CUDA_ATTRIBUTE_CAPABILITY_MAJOR = 75,
     CUDA_ATTRIBUTE_CAPABILITY_MINOR = 76,
     CUDA_ATTRIBUTE_VIRTUAL_MEMORY = 102,

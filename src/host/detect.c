@@ -54,7 +54,8 @@ static bool detect_wsl(struct arena *arena)
            file_exists("/dev/dxg") || file_exists(WSL_DRIVER_FOLDER "/" DRIVER_SONAME);
 }
 
-struct host host_detect(struct arena *arena, unsigned parts)
+struct host host_detect_with_notice(struct arena *arena, unsigned parts,
+                                    const struct wait_notice *notice)
 {
     struct host host = {
         .platform = detect_platform(arena),
@@ -64,7 +65,7 @@ struct host host_detect(struct arena *arena, unsigned parts)
 
     version_scan(machine_glibc(arena), &host.glibc);
     if (parts & HOST_DRIVER)
-        driver_detect(arena, &host);
+        driver_detect(arena, &host, notice);
     if (parts & HOST_COMPILERS)
         host.compilers = compilers_detect(arena);
     if (parts & HOST_PYTHON)

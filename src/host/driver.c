@@ -79,9 +79,9 @@ static const char *explain_result(struct arena *arena, const struct host *host,
 }
 
 static struct attempt try_file(struct arena *arena, const struct host *host,
-                               struct driver_file *file)
+                               struct driver_file *file, const struct wait_notice *notice)
 {
-    struct probe probe = probe_driver(arena, file->path, false);
+    struct probe probe = probe_driver(arena, file->path, false, notice);
 
     file->result = probe.result;
     if (probe.result == CUDA_STUB_LIBRARY) {
@@ -114,7 +114,8 @@ static bool has_priority(const struct host *host, const struct driver_file *file
     return host->wsl && file_same(file->path, WSL_DRIVER_FOLDER "/" DRIVER_SONAME);
 }
 
-static struct attempt choose(struct arena *arena, struct host *host)
+static struct attempt choose(struct arena *arena, struct host *host,
+                             const struct wait_notice *notice)
 {
     struct attempt best = {0};
 
@@ -123,7 +124,7 @@ static struct attempt choose(struct arena *arena, struct host *host)
             if (!driver_file_is_library(file) || has_priority(host, file) != (round == 0))
                 continue;
 
-            struct attempt attempt = try_file(arena, host, file);
+            struct attempt attempt = try_file(arena, host, file, notice);
             if (!driver_file_is_library(file))
                 continue;
             if (settles(&attempt, host->driver.module))
@@ -147,17 +148,25 @@ static bool is_zluda(struct arena *arena, const struct attempt *attempt)
 }
 
 /* GPUs that are hidden for now still decide which release suits the machine. */
-static void find_hidden_gpus(struct arena *arena, struct host *host)
+static void find_hidden_gpus(struct arena *arena, struct host *host,
+                             const struct wait_notice *notice)
 {
     struct strings environment = env_all(arena);
     const char *visible = env_lookup(&environment, "CUDA_VISIBLE_DEVICES");
 
     if (!visible)
         return;
-    host->gpus = probe_driver(arena, host->driver.path, true).gpus;
-    if (host->gpus.count)
+
+    struct probe probe = probe_driver(arena, host->driver.path, true, notice);
+    host->gpus = probe.gpus;
+    if (!probe.answered) {
+        host->driver.state = DRIVER_BROKEN;
+        host->driver.result = 0;
+        host->driver.problem = arena_printf(arena, "%s %s", host->driver.path, probe.failure);
+    } else if (host->gpus.count) {
         host->driver.problem = arena_printf(arena, "CUDA_VISIBLE_DEVICES=%s hides every GPU",
                                             text_shell_word(arena, visible));
+    }
 }
 
 static void adopt(struct arena *arena, struct host *host, const struct attempt *attempt)
@@ -180,8 +189,6 @@ static void adopt(struct arena *arena, struct host *host, const struct attempt *
         driver->cuda = (struct release){0};
         driver->version = driver->module;
     }
-    if (idle)
-        find_hidden_gpus(arena, host);
 }
 
 static const char *explain_absence(struct arena *arena, const struct driver *driver)
@@ -194,7 +201,7 @@ static const char *explain_absence(struct arena *arena, const struct driver *dri
     return "there is no " DRIVER_SONAME;
 }
 
-void driver_detect(struct arena *arena, struct host *host)
+void driver_detect(struct arena *arena, struct host *host, const struct wait_notice *notice)
 {
     struct strings environment = env_all(arena);
     struct loader loader = loader_new(arena, &environment);
@@ -202,9 +209,11 @@ void driver_detect(struct arena *arena, struct host *host)
     host->driver.module = module_version(arena);
     host->driver.files = driver_files_find(&loader);
 
-    struct attempt chosen = choose(arena, host);
+    struct attempt chosen = choose(arena, host, notice);
     if (chosen.file)
         adopt(arena, host, &chosen);
     else
         host->driver.problem = explain_absence(arena, &host->driver);
+    if (host->driver.state == DRIVER_IDLE)
+        find_hidden_gpus(arena, host, notice);
 }

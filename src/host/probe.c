@@ -8,8 +8,13 @@
 #include <limits.h>
 #include <string.h>
 
+/*
+ * cuDriverGetVersion touches no device. Without persistence mode cuInit starts every GPU, which
+ * takes seconds for each.
+ */
 enum {
-    DEFAULT_SECONDS = 5,
+    VERSION_SECONDS = 5,
+    START_SECONDS = 60,
     MAX_GPUS = 1024
 };
 
@@ -105,28 +110,53 @@ static void read_line(struct arena *arena, const char *line, struct probe *probe
     }
 }
 
-/* Without persistence mode, a machine with many GPUs can need more than the default. */
-static unsigned time_limit(void)
+static unsigned time_limit(unsigned usual)
 {
     const char *text = env_get("CUDAFETCH_DRIVER_TIMEOUT");
     uint64_t seconds;
 
     return text && text_to_number(text, &seconds) && seconds > 0
                ? (unsigned)LESSER(seconds, UINT_MAX)
-               : DEFAULT_SECONDS;
+               : usual;
 }
 
-struct probe probe_driver(struct arena *arena, const char *path, bool every_gpu)
+unsigned probe_start_limit(void)
+{
+    return time_limit(START_SECONDS);
+}
+
+/* `limit` is set to the time limit that applied. */
+static struct process_result wait_for_answer(struct arena *arena, struct process *child,
+                                             const struct wait_notice *notice, unsigned *limit)
+{
+    *limit = time_limit(VERSION_SECONDS);
+
+    unsigned waited = LESSER(*limit, VERSION_SECONDS);
+    bool slow = process_outlasts(arena, child, waited);
+    if (text_starts(child->captured.text, "version "))
+        *limit = probe_start_limit();
+    if (slow && *limit > waited && notice)
+        notice->say(notice->context,
+                    arena_printf(arena,
+                                 "Waiting up to %u s for the driver, which starts slowly without "
+                                 "persistence mode",
+                                 *limit));
+    return process_wait(arena, child, *limit - waited);
+}
+
+struct probe probe_driver(struct arena *arena, const char *path, bool every_gpu,
+                          const struct wait_notice *notice)
 {
     AUTO(process) struct process child = {0};
     struct question question = {path, every_gpu};
     struct probe probe = {0};
     struct error err;
+    unsigned limit;
 
     if (!process_fork(&child, ask, &question, &err))
         return (struct probe){.failure = arena_printf(arena, "was not tried (%s)", err.message)};
 
-    struct process_result result = process_wait(arena, &child, time_limit());
+    struct process_result result = wait_for_answer(arena, &child, notice, &limit);
     struct strings lines = strings_split(arena, result.output.text, "\n");
     vec_each (line, &lines)
         read_line(arena, *line, &probe);
@@ -134,7 +164,7 @@ struct probe probe_driver(struct arena *arena, const char *path, bool every_gpu)
         return probe;
     probe.hung = result.end == PROCESS_TIMED_OUT || result.end == PROCESS_INTERRUPTED;
     probe.failure = result.end == PROCESS_TIMED_OUT
-                        ? arena_printf(arena, "did not answer within %u s", time_limit())
+                        ? arena_printf(arena, "did not answer within %u s", limit)
                         : process_describe(arena, &result);
     return probe;
 }

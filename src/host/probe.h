@@ -1,7 +1,7 @@
 /* Asks one driver library about itself and its GPUs, in a child process with a time limit. */
 #pragma once
 
-#include "plan/host.h"
+#include "host/detect.h"
 
 struct probe {
     struct release cuda; /* major 0 if it did not say */
@@ -13,4 +13,8 @@ struct probe {
 };
 
 /* With `every_gpu`, CUDA_VISIBLE_DEVICES does not count. No other thread may be running. */
-struct probe probe_driver(struct arena *arena, const char *path, bool every_gpu);
+struct probe probe_driver(struct arena *arena, const char *path, bool every_gpu,
+                          const struct wait_notice *notice);
+
+/* The seconds that a driver may take to start, once it has given its version. */
+unsigned probe_start_limit(void);

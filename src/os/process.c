@@ -108,7 +108,7 @@ void process_send(int output, const char *format, ...)
 }
 
 /* Collects output for a moment. Returns whether there was any. */
-static bool collect(struct process *process, struct buffer *output, int wait_ms)
+static bool collect(struct process *process, int wait_ms)
 {
     struct pollfd readable = {.fd = process->output, .events = POLLIN};
     char bytes[4096];
@@ -120,8 +120,8 @@ static bool collect(struct process *process, struct buffer *output, int wait_ms)
     ssize_t count = read(process->output, bytes, sizeof bytes);
     if (count <= 0)
         fd_cleanup(&process->output);
-    else if (output->length < MIB)
-        buffer_add_bytes(output, bytes, (size_t)count);
+    else if (process->captured.length < MIB)
+        buffer_add_bytes(&process->captured, bytes, (size_t)count);
     return count > 0;
 }
 
@@ -133,19 +133,32 @@ static bool has_ended(const struct process *process, siginfo_t *info)
            info->si_pid != 0;
 }
 
-struct process_result process_wait(struct arena *arena, struct process *process, double seconds)
+bool process_outlasts(struct arena *arena, struct process *process, double seconds)
 {
-    struct process_result result = {.output = buffer_new(arena)};
     double deadline = clock_seconds() + seconds;
     siginfo_t info;
-    bool ended;
 
-    while (!(ended = has_ended(process, &info)) && !interrupt_pending() &&
-           clock_seconds() < deadline)
-        collect(process, &result.output, 50);
-    while (result.output.length < MIB && collect(process, &result.output, 0))
+    if (!process->captured.text)
+        process->captured = buffer_new(arena);
+    while (!has_ended(process, &info) && !interrupt_pending()) {
+        if (clock_seconds() >= deadline)
+            return true;
+        collect(process, 50);
+    }
+    return false;
+}
+
+struct process_result process_wait(struct arena *arena, struct process *process, double seconds)
+{
+    siginfo_t info;
+
+    process_outlasts(arena, process, seconds);
+
+    bool ended = has_ended(process, &info);
+    while (process->captured.length < MIB && collect(process, 0))
         continue;
 
+    struct process_result result = {.output = process->captured};
     if (!ended)
         result.end = interrupt_pending() ? PROCESS_INTERRUPTED : PROCESS_TIMED_OUT;
     else

@@ -10,6 +10,7 @@
 struct process {
     pid_t id; /* 0 if there is none */
     int output;
+    struct buffer captured; /* what has been read from `output` so far */
 };
 
 enum process_end {
@@ -40,6 +41,11 @@ MUST_CHECK bool process_fork(struct process *process, void (*work)(void *context
                              void *context, struct error *err);
 void process_send(int output, const char *format, ...) PRINTF(2, 3);
 
+/*
+ * Waits at most this long for the child to end, and lets it run on if it has not. Returns whether
+ * the time ran out. `captured` then lives in the arena.
+ */
+bool process_outlasts(struct arena *arena, struct process *process, double seconds);
 /* Waits at most this long for the child to end, and leaves none of it running. */
 struct process_result process_wait(struct arena *arena, struct process *process, double seconds);
 void process_cleanup(struct process *process);

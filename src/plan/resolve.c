@@ -48,6 +48,44 @@ static bool ask_for_version(const struct question *question, struct error *err)
     return error_hint(err, "cudafetch install --host FILE\tfor what `detect --json` wrote there");
 }
 
+/* Whether the host may well have a GPU whose architecture its driver did not tell. */
+static bool has_unknown_gpus(const struct host *host)
+{
+    vec_each (gpu, &host->gpus)
+        if (!gpu->sm && !host->driver.zluda)
+            return true;
+    return host->driver.state == DRIVER_BROKEN && host->gpus.count == 0;
+}
+
+/*
+ * A driver that only reported an error, such as a pending reboot, still decides the release, unless
+ * that release has dropped GPUs that the driver runs: driver 580 runs a V100, and CUDA 13 does not.
+ */
+static bool check_gpus_known(const struct question *question, struct release release,
+                             struct error *err)
+{
+    enum {
+        SM_VOLTA = 70
+    };
+    bool drops_gpus = !table_native_target(SM_VOLTA, release);
+
+    vec_each (host, question->hosts) {
+        const struct driver *driver = &host->driver;
+
+        if (!has_unknown_gpus(host) || (driver->result && !drops_gpus))
+            continue;
+        error_set(err, ERROR_USAGE, "%s",
+                  host_says(question->arena, host,
+                            "the GPUs are unknown, and they decide which CUDA version fits"));
+        error_detail(err, "%s",
+                     driver->problem ? driver->problem : "the driver gave no architecture");
+        error_hint(err, "--gpu sm_80\tname each GPU's architecture (its compute capability)");
+        return error_hint(err, "cudafetch %s\tor name the version",
+                          release_minor_text(question->arena, release));
+    }
+    return true;
+}
+
 /* torch refuses to build an extension with another major, and warns about another minor. */
 static struct release match_torch(const struct question *question, struct release torch)
 {
@@ -112,9 +150,15 @@ static void explain(const struct question *question, bool by_torch, struct plan 
         explain_torch(arena, &question->hosts->items[0].python, by_torch, plan);
 
     strings_extend(arena, &plan->warnings, &verdict.warnings);
-    vec_each (host, question->hosts)
+    vec_each (host, question->hosts) {
         if (host->driver.state == DRIVER_BROKEN && host->driver.problem)
             strings_push(arena, &plan->warnings, host_says(arena, host, host->driver.problem));
+        if (has_unknown_gpus(host))
+            strings_push(arena, &plan->warnings,
+                         host_says(arena, host,
+                                   "the GPUs are unknown, so the release was not checked against "
+                                   "them; --gpu names them"));
+    }
 }
 
 bool resolve_release(struct arena *arena, const struct hosts *hosts, const struct request *request,
@@ -137,6 +181,8 @@ bool resolve_release(struct arena *arena, const struct hosts *hosts, const struc
         release = question_newest_usable(&question, offered, &request->selector);
     if (!release.major)
         return refusal_explain(&question, err);
+    if (open_choice && !by_torch && !check_gpus_known(&question, release, err))
+        return false;
 
     plan->release = release;
     plan->platform = hosts->items[0].platform;

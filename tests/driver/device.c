@@ -10,7 +10,15 @@ static int gpu_count;
 static bool initialised;
 static struct gpu *current;
 
-/* Reads "NAME:SM,NAME:SM". */
+static int read_mode(const char *text)
+{
+    if (strncmp(text, ":prohibited", strlen(":prohibited")) == 0)
+        return MODE_PROHIBITED;
+    return strncmp(text, ":exclusive", strlen(":exclusive")) == 0 ? MODE_EXCLUSIVE_PROCESS
+                                                                  : MODE_DEFAULT;
+}
+
+/* Reads "NAME:SM,NAME:SM:MODE". */
 static int read_gpus(struct gpu *found, int capacity)
 {
     const char *list = getenv("TEST_DRIVER_GPUS");
@@ -22,10 +30,12 @@ static int read_gpus(struct gpu *found, int capacity)
     for (const char *colon; count < capacity && (colon = strchr(list, ':')); count++) {
         char *end;
 
-        found[count] = (struct gpu){.sm = (int)strtol(colon + 1, &end, 10)};
+        found[count] = (struct gpu){.sm = (int)strtol(colon + 1, &end, 10), .index = count};
+        found[count].mode = read_mode(end);
         (void)snprintf(found[count].name, sizeof found[count].name, "%.*s%s", (int)(colon - list),
                        list, suffix);
-        list = end + strspn(end, ",");
+        list = end + strcspn(end, ",");
+        list += strspn(list, ",");
     }
     return count;
 }
@@ -63,7 +73,10 @@ static int call_begin_on_device(const char *function, int device)
 {
     int result = call_begin_initialised(function);
 
-    return result || (device >= 0 && device < gpu_count) ? result : INVALID_DEVICE;
+    if (result)
+        return result;
+    return device >= 0 && device < gpu_count ? call_failure_on(function, &gpus[device])
+                                             : INVALID_DEVICE;
 }
 
 int call_begin_in_context(const char *function, struct gpu **context)
@@ -73,7 +86,9 @@ int call_begin_in_context(const char *function, struct gpu **context)
     *context = current;
     if (result)
         return result;
-    return current && current->retained ? current->fault : INVALID_CONTEXT;
+    if (!current || !current->retained)
+        return INVALID_CONTEXT;
+    return current->fault ? current->fault : call_failure_on(function, current);
 }
 
 int cuInit(unsigned flags)
@@ -145,7 +160,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
         {10, 32},                   /* warp size */
         {16, 82},                   /* multiprocessors */
         {18, 0},                    /* integrated */
-        {20, 0},                    /* compute mode */
+        {20, gpus[device].mode},    /* compute mode */
         {33, device + 1},           /* PCI bus */
         {75, gpus[device].sm / 10}, /* capability, major */
         {76, gpus[device].sm % 10}, /* capability, minor */
@@ -175,6 +190,8 @@ int cuDevicePrimaryCtxRetain(struct gpu **context, int device)
 
     if (result)
         return result;
+    if (gpus[device].mode == MODE_PROHIBITED)
+        return UNKNOWN; /* as cuda.h says of this function */
     gpus[device].retained++;
     *context = &gpus[device];
     return SUCCESS;

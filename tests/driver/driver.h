@@ -29,12 +29,22 @@ enum {
     LAUNCH_TIMEOUT = 702,
     MISALIGNED_ADDRESS = 716,
     NOT_SUPPORTED = 801,
+    UNKNOWN = 999,
+};
+
+/* CUcomputemode. */
+enum {
+    MODE_DEFAULT = 0,
+    MODE_PROHIBITED = 2,
+    MODE_EXCLUSIVE_PROCESS = 3,
 };
 
 /* A GPU and its primary context. */
 struct gpu {
     char name[128];
     int sm;
+    int index; /* in TEST_DRIVER_GPUS */
+    int mode;
     int retained;
     int fault; /* A kernel's fault, which every later call in the context returns. */
 };
@@ -72,8 +82,10 @@ bool setting_is_zluda(void);
 /* Finds `key` in a variable of the form "a,b=1". Returns what follows the key, or NULL. */
 const char *setting_find(const char *name, const char *key);
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Begins each API call: logs it, then hangs, crashes or returns an error if told to. */
+/* Begins each API call: logs it, then is slow, hangs, crashes or returns an error if told to. */
 int call_begin(const char *function);
+/* The error that the call is to return on this GPU alone, or SUCCESS. */
+int call_failure_on(const char *function, const struct gpu *gpu);
 
 /* device.c */
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 const char *setting(const char *name)
@@ -53,11 +54,29 @@ void log_line(const char *format, ...)
     (void)fclose(log);
 }
 
+/* The number of `key` in a variable of the form "a=1,b=2", or 0. */
+static int setting_number(const char *name, const char *key)
+{
+    const char *value = setting_find(name, key);
+
+    return value && *value == '=' ? (int)strtol(value + 1, NULL, 10) : 0;
+}
+
+int call_failure_on(const char *function, const struct gpu *gpu)
+{
+    char key[128];
+
+    (void)snprintf(key, sizeof key, "%s@%d", function, gpu->index);
+    return setting_number("TEST_DRIVER_FAIL", key);
+}
+
 int call_begin(const char *function)
 {
-    const char *failure = setting_find("TEST_DRIVER_FAIL", function);
+    struct timespec delay = {.tv_sec = setting_number("TEST_DRIVER_SLOW", function)};
 
     log_line("%s", function);
+    if (delay.tv_sec)
+        (void)nanosleep(&delay, NULL);
     while (setting_find("TEST_DRIVER_HANG", function))
         pause();
     if (setting_find("TEST_DRIVER_CRASH", function)) {
@@ -65,7 +84,7 @@ int call_begin(const char *function)
         (void)signal(SIGSEGV, SIG_DFL);
         (void)raise(SIGSEGV);
     }
-    return failure && *failure == '=' ? (int)strtol(failure + 1, NULL, 10) : SUCCESS;
+    return setting_number("TEST_DRIVER_FAIL", function);
 }
 
 __attribute__((constructor)) static void on_load(void)

@@ -118,6 +118,34 @@ def test_a_broken_driver_is_survived(cudafetch, settings, problem, cuda):
     assert problem in driver["problem"]
 
 
+def test_a_driver_that_starts_slowly_is_waited_for_so_that_its_gpu_counts(cudafetch, mirror):
+    cudafetch.use_driver("13.0", gpus="Tesla V100:70", slow="cuInit=6")
+    detecting = cudafetch.start("detect")
+    assert cudafetch.install("--dry-run", "--json").json["release"] == "12.4.1"
+    assert "Waiting up to 60 s for the driver" in detecting.wait().err
+
+
+@no_real_driver
+@pytest.mark.parametrize(
+    "fault",
+    [{"hang": "cuInit"}, {"crash": "cuInit"}, {"fail": "cuInit=802"}, {"fail_attributes": "75"}],
+    ids=str,
+)
+def test_no_release_is_chosen_for_gpus_that_stay_unknown(cudafetch, mirror, fault):
+    cudafetch.use_driver("13.0", gpus="Tesla V100:70", **fault)
+    cudafetch.env["CUDAFETCH_DRIVER_TIMEOUT"] = "1"
+    assert "--gpu" in cudafetch.install(expect=2).err
+    assert not cudafetch.prefix.exists()
+    assert cudafetch.install("--gpu", "sm_70", "--dry-run", "--json").json["release"] == "12.4.1"
+    assert "the GPUs are unknown" in cudafetch.install("13.0", "--dry-run").err
+
+
+@no_real_driver
+def test_a_driver_that_awaits_a_reboot_decides_if_no_gpu_of_its_own_is_dropped(cudafetch, mirror):
+    cudafetch.use_driver("12.2", fail="cuInit=803")
+    assert cudafetch.install("--dry-run", "--json").json["release"] == "12.2.2"
+
+
 def test_a_driver_with_no_device_still_gives_its_version(cudafetch):
     cudafetch.use_driver("12.4", gpus="")
     driver = detect(cudafetch)["driver"]
