@@ -30,10 +30,11 @@ struct named_check {
     const struct check *check;
 };
 
-#define NAMED_CHECKS(verification)                                              \
-    {                                                                           \
-        {"compile", &(verification)->compile}, {"link", &(verification)->link}, \
-            {"run", &(verification)->run}, {"cublas", &(verification)->cublas}, \
+#define NAMED_CHECKS(verification)                                                        \
+    {                                                                                     \
+        {"libraries", &(verification)->libraries}, {"compile", &(verification)->compile}, \
+            {"link", &(verification)->link}, {"run", &(verification)->run},               \
+            {"cublas", &(verification)->cublas},                                          \
     }
 
 void report_verification_json(const struct cli *cli, const struct verification *verification)
@@ -55,20 +56,20 @@ void report_verification_json(const struct cli *cli, const struct verification *
 void report_verification(const struct cli *cli, const struct verification *verification)
 {
     const struct named_check checks[] = NAMED_CHECKS(verification);
+    bool compiled = verification->compile.outcome == OUTCOME_PASSED;
 
-    if (verification->compile.outcome == OUTCOME_SKIPPED) {
-        cli_print(cli, "  not verified: %s\n",
-                  verification->compile.detail ? verification->compile.detail : "--no-verify");
+    if (!verification->libraries.detail) {
+        cli_print(cli, "  not verified: --no-verify\n");
         return;
     }
     array_each (named, checks) {
         const struct check *check = named->check;
+        bool not_run =
+            compiled && check->outcome == OUTCOME_SKIPPED && check != &verification->libraries;
 
         if (check->detail)
-            cli_print(cli, "  %-8s %s: %s\n", named->name,
-                      check->outcome == OUTCOME_SKIPPED ? "compiled, not run"
-                                                        : outcome_name(check->outcome),
-                      check->detail);
+            cli_print(cli, "  %-10s %s: %s\n", named->name,
+                      not_run ? "compiled, not run" : outcome_name(check->outcome), check->detail);
     }
 }
 

@@ -5,6 +5,25 @@
 #include "plan/verdict.h"
 #include "prefix/prefix.h"
 
+/* From the generation's index, so that the user's own files are neither run nor judged. */
+static bool list_files(struct arena *arena, const struct recipe *recipe, const char *folder,
+                       struct strings *files, struct error *err)
+{
+    struct prefix prefix = {.current.folder = folder};
+    struct tree tree;
+
+    if ((text_equal(folder, recipe->root) && !prefix_open(arena, folder, &prefix, err)) ||
+        !tree_load(
+            arena, folder,
+            path_join(arena, prefix.current.folder ? prefix.current.folder : folder, ".index"),
+            &tree, err))
+        return false;
+    vec_each (entry, &tree)
+        if (!entry->target)
+            strings_push(arena, files, entry->path);
+    return true;
+}
+
 bool install_verify(const struct session *session, const struct recipe *recipe, const char *folder,
                     bool multiply, struct verification *verification, struct error *err)
 {
@@ -14,21 +33,27 @@ bool install_verify(const struct session *session, const struct recipe *recipe, 
     const struct request lenient = {.allow_newer_minor = true};
     struct subject subject = {
         folder,
-        recipe->plan.release,
+        .release = recipe->plan.release,
+        .artifacts = &recipe->plan.artifacts,
         .has_nvcc = plan_has_part(&recipe->plan, "cuda_nvcc"),
         .has_cublas = plan_has_part(&recipe->plan, "libcublas"),
         .host = &local,
         .cannot_run = verdict_of(arena, &here, &lenient, recipe->plan.release).why,
         .multiply = multiply,
         .require_gpu = session->settings.require_gpu,
+        .only_libraries = session->settings.addition != NULL,
     };
 
+    if (!list_files(arena, recipe, folder, &subject.files, err))
+        return false;
     vec_each (host, &session->hosts)
         vec_each (gpu, &host->gpus)
             vec_push(arena, &subject.other_gpus, *gpu);
     strings_push(arena, &subject.scratch_in, path_join(arena, session->store.root, "scratch"));
     strings_push(arena, &subject.scratch_in, prefix_scratch_folder(arena, recipe->root));
-    if (subject.has_nvcc)
+    if (!subject.has_nvcc || subject.only_libraries)
+        session_say(session, TONE_STEP, "Verifying the libraries");
+    else
         session_say(session, TONE_STEP, "Verifying%s%s", recipe->plan.compiler ? " with " : "",
                     recipe->plan.compiler ? compiler_text(arena, recipe->plan.compiler) : "");
     return verify_toolkit(arena, &subject, verification, err);

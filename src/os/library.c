@@ -3,10 +3,20 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+static bool open_with(const char *path, int binding, void **library, struct error *err)
+{
+    *library = dlopen(path, binding);
+    return *library || error_set(err, ERROR_FAILED, "%s", dlerror());
+}
+
 bool library_open(const char *path, void **library, struct error *err)
 {
-    *library = dlopen(path, RTLD_LAZY);
-    return *library || error_set(err, ERROR_FAILED, "%s", dlerror());
+    return open_with(path, RTLD_LAZY, library, err);
+}
+
+bool library_open_bound(const char *path, void **library, struct error *err)
+{
+    return open_with(path, RTLD_NOW, library, err);
 }
 
 void library_preload(const char *path)

@@ -8,6 +8,7 @@
 #include "plan/tables.h"
 
 #include <string.h>
+#include <sysexits.h>
 
 EMBED(kernel_source, "src/verify/kernel.cu");
 EMBED(program_source, "src/verify/program.cu");
@@ -96,8 +97,8 @@ static struct strings nvcc_command(const struct workshop *shop, const char *sour
 }
 
 /* Waits for a child. If it fails, so does the check, with the start of what it printed. */
-static const char *finish(const struct workshop *shop, struct process *process, const char *name,
-                          struct check *check)
+static struct process_result finish(const struct workshop *shop, struct process *process,
+                                    const char *name, struct check *check)
 {
     enum {
         LINES_SHOWN = 12
@@ -111,11 +112,15 @@ static const char *finish(const struct workshop *shop, struct process *process, 
             OUTCOME_FAILED,
             arena_printf(shop->arena, "%s %s%s%s", name, process_describe(shop->arena, &result),
                          lines.count ? "\n" : "", strings_join(shop->arena, &lines, "\n"))};
-    return result.output.text;
+    return result;
 }
 
-/* Runs the program. Its run path names the prefix, which may not lead to this generation yet. */
-static const char *run_program(const struct workshop *shop, bool multiply, struct check *check)
+/*
+ * Runs the program, which multiplies if it is given a device. Its run path names the prefix, which
+ * may not lead to this generation yet.
+ */
+static struct process_result run_program(const struct workshop *shop, const char *device,
+                                         struct check *check)
 {
     struct arena *arena = shop->arena;
     const struct driver *driver = &shop->subject->host->driver;
@@ -126,22 +131,22 @@ static const char *run_program(const struct workshop *shop, bool multiply, struc
     AUTO(process) struct process process = {0};
     struct error error;
 
-    if (multiply && driver->zluda) /* it brings a cuBLASLt of its own */
+    if (device && driver->zluda) /* it brings a cuBLASLt of its own */
         strings_push(arena, &folders, path_parent(arena, driver->path));
     strings_push(arena, &folders, path_join(arena, shop->subject->folder, "lib64"));
-    if (multiply)
+    if (device)
         strings_push(arena, &folders, path_parent(arena, driver->path));
     strings_extend(arena, &folders, &inherited);
     environment =
         env_with(arena, &environment, "LD_LIBRARY_PATH", strings_join(arena, &folders, ":"));
 
     strings_push(arena, &command, in_scratch(shop, "program"));
-    if (multiply)
-        strings_push(arena, &command, "multiply");
+    if (device)
+        strings_push(arena, &command, device);
     if (process_start(&process, &command, &environment, &error))
         return finish(shop, &process, "the program", check);
     *check = (struct check){OUTCOME_FAILED, arena_strdup(arena, error.message)};
-    return "";
+    return (struct process_result){PROCESS_EXITED, EX_OSERR, buffer_new(arena)};
 }
 
 /* Looks in the program's report for a library, which must be this toolkit's own file. */
@@ -170,7 +175,7 @@ static void expect_library(const struct workshop *shop, const char *report, cons
 
 static void check_libraries(const struct workshop *shop, struct check *check)
 {
-    const char *report = run_program(shop, false, check);
+    const char *report = run_program(shop, NULL, check).output.text;
     struct strings loaded = {0};
 
     expect_library(shop, report, "cudart", &loaded, check);
@@ -222,9 +227,19 @@ bool build_all(struct arena *arena, const struct subject *subject, const char *s
 }
 
 bool build_multiply(struct arena *arena, const struct subject *subject, const char *scratch,
-                    struct check *check, struct error *err)
+                    const struct strings *devices, struct check *check, struct error *err)
 {
-    *check = (struct check){OUTCOME_PASSED, "a matrix product is right"};
-    run_program(&(struct workshop){arena, subject, scratch}, true, check);
+    vec_each (device, devices) {
+        *check = (struct check){
+            OUTCOME_PASSED, arena_printf(arena, "a matrix product is right on GPU %s", *device)};
+
+        struct process_result result =
+            run_program(&(struct workshop){arena, subject, scratch}, *device, check);
+        if (result.end != PROCESS_EXITED || result.status != EX_TEMPFAIL)
+            break;
+        *check =
+            (struct check){OUTCOME_SKIPPED, arena_printf(arena, "every GPU is busy: %s",
+                                                         text_trim(arena, result.output.text))};
+    }
     return interrupt_check(err);
 }

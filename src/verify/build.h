@@ -10,5 +10,7 @@
 /* Sets `compile` and `link`. Fails only if it could not try. */
 MUST_CHECK bool build_all(struct arena *arena, const struct subject *subject, const char *scratch,
                           struct verification *result, struct error *err);
+/* Has cuBLASLt multiply on the first of these devices (ordinals) that is not busy. */
 MUST_CHECK bool build_multiply(struct arena *arena, const struct subject *subject,
-                               const char *scratch, struct check *check, struct error *err);
+                               const char *scratch, const struct strings *devices,
+                               struct check *check, struct error *err);

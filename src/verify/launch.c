@@ -2,28 +2,24 @@
 
 #include "base/path.h"
 #include "host/cuda.h"
+#include "host/probe.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "os/system.h"
 #include "verify/build.h"
 
-#include <string.h>
-
 /* The count is no multiple of the block, so that the kernel's bounds check matters. */
 enum {
     VALUES = 1000,
     BLOCK = 256,
-    TIME_LIMIT = 60
-};
-enum {
-    CUDA_OUT_OF_MEMORY = 2,
-    CUDA_DEVICE_UNAVAILABLE = 46
+    TIME_LIMIT = 60 /* seconds, beyond those that the driver may take to start */
 };
 
 /* The child reports in lines that begin with one of these. The last line is always DONE. */
 #define PASSED "passed "
 #define FAILED "failed "
 #define SKIPPED "skipped "
+#define FREE "free " /* the ordinal of a device that was not found busy */
 #define DONE "done"
 
 struct launch {
@@ -99,59 +95,134 @@ static bool ptx_is_excused(const struct launch *launch)
              release_compare_minor(launch->subject->release, driver->cuda) > 0));
 }
 
-/* Returns whether the device could be tried at all: another job may be holding it. */
-static bool try_device(struct launch *launch, int device, const char *name, int output)
+/* Another job holds the device, or nearly all of its memory. Any call can report the latter. */
+static bool is_busy(const struct launch *launch)
 {
+    return launch->failed_with == CUDA_OUT_OF_MEMORY ||
+           launch->failed_with == CUDA_DEVICE_UNAVAILABLE;
+}
+
+static struct check check_of_failure(const struct launch *launch, bool busy, const char *what,
+                                     const char *name, const char *problem)
+{
+    if (busy)
+        return (struct check){OUTCOME_SKIPPED,
+                              arena_printf(launch->arena, "%s is busy: %s", name, problem)};
+    return (struct check){OUTCOME_FAILED,
+                          arena_printf(launch->arena, "%s on %s: %s", what, name, problem)};
+}
+
+static struct check try_images(struct launch *launch, const char *name)
+{
+    struct arena *arena = launch->arena;
     bool zluda = launch->subject->host->driver.zluda;
     const char *problem;
+
+    if (!zluda && (problem = try_image(launch, launch->native.text)))
+        return check_of_failure(launch, is_busy(launch), "native code", name, problem);
+    if (!(problem = try_image(launch, launch->ptx.text)))
+        return (struct check){
+            OUTCOME_PASSED,
+            arena_printf(arena, "%s on %s", zluda ? "PTX" : "native code and PTX", name)};
+    if (ptx_is_excused(launch))
+        return (struct check){
+            OUTCOME_PASSED,
+            arena_printf(arena, "native code on %s; PTX is not loadable: %s", name, problem)};
+    return check_of_failure(launch, is_busy(launch), "PTX", name, problem);
+}
+
+/* A busy device is skipped. */
+static struct check try_device(struct launch *launch, int device, const char *name, bool exclusive)
+{
     void *context;
 
     if (!CALL(launch, primary_context_retain, &context, device) ||
         !CALL(launch, context_set_current, context)) {
-        bool busy = launch->failed_with == CUDA_OUT_OF_MEMORY ||
-                    launch->failed_with == CUDA_DEVICE_UNAVAILABLE;
+        /* Not every driver says CUDA_DEVICE_UNAVAILABLE for a device that another process holds. */
+        bool held = exclusive && (launch->failed_with == CUDA_INVALID_DEVICE ||
+                                  launch->failed_with == CUDA_UNKNOWN);
 
-        process_send(output, "%s%s: %s\n", busy ? SKIPPED : FAILED, name, failure(launch));
-        return !busy;
+        return check_of_failure(launch, held || is_busy(launch), "no context", name,
+                                arena_printf(launch->arena, "%s%s", failure(launch),
+                                             exclusive ? " in exclusive compute mode" : ""));
     }
-    if (!zluda && (problem = try_image(launch, launch->native.text)))
-        process_send(output, FAILED "native code on %s: %s\n", name, problem);
-    else if (!(problem = try_image(launch, launch->ptx.text)))
-        process_send(output, PASSED "%s on %s\n", zluda ? "PTX" : "native code and PTX", name);
-    else if (ptx_is_excused(launch))
-        process_send(output, PASSED "native code on %s; PTX is not loadable: %s\n", name, problem);
-    else
-        process_send(output, FAILED "PTX on %s: %s\n", name, problem);
+
+    struct check check = try_images(launch, name);
     launch->cuda.primary_context_release(device); /* which frees all that was made in it */
-    return true;
+    return check;
+}
+
+static int compute_mode(const struct launch *launch, int device)
+{
+    int mode;
+
+    return launch->cuda.device_get_attribute(&mode, CUDA_ATTRIBUTE_COMPUTE_MODE, device) ==
+                   CUDA_SUCCESS
+               ? mode
+               : CUDA_COMPUTE_MODE_DEFAULT;
+}
+
+/* The GPUs that have one name. */
+struct model {
+    const char *name;
+    struct check check; /* of the last one that was tried */
+};
+
+struct models {
+    VEC(struct model);
+};
+
+static struct model *model_of(const struct launch *launch, struct models *models, int device)
+{
+    char name[256] = "the GPU";
+
+    launch->cuda.device_get_name(name, sizeof name - 1, device);
+    vec_each (model, models)
+        if (text_equal(model->name, name))
+            return model;
+    vec_push(launch->arena, models, (struct model){arena_strdup(launch->arena, name)});
+    return &models->items[models->count - 1];
 }
 
 /* One device of each model is enough, and leaves the rest of a shared machine alone. */
-static void try_devices(struct launch *launch, int output)
+static void try_devices(struct launch *launch, int count, int output)
 {
-    struct strings tried = {0};
-    int count;
+    struct models models = {0};
 
-    if (!CALL(launch, init, 0) || !CALL(launch, device_get_count, &count)) {
-        bool hidden =
-            launch->failed_with == CUDA_NO_DEVICE || launch->failed_with == CUDA_INVALID_DEVICE;
-
-        process_send(output, "%s%s\n", hidden ? SKIPPED "no GPU is visible: " : FAILED,
-                     failure(launch));
-        return;
-    }
     for (int ordinal = 0; ordinal < count; ordinal++) {
-        char name[256] = "the GPU";
         int device;
 
         if (!CALL(launch, device_get, &device, ordinal)) {
             process_send(output, FAILED "%s\n", failure(launch));
             return;
         }
-        launch->cuda.device_get_name(name, sizeof name - 1, device);
-        if (!strings_has(&tried, name) && try_device(launch, device, name, output))
-            strings_push(launch->arena, &tried, arena_strdup(launch->arena, name));
+
+        struct model *model = model_of(launch, &models, device);
+        int mode = compute_mode(launch, device);
+        bool prohibited = mode == CUDA_COMPUTE_MODE_PROHIBITED;
+        if (model->check.outcome == OUTCOME_SKIPPED)
+            model->check = prohibited ? check_of_failure(launch, true, NULL, model->name,
+                                                         "its compute mode is prohibited")
+                                      : try_device(launch, device, model->name,
+                                                   mode != CUDA_COMPUTE_MODE_DEFAULT);
+        if (model->check.outcome == OUTCOME_PASSED && !prohibited)
+            process_send(output, FREE "%d\n", ordinal);
     }
+    vec_each (model, &models)
+        process_send(output, "%s %s\n", outcome_name(model->check.outcome), model->check.detail);
+}
+
+static void try_driver(struct launch *launch, int output)
+{
+    int count;
+
+    if (CALL(launch, init, 0) && CALL(launch, device_get_count, &count))
+        try_devices(launch, count, output);
+    else if (launch->failed_with == CUDA_NO_DEVICE || launch->failed_with == CUDA_INVALID_DEVICE)
+        process_send(output, SKIPPED "no GPU is visible: %s\n", failure(launch));
+    else
+        process_send(output, "%s%s\n", is_busy(launch) ? SKIPPED "the driver is busy: " : FAILED,
+                     failure(launch));
 }
 
 static void in_child(void *context, int output)
@@ -160,37 +231,44 @@ static void in_child(void *context, int output)
     struct error error;
 
     if (cuda_api_open(&launch->cuda, launch->subject->host->driver.path, &error))
-        try_devices(launch, output);
+        try_driver(launch, output);
     else
         process_send(output, FAILED "%s\n", error.message);
     process_send(output, DONE "\n");
 }
 
+/* What follows `start` in each line that has it. */
+static struct strings reported(struct arena *arena, const struct process_result *result,
+                               const char *start)
+{
+    struct strings lines = strings_split(arena, result->output.text, "\n");
+    struct strings found = {0};
+
+    vec_each (line, &lines)
+        if (text_starts(*line, start))
+            strings_push(arena, &found, text_after(*line, start));
+    return found;
+}
+
 static struct check conclude(struct arena *arena, const struct process_result *result)
 {
-    static const struct {
-        const char *start;
-        enum outcome outcome;
-    } ranks[] = {{FAILED, OUTCOME_FAILED}, {PASSED, OUTCOME_PASSED}, {SKIPPED, OUTCOME_SKIPPED}};
-    struct strings lines = strings_split(arena, result->output.text, "\n");
+    struct strings failed = reported(arena, result, FAILED);
+    struct strings details = reported(arena, result, PASSED);
+    struct strings skipped = reported(arena, result, SKIPPED);
+    enum outcome outcome = details.count ? OUTCOME_PASSED : OUTCOME_SKIPPED;
 
-    if (!strings_has(&lines, DONE))
+    if (reported(arena, result, DONE).count == 0)
         return (struct check){
             OUTCOME_FAILED, arena_printf(arena, "the driver %s", process_describe(arena, result))};
-    array_each (rank, ranks) {
-        struct strings details = {0};
-
-        vec_each (line, &lines)
-            if (text_starts(*line, rank->start))
-                strings_add(arena, &details, *line + strlen(rank->start));
-        if (details.count)
-            return (struct check){rank->outcome, strings_join(arena, &details, "; ")};
-    }
-    return (struct check){OUTCOME_SKIPPED, "no GPU is visible"};
+    if (failed.count)
+        return (struct check){OUTCOME_FAILED, strings_join(arena, &failed, "; ")};
+    strings_extend(arena, &details, &skipped);
+    return (struct check){outcome, details.count ? strings_join(arena, &details, "; ")
+                                                 : "no GPU is visible"};
 }
 
 bool launch_kernel(struct arena *arena, const struct subject *subject, const char *scratch,
-                   struct check *check, struct error *err)
+                   struct check *check, struct strings *free_devices, struct error *err)
 {
     struct launch launch = {arena, subject};
     AUTO(process) struct process child = {0};
@@ -200,7 +278,9 @@ bool launch_kernel(struct arena *arena, const struct subject *subject, const cha
         !process_fork(&child, in_child, &launch, err))
         return false;
 
-    struct process_result result = process_wait(arena, &child, TIME_LIMIT);
+    struct process_result result =
+        process_wait(arena, &child, (double)probe_start_limit() + TIME_LIMIT);
     *check = conclude(arena, &result);
+    *free_devices = reported(arena, &result, FREE);
     return interrupt_check(err);
 }

@@ -1,5 +1,5 @@
-// Prints "NAME VERSION PATH" for each library that it loaded. With an argument it multiplies two
-// matrices on the GPU instead.
+// Prints "NAME VERSION PATH" for each library that it loaded. Given a GPU's ordinal it multiplies
+// two matrices there instead, and exits with EX_TEMPFAIL if that GPU is busy.
 #include "kernel.cu"
 
 #include <dlfcn.h>
@@ -16,18 +16,29 @@ static void report(const char *name, size_t version, const char *symbol)
 #ifdef WITH_CUBLAS
 #include <cublasLt.h>
 #include <stdlib.h>
+#include <sysexits.h>
 
-#define CHECK(call) check((int)(call), #call)
+#define CHECK(call) check(call, #call)
 
-static void check(int status, const char *call)
+static bool is_busy(cudaError_t status)
+{
+    return status == cudaErrorMemoryAllocation || status == cudaErrorDevicesUnavailable;
+}
+
+static bool is_busy(cublasStatus_t status)
+{
+    return status == CUBLAS_STATUS_ALLOC_FAILED || is_busy(cudaGetLastError());
+}
+
+template <typename Status> static void check(Status status, const char *call)
 {
     if (status != 0) {
-        printf("error %d from %s\n", status, call);
-        exit(1);
+        printf("error %d from %s\n", (int)status, call);
+        exit(is_busy(status) ? EX_TEMPFAIL : 1);
     }
 }
 
-static int multiply()
+static int multiply(int ordinal)
 {
     // Small integers, so that the product is exact in any precision that cuBLASLt may pick.
     enum {
@@ -44,6 +55,7 @@ static int multiply()
         matrices[1][i] = i % 5 - 2;
         matrices[2][i] = 1000;
     }
+    CHECK(cudaSetDevice(ordinal));
     CHECK(cudaMalloc(&device, sizeof matrices));
     CHECK(cudaMemcpy(device, matrices, sizeof matrices, cudaMemcpyHostToDevice));
     CHECK(cublasLtCreate(&handle));
@@ -71,11 +83,11 @@ static int multiply()
 }
 #endif
 
-int main(int argc, char **)
+int main(int argc, char **argv)
 {
 #ifdef WITH_CUBLAS
     if (argc > 1)
-        return multiply();
+        return multiply(atoi(argv[1]));
     report("cublasLt", cublasLtGetVersion(), "cublasLtGetVersion");
 #endif
     // From the header: 11.8's cudaRuntimeGetVersion fails where there is no device.

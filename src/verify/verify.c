@@ -3,6 +3,7 @@
 #include "os/folder.h"
 #include "verify/build.h"
 #include "verify/launch.h"
+#include "verify/libraries.h"
 
 #include <string.h>
 
@@ -32,6 +33,7 @@ static bool run_checks(struct arena *arena, const struct subject *subject,
 {
     AUTO(scratch) struct scratch scratch = {0};
     struct strings places = {0};
+    struct strings devices = {0};
 
     /* nvcc gives these paths to a shell, so not every folder will do. */
     vec_each (place, &subject->scratch_in)
@@ -44,12 +46,13 @@ static bool run_checks(struct arena *arena, const struct subject *subject,
         return true;
 
     result->run.detail = why_not_run(subject);
-    if (!result->run.detail && !launch_kernel(arena, subject, scratch.path, &result->run, err))
+    if (!result->run.detail &&
+        !launch_kernel(arena, subject, scratch.path, &result->run, &devices, err))
         return false;
     if (!subject->multiply)
         return true;
     if (result->run.outcome == OUTCOME_PASSED)
-        return build_multiply(arena, subject, scratch.path, &result->cublas, err);
+        return build_multiply(arena, subject, scratch.path, &devices, &result->cublas, err);
     result->cublas.detail = "it needs a GPU that runs the kernel";
     return true;
 }
@@ -61,6 +64,9 @@ static bool judge(const struct subject *subject, const struct verification *resu
         const struct check *check;
         const char *what, *hint;
     } steps[] = {
+        {&result->libraries, "a library does not load, or is for another CUDA version",
+         "--with NAME[=VERSION]\tadd what it needs, or choose another build of it\n"
+         "--from SOURCE\tanother source"},
         {&result->compile, "the kernel does not compile",
          "cudafetch install --ccbin PATH\tanother host compiler"},
         {&result->link, "a program does not build, or loads the wrong libraries",
@@ -80,10 +86,13 @@ static bool judge(const struct subject *subject, const struct verification *resu
             return error_hint(err, "%s", step->hint);
         }
     }
-    if (!subject->require_gpu || result->run.outcome == OUTCOME_PASSED)
+
+    bool ran = result->run.outcome == OUTCOME_PASSED;
+    if (!subject->require_gpu ||
+        (ran && (!subject->multiply || result->cublas.outcome == OUTCOME_PASSED)))
         return true;
-    error_set(err, ERROR_VERIFY, "the kernel was not run, and --require-gpu demands it\n%s",
-              result->run.detail);
+    error_set(err, ERROR_VERIFY, "the %s was not run, and --require-gpu demands it\n%s",
+              ran ? "matrix product" : "kernel", ran ? result->cublas.detail : result->run.detail);
     return error_hint(err, "a machine with a GPU, or the same without --require-gpu");
 }
 
@@ -91,9 +100,11 @@ bool verify_toolkit(struct arena *arena, const struct subject *subject, struct v
                     struct error *err)
 {
     *result = (struct verification){0};
-    if (!subject->has_nvcc)
+    if (!libraries_check(arena, subject, &result->libraries, err))
+        return false;
+    if (!subject->has_nvcc || subject->only_libraries)
         result->compile.detail = result->link.detail = result->run.detail =
-            "the prefix has no nvcc";
+            subject->has_nvcc ? "the compiler has not changed" : "the prefix has no nvcc";
     else if (!run_checks(arena, subject, result, err))
         return false;
     return judge(subject, result, err);

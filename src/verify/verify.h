@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "plan/host.h"
+#include "plan/plan.h"
 
 enum outcome {
     OUTCOME_SKIPPED,
@@ -16,21 +16,25 @@ struct check {
 };
 
 struct verification {
-    struct check compile; /* nvcc builds the kernel, as native code and as PTX */
-    struct check link;    /* a program built with it loads this toolkit's libraries */
-    struct check run;     /* the kernel gives the host's own answer, through the Driver API */
-    struct check cublas;  /* cuBLASLt multiplies two matrices, through the runtime */
+    struct check libraries; /* each installed library loads, and is built for its CUDA major */
+    struct check compile;   /* nvcc builds the kernel, as native code and as PTX */
+    struct check link;      /* a program built with it loads this toolkit's libraries */
+    struct check run;       /* the kernel gives the host's own answer, through the Driver API */
+    struct check cublas;    /* cuBLASLt multiplies two matrices, through the runtime */
 };
 
 struct subject {
-    const char *folder; /* a prefix or a generation */
+    const char *folder;   /* a prefix or a generation */
+    struct strings files; /* the regular files that were installed, relative to `folder` */
     struct release release;
+    const struct artifacts *artifacts; /* that they came from */
     bool has_nvcc, has_cublas;
     const struct host *host;    /* this machine */
     struct gpus other_gpus;     /* of the machines that it was planned for */
     const char *cannot_run;     /* why this machine cannot run the release, or null */
     struct strings scratch_in;  /* the places that are preferred for temporary programs */
     bool multiply, require_gpu; /* --cublas, --require-gpu */
+    bool only_libraries;        /* libraries were added, and the compiler is as it was */
 };
 
 /* Fills `result` even when it fails, with ERROR_VERIFY. No other thread may be running. */

@@ -26,10 +26,26 @@ def test_with_no_gpu_the_kernel_is_compiled_and_not_run(cudafetch, real_nvcc):
 
 
 def test_a_gpu_may_be_required(cudafetch, real_nvcc):
-    result = cudafetch(*real_nvcc, "--require-gpu", expect=None)
-    assert result.code in (3, 6)
-    assert "GPU" in result.err
+    assert "--require-gpu demands it" in cudafetch(*real_nvcc, "--require-gpu", expect=6).err
     assert not snapshot(cudafetch.prefix)
+
+
+def test_a_busy_gpu_is_no_fault_of_the_toolkit_and_another_is_tried(cudafetch, real_nvcc):
+    failures = {
+        "exclusive": ["cuDevicePrimaryCtxRetain=101", "cuDevicePrimaryCtxRetain=999"],
+        "default": ["cuDevicePrimaryCtxRetain=46", "cuModuleLoadData=2", "cuMemAlloc_v2=2"],
+    }
+    busy = [(mode, failure) for mode, some in failures.items() for failure in some]
+    gpus = [f"A100:80:{mode}" for mode, _ in busy] + ["A100:80:prohibited"]
+    fail = ",".join(failure.replace("=", f"@{i}=") for i, (_, failure) in enumerate(busy))
+
+    cudafetch.use_driver(gpus=",".join(gpus), fail=fail)
+    assert "compiled, not run: A100 is busy" in cudafetch(*real_nvcc).out
+    assert (cudafetch.prefix / "bin/nvcc").exists()
+
+    cudafetch.use_driver(gpus=",".join([*gpus, "A100:80:exclusive", "L4:89:prohibited"]), fail=fail)
+    out = cudafetch("verify", "--prefix", cudafetch.prefix, "--require-gpu").out
+    assert "passed: native code and PTX on A100; L4 is busy: its compute mode is prohibited" in out
 
 
 @pytest.mark.parametrize(
@@ -59,6 +75,11 @@ def test_verify_notices_a_driver_that_went_bad(cudafetch, real_nvcc):
     result = cudafetch("verify", "--prefix", cudafetch.prefix, "--json", expect=6)
     assert outcome(result) == PASSED | {"run": "failed"}
     assert result.json["error"]["message"]
+
+
+def test_an_unknown_error_in_the_default_compute_mode_is_a_failure(cudafetch, real_nvcc):
+    cudafetch.use_driver(fail="cuDevicePrimaryCtxRetain=999")
+    assert "CUDA_ERROR_UNKNOWN" in cudafetch(*real_nvcc, expect=6).err
 
 
 def test_a_compiler_that_fails_is_quoted_and_nothing_is_installed(cudafetch, mirror):

@@ -67,9 +67,9 @@ static bool run(struct cli *cli, struct error *err)
 const struct command command_verify = {
     "verify",
     "[VERSION]",
-    "Compile and run the kernel again with an installed toolkit",
-    "Checks the prefix's files, compiles the kernel with its nvcc, loads its\n"
-    "libraries, and runs the kernel if there is a GPU. The prefix may be read-only.",
+    "Verify an installed toolkit again, on this machine",
+    "Checks the prefix's files, loads each of its libraries, compiles the kernel\n"
+    "with its nvcc, and runs that if there is a GPU. The prefix may be read-only.",
     ACCEPT(CUBLAS) | ACCEPT(REQUIRE_GPU),
     1,
     run,

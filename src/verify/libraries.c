@@ -1,0 +1,219 @@
+#include "verify/libraries.h"
+
+#include "base/path.h"
+#include "doctor/soname.h"
+#include "os/file.h"
+#include "os/mapping.h"
+#include "plan/component.h"
+#include "plan/tables.h"
+#include "verify/load.h"
+
+#include <string.h>
+
+/* Not stubs, which are for linking, nor the private libraries of Nsight and the other programs. */
+#define LIBRARY_FOLDERS "lib64 nvvm/lib64 extras/CUPTI/lib64"
+/*
+ * nvprof and compute-sanitizer inject these into the program that they watch. Loaded in any other
+ * way they may not work: libsanitizer-collection.so crashes.
+ */
+#define INJECTED "lib*inj64.* libsanitizer-collection.* libTreeLauncher* libInterceptorInjection*"
+
+struct library {
+    const char *path;
+    const char *name; /* its soname, if it has one */
+    struct elf elf;
+};
+
+struct tally {
+    struct arena *arena;
+    const struct subject *subject;
+    size_t loaded, injected;
+    struct strings skipped, failed;
+    uint32_t cudnn_asked; /* a bit for each version of cuDNN that has told its major */
+};
+
+static bool read_library(struct arena *arena, const char *folder, const char *file,
+                         struct library *library)
+{
+    const char *suffix = strstr(path_name(file), ".so");
+    struct version version;
+
+    if (!suffix || !text_matches(path_parent(arena, file), LIBRARY_FOLDERS) ||
+        (suffix[3] && !(suffix[3] == '.' && version_parse(suffix + 4, &version))))
+        return false;
+    library->path = path_join(arena, folder, file);
+    library->elf = elf_read(arena, library->path);
+    library->name = library->elf.soname ? library->elf.soname : path_name(file);
+    return suffix[3] || library->elf.state != ELF_NOT_ELF; /* a libx.so may be a linker script */
+}
+
+/* Another major's library may have the toolkit's soname. The install has said so already. */
+static bool is_shadowed(struct arena *arena, const struct library *library)
+{
+    const char *by_name = path_join(arena, path_parent(arena, library->path), library->name);
+
+    return file_exists(by_name) && !file_same(by_name, library->path);
+}
+
+/* The CUDA majors for which the library's archive may have been installed. */
+static uint32_t majors_asked_for(const struct subject *subject, const struct library *library)
+{
+    struct soname soname = soname_identify(library->name);
+    const char *part = soname.component ? component_part(soname.component) : NULL;
+    uint32_t of_part = 0;
+    uint32_t of_any = 0;
+
+    vec_each (artifact, subject->artifacts) {
+        unsigned major = artifact->companion ? artifact->companion : subject->release.major;
+        struct version version = {0};
+
+        of_any |= MAJOR_BIT(major);
+        version_scan(artifact->version, &version);
+        if (!part || !text_equal(artifact->part, part) ||
+            (soname.version && soname.version != version.parts[0]))
+            continue;
+        of_part |= MAJOR_BIT(major);
+        if (component_is_addon(part))
+            break; /* its builds share their file names, and the first archive wins */
+    }
+    return of_part ? of_part : of_any;
+}
+
+/* NCCL has no function for it, but holds a banner such as "NCCL version 2.21.5+cuda12.4". */
+static unsigned nccl_major(struct arena *arena, const char *path)
+{
+    enum {
+        BANNER_SIZE = 64
+    };
+    static const char start[] = "NCCL version 2.";
+    AUTO(mapping) struct mapping file = {0};
+    struct version version = {0};
+    struct error ignored;
+
+    if (!mapping_open(&file, path, &ignored) || !file.bytes)
+        return 0;
+
+    const unsigned char *found = memmem(file.bytes, file.size, start, strlen(start));
+    if (!found)
+        return 0;
+
+    size_t left = file.size - (size_t)(found - file.bytes);
+    const char *cuda =
+        strstr(arena_strndup(arena, (const char *)found, LESSER(left, BANNER_SIZE)), "+cuda");
+    return cuda && version_scan(cuda + strlen("+cuda"), &version) ? version.parts[0] : 0;
+}
+
+/* The majors that it can have been built for, as far as the file tells. 0 if it does not. */
+static uint32_t majors_in_file(const struct tally *tally, const struct library *library)
+{
+    unsigned nccl =
+        text_starts(library->name, "libnccl.") ? nccl_major(tally->arena, library->path) : 0;
+
+    if (nccl)
+        return MAJOR_BIT(nccl);
+    /* Which sonames a release has is not known before it exists. */
+    return table_is_outgrown(tally->subject->release) ? 0 : soname_majors_of(&library->elf);
+}
+
+static const char *majors_text(struct arena *arena, uint32_t majors)
+{
+    struct strings numbers = {0};
+
+    for (unsigned major = 1; MAJOR_BIT(major); major++)
+        if (majors & MAJOR_BIT(major))
+            strings_printf(arena, &numbers, "%u", major);
+    return strings_join(arena, &numbers, " or ");
+}
+
+static bool check_major(struct tally *tally, const struct library *library, uint32_t built_for)
+{
+    struct arena *arena = tally->arena;
+    uint32_t asked_for = majors_asked_for(tally->subject, library);
+
+    if (!built_for || built_for & asked_for)
+        return true;
+    strings_printf(arena, &tally->failed, "%s is built for CUDA %s, not for CUDA %s", library->name,
+                   majors_text(arena, built_for), majors_text(arena, asked_for));
+    return false;
+}
+
+/*
+ * libcudnn itself passes each call to a libcudnn_* that it opens by name, and so perhaps on
+ * LD_LIBRARY_PATH. It is asked only if none of those has answered.
+ */
+static const char *cudart_version_function(const struct tally *tally, const struct library *library)
+{
+    uint32_t bit = MAJOR_BIT(soname_identify(library->name).version);
+
+    return text_starts(library->name, "libcudnn_") ||
+                   (text_starts(library->name, "libcudnn.") && !(tally->cudnn_asked & bit))
+               ? "cudnnGetCudartVersion"
+               : NULL;
+}
+
+static bool check_library(struct tally *tally, const struct library *library, struct error *err)
+{
+    struct arena *arena = tally->arena;
+    struct load load = {{OUTCOME_SKIPPED}};
+
+    if (text_matches(library->name, INJECTED)) {
+        tally->injected++;
+        return true;
+    }
+    if (library->elf.state != ELF_USABLE)
+        load.check = (struct check){
+            OUTCOME_FAILED, arena_printf(arena, "is %s", elf_state_text(library->elf.state))};
+    else if (is_shadowed(arena, library))
+        load.check.detail = "of another CUDA major is behind the one that has its name";
+    else if (!check_major(tally, library, majors_in_file(tally, library)))
+        return true;
+    else if (!load_library(arena, tally->subject, library->path,
+                           cudart_version_function(tally, library), &load, err))
+        return false;
+
+    if (load.major)
+        tally->cudnn_asked |= MAJOR_BIT(soname_identify(library->name).version);
+    if (load.check.outcome != OUTCOME_PASSED)
+        strings_printf(arena,
+                       load.check.outcome == OUTCOME_FAILED ? &tally->failed : &tally->skipped,
+                       "%s %s", library->name, load.check.detail);
+    else if (check_major(tally, library, MAJOR_BIT(load.major)))
+        tally->loaded++;
+    return true;
+}
+
+static struct check conclude(const struct tally *tally)
+{
+    struct arena *arena = tally->arena;
+    struct buffer detail = buffer_new(arena);
+
+    if (tally->failed.count)
+        return (struct check){OUTCOME_FAILED, strings_join(arena, &tally->failed, "\n")};
+    if (tally->loaded == 0 && tally->skipped.count == 0)
+        return (struct check){OUTCOME_SKIPPED, "the prefix has no shared library"};
+    buffer_printf(&detail, "%zu loaded from this prefix", tally->loaded);
+    if (tally->skipped.count)
+        buffer_printf(&detail, "; not loaded: %s", strings_join(arena, &tally->skipped, "; "));
+    return (struct check){tally->loaded ? OUTCOME_PASSED : OUTCOME_SKIPPED, detail.text};
+}
+
+bool libraries_check(struct arena *arena, const struct subject *subject, struct check *check,
+                     struct error *err)
+{
+    struct tally tally = {arena, subject};
+    struct strings files = {0};
+    struct library library;
+
+    strings_extend(arena, &files, &subject->files);
+    strings_sort(&files);
+    for (size_t i = files.count; i-- > 0;) /* backwards, so that libcudnn comes after libcudnn_* */
+        if (read_library(arena, subject->folder, files.items[i], &library) &&
+            !check_library(&tally, &library, err))
+            return false;
+    strings_sort(&tally.failed);
+    strings_sort(&tally.skipped);
+    if (tally.injected)
+        strings_printf(arena, &tally.skipped, "%zu that only NVIDIA's tools load", tally.injected);
+    *check = conclude(&tally);
+    return true;
+}
