@@ -38,7 +38,7 @@ struct download {
     struct spool *spool;
     const struct net *net;
     const char *url;
-    bool split, answered, ranges_work, widened, bypassing;
+    bool split, answered, ranges_work, widened;
     double started;
     uint64_t received; /* by lane 0 */
     struct lane lanes[SPOOL_MAX_WRITERS];
@@ -50,11 +50,6 @@ static void start_lane(struct download *download, unsigned number)
 {
     download->lanes[number] = (struct lane){download, number};
     thread_start(&download->lanes[number].thread, run_lane, &download->lanes[number]);
-}
-
-static bool is_fast(const struct download *download)
-{
-    return (double)download->received > (clock_seconds() - download->started) * FAST_ENOUGH;
 }
 
 /* Every job starts at once, so the first moments understate a fast link. Allow it a head start. */
@@ -79,7 +74,7 @@ static void steer(struct download *download, const struct transfer *transfer, si
     }
     download->received += size;
 
-    if (download->ranges_work && !download->widened && !download->bypassing && is_slow(download)) {
+    if (download->ranges_work && !download->widened && is_slow(download)) {
         download->widened = true;
         for (unsigned number = TAIL_LANE + 1; number < SPOOL_MAX_WRITERS; number++)
             start_lane(download, number);
@@ -102,8 +97,6 @@ static bool on_bytes(struct transfer *transfer, const void *bytes, size_t size, 
 
     if (lane->number == 0 && download->split)
         steer(download, transfer, size);
-    if (lane->number == 0 && download->bypassing) /* the ring gathers them itself */
-        return spool_write(download->spool, lane->number, bytes, size, err);
     for (size_t done = 0, step; done < size; done += step) {
         step = LESSER(size - done, (size_t)BATCH_SIZE - lane->batched);
         memcpy(lane->batch + lane->batched, (const char *)bytes + done, step);
@@ -141,8 +134,6 @@ static bool claim(const struct lane *lane, bool first, struct transfer *transfer
 {
     struct download *download = lane->download;
 
-    if (lane->number == 0 && download->ranges_work && !download->widened && is_fast(download))
-        download->bypassing = spool_bypass_file(download->spool);
     if (lane->number != TAIL_LANE)
         return spool_claim(download->spool, lane->number, download->split ? PIECE_SIZE : 0,
                            &transfer->offset, &transfer->end);

@@ -22,7 +22,7 @@ static bool keep_shared(const char *path)
 static bool consume(struct spool *spool, struct sha256 *hash, int copy, uint64_t *length,
                     struct error *err)
 {
-    struct input input = spool_input(spool, hash ? SPOOL_HASHER : SPOOL_UNPACKER);
+    struct input input = spool_input(spool);
     char buffer[128 * KIB];
     struct chunk chunk = {.size = 1};
 
@@ -44,7 +44,6 @@ static void run_hasher(void *context)
     readers->hasher.succeeded =
         consume(readers->spool, &hash, -1, &readers->length, &readers->hasher.error);
     readers->digest = sha256_finish(&hash);
-    spool_release(readers->spool, SPOOL_HASHER);
 }
 
 static bool copy_whole(struct readers *readers, struct error *err)
@@ -66,7 +65,7 @@ static bool keeps_static(const struct job *job)
 static bool unpack(struct readers *readers, struct error *err)
 {
     struct job *job = readers->job;
-    struct input input = spool_input(readers->spool, SPOOL_UNPACKER);
+    struct input input = spool_input(readers->spool);
     AUTO(writer) struct writer writer = {0};
 
     if (!writer_open(&writer, &job->arena, path_join(&job->arena, readers->stage, "files"), err) ||
@@ -83,7 +82,6 @@ static void run_unpacker(void *context)
 
     self->succeeded = readers->job->fetch->copy_to ? copy_whole(readers, &self->error)
                                                    : unpack(readers, &self->error);
-    spool_release(readers->spool, SPOOL_UNPACKER);
     /*
      * After a bad archive the hash goes on: it tells damage on the way from a fault at the source.
      */

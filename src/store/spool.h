@@ -1,29 +1,14 @@
 /*
  * An archive on its way to the disk. Connections write pieces of it, and readers follow behind
  * them. The file is the buffer, so memory stays fixed, and a later run resumes from it.
- *
- * On a small machine with a very fast link, writing the file and reading it back costs more than
- * fetching it again would. There the middle of a large archive bypasses the file, through a ring.
  */
 #pragma once
 
 #include "os/thread.h"
-#include "store/ring.h"
 #include "unpack/input.h"
 
 enum {
     SPOOL_MAX_WRITERS = 7
-};
-
-enum spool_reader_id {
-    SPOOL_HASHER,
-    SPOOL_UNPACKER,
-    SPOOL_READERS
-};
-
-struct spool_reader {
-    struct spool *spool;
-    uint64_t position; /* it needs nothing before this from the ring */
 };
 
 /* Any thread may use it. It must not move while open. */
@@ -39,10 +24,6 @@ struct spool {
     uint64_t cursors[SPOOL_MAX_WRITERS]; /* each writer's next byte; UINT64_MAX if it is idle */
     uint64_t received;                   /* bytes in the file, in any order */
     bool complete, abandoned;
-    struct spool_reader readers[SPOOL_READERS];
-    bool read_in_order;
-    uint64_t ring_from; /* from here to the tail, bytes go through the ring; else UINT64_MAX */
-    struct ring ring;
 };
 
 /* Opens a partial download, or starts one. */
@@ -70,9 +51,6 @@ MUST_CHECK bool spool_write(struct spool *spool, unsigned writer, const void *by
                             struct error *err);
 /* Extends the writer's piece to the end, for a server that ignores ranges. */
 void spool_claim_rest(struct spool *spool);
-/* Has the bytes that are not claimed yet bypass the file, if that is possible and worth it. Only
- * one writer may be at work before the tail. Returns whether they do. */
-bool spool_bypass_file(struct spool *spool);
 /* Tells the readers that no more will come. */
 void spool_complete(struct spool *spool);
 /* Makes readers and writers fail with ERROR_CANCELLED. */
@@ -80,6 +58,4 @@ void spool_abandon(struct spool *spool);
 bool spool_is_abandoned(struct spool *spool);
 uint64_t spool_received(struct spool *spool);
 
-struct input spool_input(struct spool *spool, enum spool_reader_id reader);
-/* A reader that stops early must say so, or the ring would wait for it. */
-void spool_release(struct spool *spool, enum spool_reader_id reader);
+struct input spool_input(struct spool *spool);

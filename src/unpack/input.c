@@ -25,11 +25,6 @@ struct input input_of_file(int *fd)
     return (struct input){read_file, size_of_file, fd};
 }
 
-bool input_offer_order(const struct input *input)
-{
-    return input->offer_order && input->offer_order(input->context);
-}
-
 bool input_is_damaged(const char *reason, struct error *err)
 {
     return error_set(err, ERROR_UNSAFE, "it cannot be unpacked: %s", reason);

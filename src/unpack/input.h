@@ -18,17 +18,11 @@ struct input {
     /* Waits until the size is known. */
     bool (*size)(void *context, uint64_t *size, struct error *err);
     void *context;
-    /*
-     * Offers to read only forwards from now on, on one thread at a time. Returns whether the input
-     * takes the offer up. May be null.
-     */
-    bool (*offer_order)(void *context);
 };
 
 /* An input over an open file. The descriptor must outlive it. */
 struct input input_of_file(int *fd);
 
-bool input_offer_order(const struct input *input);
 /* Reads exactly `size` bytes; an input that ends sooner fails with ERROR_UNSAFE. */
 MUST_CHECK bool input_read_exactly(const struct input *input, uint64_t offset, void *bytes,
                                    size_t size, struct error *err);

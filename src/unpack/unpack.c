@@ -17,7 +17,6 @@ static bool unpack_zip(const struct input *input, writer_filter *wanted, struct 
     const struct zip_member *package = zip_find(&zip, "pkg-*.tar.zst");
     if (!package || package->codec != CODEC_NONE)
         return unzip_all(&zip, wanted, writer, err);
-    input_offer_order(input);
     if (!zip_locate(&zip, package, &stretch, err))
         return false;
     stretch.codec = CODEC_ZSTD;

@@ -151,10 +151,9 @@ bool unzip_all(struct zip *zip, writer_filter *wanted, struct writer *writer, st
 
     if (zip->count == 0)
         return true;
-    bool in_order = input_offer_order(zip->input);
-    vec_sort(zip, in_order ? archive_order : working_order);
+    vec_sort(zip, working_order);
     vec_each (member, zip)
-        large += !in_order && member->size >= LARGE_MEMBER;
+        large += member->size >= LARGE_MEMBER;
 
     monitor_init(&unzip.monitor);
     for (size_t i = 0; i < LESSER(LESSER(large, cpu_count() - 1), COUNT(helpers)); i++)

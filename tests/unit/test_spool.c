@@ -3,11 +3,10 @@
 #include "os/folder.h"
 #include "store/spool.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LARGE (129 * MIB)
+#define LARGE (33 * MIB)
 #define PIECE (8 * MIB)
 
 static struct arena arena;
@@ -42,6 +41,16 @@ static void write_piece(struct spool *spool, unsigned writer)
 
     assert_true(spool_claim(spool, writer, PIECE, &start, &end));
     write_range(spool, writer, start, end);
+}
+
+static void write_tail(struct spool *spool, unsigned writer)
+{
+    uint64_t start;
+    uint64_t end;
+
+    assert_true(spool_claim_tail(spool, writer, &start, &end));
+    write_range(spool, writer, start, end);
+    spool_finish_tail(spool, writer);
 }
 
 struct check {
@@ -83,81 +92,54 @@ TEST(a_later_run_resumes_from_the_first_gap)
     spool_cleanup(&spool);
 }
 
-/* Writes the first piece and the tail, as a download does before it bypasses the file. */
-static void start_bypassing(struct spool *spool, const char *path)
+TEST(readers_get_every_byte_of_pieces_that_are_written_out_of_order)
 {
-    uint64_t start;
-    uint64_t end;
-
-    assert_true(spool_open(spool, path, LARGE, &err));
-    write_piece(spool, 0);
-    assert_true(spool_claim_tail(spool, 1, &start, &end));
-    write_range(spool, 1, start, end);
-    spool_finish_tail(spool, 1);
-    assert_false(spool_bypass_file(spool));
-
-    struct input input = spool_input(spool, SPOOL_UNPACKER);
-    assert_true(input_offer_order(&input));
-    assert_true(spool_bypass_file(spool));
-}
-
-TEST(both_readers_get_every_byte_that_bypasses_the_file)
-{
-    const char *path = new_path();
     AUTO(spool) struct spool spool = {0};
-    struct thread threads[SPOOL_READERS];
-    struct check checks[SPOOL_READERS];
+    struct thread threads[2];
+    struct check checks[COUNT(threads)];
     uint64_t start;
     uint64_t end;
 
-    start_bypassing(&spool, path);
-    for (unsigned id = 0; id < SPOOL_READERS; id++) {
-        checks[id] = (struct check){spool_input(&spool, id)};
-        thread_start(&threads[id], read_all, &checks[id]);
+    assert_true(spool_open(&spool, new_path(), LARGE, &err));
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        checks[i] = (struct check){spool_input(&spool)};
+        thread_start(&threads[i], read_all, &checks[i]);
     }
-    while (spool_claim(&spool, 0, PIECE, &start, &end))
-        write_range(&spool, 0, start, end);
+    write_tail(&spool, 1);
+    assert_true(spool_claim(&spool, 0, PIECE, &start, &end));
+    for (uint64_t from, to; spool_claim(&spool, 2, PIECE, &from, &to);)
+        write_range(&spool, 2, from, to);
+    write_range(&spool, 0, start, end);
+    assert_false(spool_claim(&spool, 0, PIECE, &start, &end));
     spool_complete(&spool);
-    for (unsigned id = 0; id < SPOOL_READERS; id++) {
-        thread_cleanup(&threads[id]);
-        assert_int_equal(checks[id].right, LARGE);
+    for (size_t i = 0; i < COUNT(threads); i++) {
+        thread_cleanup(&threads[i]);
+        assert_int_equal(checks[i].right, LARGE);
     }
-
-    uint64_t word = 1;
-    size_t got;
-    assert_true(fd_read_at(spool.fd, 2 * PIECE, &word, sizeof word, &got, &err));
-    assert_int_equal(word, 0);
-    assert_false(checks[SPOOL_UNPACKER].input.read(checks[SPOOL_UNPACKER].input.context, PIECE,
-                                                   &word, 8, &(struct chunk){0}, &err));
-    assert_int_equal(err.kind, ERROR_UNSAFE);
 }
 
-TEST(what_bypassed_the_file_is_not_taken_for_downloaded)
+TEST(the_tail_can_be_read_before_the_middle_has_come)
 {
-    const char *path = new_path();
-    struct spool spool;
+    AUTO(spool) struct spool spool = {0};
+    uint64_t word;
 
-    start_bypassing(&spool, path);
-    spool_release(&spool, SPOOL_HASHER);
-    spool_release(&spool, SPOOL_UNPACKER);
-    write_piece(&spool, 0);
-    spool_cleanup(&spool);
-    assert_int_equal(file_info(path).size, PIECE);
+    assert_true(spool_open(&spool, new_path(), LARGE, &err));
+    write_tail(&spool, 1);
+
+    struct input input = spool_input(&spool);
+    assert_true(input_read_exactly(&input, LARGE - sizeof word, &word, sizeof word, &err));
+    assert_int_equal(word, LARGE - sizeof word);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_later_run_resumes_from_the_first_gap),
-        cmocka_unit_test(both_readers_get_every_byte_that_bypasses_the_file),
-        cmocka_unit_test(what_bypassed_the_file_is_not_taken_for_downloaded),
+        cmocka_unit_test(readers_get_every_byte_of_pieces_that_are_written_out_of_order),
+        cmocka_unit_test(the_tail_can_be_read_before_the_middle_has_come),
     };
-    cpu_set_t one;
 
-    CPU_ZERO(&one);
-    CPU_SET((size_t)sched_getcpu(), &one); /* only a small machine bypasses the file */
-    if (sched_setaffinity(0, sizeof one, &one) != 0 ||
-        !scratch_create_runnable(&arena, &(struct strings){0}, &folder, &err))
+    if (!scratch_create_runnable(&arena, &(struct strings){0}, &folder, &err))
         return EXIT_FAILURE;
 
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
