@@ -2,10 +2,13 @@
 
 #include "base/program.h"
 #include "net/diagnosis.h"
+#include "net/pool.h"
+#include "net/query.h"
 #include "net/url.h"
 #include "os/system.h"
 
 #include <curl/curl.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +20,7 @@ struct exchange {
     struct error *err;
     bool stopped; /* by us, with `err` filled */
     bool stalled;
+    bool has_range;    /* the reply has a Content-Range */
     uint64_t position; /* in the resource, of the next byte of the body */
     double last_heard;
     char detail[CURL_ERROR_SIZE];
@@ -28,26 +32,37 @@ static void start_library(void)
         out_of_memory();
 }
 
-static void connection_open(struct connection *connection)
+static void client_open(struct client *client)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    if (connection->easy)
+    if (client->easy)
         return;
     pthread_once(&once, start_library);
-    connection->easy = curl_easy_init();
-    connection->multi = curl_multi_init();
-    if (!connection->easy || !connection->multi)
+    client->easy = curl_easy_init();
+    if (!client->easy)
         out_of_memory();
 }
 
-void connection_cleanup(struct connection *connection)
+void client_cleanup(struct client *client)
 {
-    if (connection->easy) {
-        curl_easy_cleanup(connection->easy);
-        curl_multi_cleanup(connection->multi);
-    }
-    *connection = (struct connection){connection->net};
+    if (client->easy)
+        curl_easy_cleanup(client->easy);
+    client->easy = NULL;
+}
+
+/* "bytes FIRST-LAST/SIZE". An asterisk may stand for the range, or for the size. */
+static void read_content_range(struct arena *arena, struct exchange *exchange, const char *value)
+{
+    struct strings words = strings_split(arena, value, " -/");
+    const char *slash = strchr(value, '/');
+    uint64_t *size = &exchange->transfer->reply.size;
+
+    exchange->has_range = true;
+    if (words.count < 2 || !text_to_number(words.items[1], &exchange->position))
+        exchange->position = 0;
+    if (!slash || !text_to_number(slash + 1, size))
+        *size = 0;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libcurl fixes the signature */
@@ -64,6 +79,7 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     if (text_starts(name, "http/")) { /* a proxy's own reply may have come first */
         *reply = (struct reply){0};
         exchange->position = 0;
+        exchange->has_range = false;
     } else if (text_starts(name, "content-type:")) {
         snprintf(reply->content_type, sizeof reply->content_type, "%s", value);
     } else if (text_starts(name, "etag:")) {
@@ -71,12 +87,29 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     } else if (text_starts(name, "last-modified:")) {
         snprintf(reply->last_modified, sizeof reply->last_modified, "%s", value);
     } else if (text_starts(name, "content-range:")) {
-        struct strings words = strings_split(&scratch, value, " -/");
-
-        if (words.count < 2 || !text_to_number(words.items[1], &exchange->position))
-            exchange->position = 0;
+        read_content_range(&scratch, exchange, value);
     }
     return size * count;
+}
+
+/* Completes the reply with what libcurl has read from the headers. */
+static void read_reply(struct exchange *exchange)
+{
+    struct reply *reply = &exchange->transfer->reply;
+    curl_off_t length = 0;
+
+    curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &reply->status);
+    curl_easy_getinfo(exchange->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+    if (reply->status == 200 && !exchange->has_range)
+        reply->size = (uint64_t)GREATER(length, 0);
+}
+
+static bool check_size(const struct transfer *transfer, struct error *err)
+{
+    uint64_t announced = transfer->reply.size;
+
+    return !transfer->size || !announced || announced == transfer->size ||
+           diagnosis_wrong_size(announced, transfer->size, err);
 }
 
 static bool deliver(struct exchange *exchange, const char *bytes, size_t size)
@@ -85,6 +118,9 @@ static bool deliver(struct exchange *exchange, const char *bytes, size_t size)
 
     if (transfer->is_archive && exchange->position == 0 && diagnosis_is_web_page(bytes, size))
         return diagnosis_web_page(exchange->err);
+    /* Only now, since a sign-in page has the wrong size too. */
+    if (!check_size(transfer, exchange->err))
+        return false;
     if (exchange->position > transfer->offset)
         return error_set(exchange->err, ERROR_SOURCE, "the server sent the wrong range of bytes");
     if (transfer->reply.status == 200 && transfer->may_run_on)
@@ -106,10 +142,10 @@ static bool deliver(struct exchange *exchange, const char *bytes, size_t size)
 static size_t on_body(char *bytes, size_t size, size_t count, void *context)
 {
     struct exchange *exchange = context;
-    long *status = &exchange->transfer->reply.status;
+    const struct reply *reply = &exchange->transfer->reply;
 
-    curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, status);
-    if (*status != 200 && *status != 206)
+    read_reply(exchange);
+    if (reply->status != 200 && reply->status != 206)
         return size * count; /* an error page, which must not put off a stall for ever */
     exchange->stopped = !deliver(exchange, bytes, size * count);
     exchange->last_heard = clock_seconds();
@@ -121,8 +157,9 @@ static void set_address(CURL *easy, const struct net *net, const char *url)
     AUTO(arena) struct arena scratch = {0};
     const struct login *login = net_login_for(net, url);
 
-    curl_easy_setopt(easy, CURLOPT_URL,
-                     login && login->token ? url_with_token(&scratch, url, login->token) : url);
+    if (login && login->token)
+        url = url_with_token(&scratch, url, login->token);
+    curl_easy_setopt(easy, CURLOPT_URL, login ? query_add(&scratch, url, &login->query) : url);
 
     if (net->ca_file) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, net->ca_file);
@@ -139,7 +176,8 @@ static void set_address(CURL *easy, const struct net *net, const char *url)
     }
 }
 
-static void set_request(struct exchange *exchange, struct curl_slist *headers)
+static void set_request(struct exchange *exchange, const struct attempt *attempt,
+                        struct curl_slist *headers)
 {
     const struct transfer *transfer = exchange->transfer;
     CURL *easy = exchange->easy;
@@ -151,7 +189,8 @@ static void set_request(struct exchange *exchange, struct curl_slist *headers)
                  (unsigned long long)transfer->end - 1);
     curl_easy_setopt(easy, CURLOPT_RANGE, transfer->offset || transfer->end ? range : NULL);
     curl_easy_setopt(easy, CURLOPT_NOBODY, (long)transfer->headers_only);
-    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, transfer->is_archive ? NULL : "");
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, attempt->compressed ? "" : NULL);
+    curl_easy_setopt(easy, CURLOPT_COOKIEFILE, ""); /* accepts cookies, and reads no file */
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "cudafetch/" PROGRAM_VERSION);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -191,21 +230,33 @@ static CURLcode perform(CURLM *multi, struct exchange *exchange, double patience
     return code;
 }
 
+/* A server may send less of a range than was asked, and with no length a cut looks like the end. */
+static enum attempt_outcome check_complete(const struct transfer *transfer, struct error *err)
+{
+    uint64_t size = transfer->size ? transfer->size : transfer->reply.size;
+
+    if (!transfer->is_archive || transfer->headers_only ||
+        transfer->offset >= (transfer->end ? transfer->end : size))
+        return ATTEMPT_DONE;
+    error_record(err, ERROR_SOURCE, "the reply ended early, at byte %" PRIu64 " of %" PRIu64,
+                 transfer->offset, size);
+    return ATTEMPT_TRANSIENT;
+}
+
 static enum attempt_outcome conclude(struct exchange *exchange, struct attempt *attempt,
                                      CURLcode code)
 {
     struct reply *reply = &exchange->transfer->reply;
     const char *location = NULL;
     curl_off_t retry_after = 0;
-    curl_off_t length = 0;
+    long tunnel_status = 0;
 
-    curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &reply->status);
+    read_reply(exchange);
+    curl_easy_getinfo(exchange->easy, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
     curl_easy_getinfo(exchange->easy, CURLINFO_REDIRECT_URL, &location);
     curl_easy_getinfo(exchange->easy, CURLINFO_RETRY_AFTER, &retry_after);
     snprintf(reply->url, sizeof reply->url, "%s", location ? location : attempt->url);
     attempt->retry_after = (double)retry_after;
-    curl_easy_getinfo(exchange->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
-    reply->length = (uint64_t)GREATER(length, 0);
 
     if (exchange->stopped)
         return ATTEMPT_FAILED;
@@ -214,27 +265,61 @@ static enum attempt_outcome conclude(struct exchange *exchange, struct attempt *
                      attempt->patience);
         return ATTEMPT_STALLED;
     }
+    if (tunnel_status >= 300)
+        return diagnosis_of_tunnel(tunnel_status, exchange->err);
     if (code != CURLE_OK)
         return diagnosis_of_transport(code, exchange->detail, exchange->err);
-    return location ? ATTEMPT_REDIRECTED : diagnosis_of_status(reply->status, exchange->err);
+    if (location)
+        return ATTEMPT_REDIRECTED;
+    if (reply->status == 416 && !check_size(exchange->transfer, exchange->err))
+        return ATTEMPT_FAILED;
+
+    enum attempt_outcome outcome = diagnosis_of_status(reply->status, exchange->err);
+    return outcome == ATTEMPT_DONE ? check_complete(exchange->transfer, exchange->err) : outcome;
 }
 
-enum attempt_outcome attempt_run(struct connection *connection, struct transfer *transfer,
+static bool wanted_while_waiting(void *transfer, struct error *err)
+{
+    return attempt_still_wanted(transfer, err);
+}
+
+static struct connection *take_connection(const struct net *net, struct transfer *transfer,
+                                          const char *url, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *origin = url_origin(&scratch, url);
+    const struct pool_request request = {.origin = origin ? origin : url,
+                                         .limit = net->connections,
+                                         .still_wanted = wanted_while_waiting,
+                                         .context = transfer};
+
+    return pool_take(&request, err);
+}
+
+enum attempt_outcome attempt_run(struct client *client, struct transfer *transfer,
                                  struct attempt *attempt, struct error *err)
 {
-    connection_open(connection);
+    client_open(client);
+    transfer->reply = (struct reply){0};
 
-    struct exchange exchange = {transfer, connection->easy, err};
+    struct connection *connection = take_connection(client->net, transfer, attempt->url, err);
+    struct exchange exchange = {transfer, client->easy, err};
     struct curl_slist *headers = NULL;
 
+    if (!connection)
+        return ATTEMPT_FAILED;
     vec_each (header, &transfer->headers)
         headers = curl_slist_append(headers, *header);
-    set_request(&exchange, headers);
-    set_address(exchange.easy, connection->net, attempt->url);
+    set_request(&exchange, attempt, headers);
+    set_address(exchange.easy, client->net, attempt->url);
 
     CURLcode code = perform(connection->multi, &exchange, attempt->patience);
     enum attempt_outcome outcome = conclude(&exchange, attempt, code);
     curl_easy_reset(exchange.easy);
     curl_slist_free_all(headers);
+
+    if (outcome == ATTEMPT_TRANSIENT && diagnosis_is_refusal(transfer->reply.status))
+        return pool_close_refused(connection) ? ATTEMPT_THROTTLED : outcome;
+    pool_give_back(connection);
     return outcome;
 }

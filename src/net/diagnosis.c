@@ -4,12 +4,14 @@
 
 #include <ctype.h>
 #include <curl/curl.h>
+#include <inttypes.h>
 #include <string.h>
 
 #define UNREACHABLE                                    \
     "https_proxy=URL\tif this network needs a proxy\n" \
     "--from MIRROR\ta mirror or folder that is in reach; or set CUDAFETCH_FROM"
 #define CHECK_PROXY "checking http_proxy, https_proxy and no_proxy"
+#define PROXY_LOGIN "a user and password in the proxy's URL"
 #define TRUST "SSL_CERT_FILE=FILE\tthe certificates of your site's own authority"
 
 /* Whatever is not listed is taken for a bad moment on the line. */
@@ -25,6 +27,7 @@ static const struct {
     {CURLE_SSL_CACERT_BADFILE, ATTEMPT_FAILED,
      "installing the package ca-certificates, or SSL_CERT_FILE=FILE"},
     {CURLE_UNSUPPORTED_PROTOCOL, ATTEMPT_FAILED, "checking the address, and any proxy's"},
+    {CURLE_BAD_CONTENT_ENCODING, ATTEMPT_UNDECODABLE, "another source with --from"},
     {CURLE_URL_MALFORMAT, ATTEMPT_FAILED, "checking the address"},
 };
 
@@ -57,11 +60,21 @@ enum attempt_outcome diagnosis_of_transport(unsigned code, const char *detail, s
             return fault->outcome;
         }
     }
-    if (strstr(detail, "CONNECT")) {
-        error_suggest(err, "%s", "the proxy refused: " CHECK_PROXY);
-        return strstr(detail, " 40") ? ATTEMPT_FAILED : ATTEMPT_TRANSIENT;
-    }
     return ATTEMPT_TRANSIENT;
+}
+
+static enum attempt_outcome outcome_of_failure(long status)
+{
+    return status == 408 || status == 425 || status == 429 || (status >= 500 && status != 501)
+               ? ATTEMPT_TRANSIENT
+               : ATTEMPT_FAILED;
+}
+
+enum attempt_outcome diagnosis_of_tunnel(long status, struct error *err)
+{
+    error_record(err, ERROR_SOURCE, "the proxy refused to connect, with status %ld", status);
+    error_suggest(err, "%s", status == 407 ? PROXY_LOGIN : CHECK_PROXY);
+    return outcome_of_failure(status);
 }
 
 enum attempt_outcome diagnosis_of_status(long status, struct error *err)
@@ -73,10 +86,21 @@ enum attempt_outcome diagnosis_of_status(long status, struct error *err)
     if (status == 401 || status == 403)
         error_suggest(err, "a user and password for this host, in ~/.netrc or in the --from URL");
     if (status == 407)
-        error_suggest(err, "a user and password in the proxy's URL");
-    return status == 408 || status == 425 || status == 429 || (status >= 500 && status != 501)
-               ? ATTEMPT_TRANSIENT
-               : ATTEMPT_FAILED;
+        error_suggest(err, PROXY_LOGIN);
+    return outcome_of_failure(status);
+}
+
+/* 503 is the default of nginx's limit_conn, and a firewall's limit resets the connection. */
+bool diagnosis_is_refusal(long status)
+{
+    return status == 0 || status == 429 || status == 503;
+}
+
+bool diagnosis_wrong_size(uint64_t size, uint64_t expected, struct error *err)
+{
+    return error_set(err, ERROR_INTEGRITY,
+                     "its size is %" PRIu64 " bytes, where %" PRIu64 " were expected", size,
+                     expected);
 }
 
 bool diagnosis_is_web_page(const char *bytes, size_t size)

@@ -1,6 +1,7 @@
 #include "net/net.h"
 
 #include "base/path.h"
+#include "net/query.h"
 #include "net/url.h"
 #include "os/file.h"
 #include "os/system.h"
@@ -49,9 +50,10 @@ bool net_take_login(struct arena *arena, struct net *net, const char **url, stru
         error_set(err, ERROR_USAGE, "%s is not a valid URL", url_display(arena, *url));
         return error_hint(err, "percent-encoding spaces, and any @, / or # in a password");
     }
+    login.query = query_split(arena, url);
     login.token = url_split_token(arena, url);
     login.source = *url;
-    if (login.user || login.token)
+    if (login.user || login.token || login.query.count)
         vec_push(arena, &net->logins, login);
     return true;
 }

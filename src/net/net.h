@@ -6,8 +6,9 @@
 
 struct login {
     const char *origin, *user, *password;
-    const char *source; /* the URL that it was given with */
-    const char *token;  /* conda channels take it as /t/TOKEN at the start of the path */
+    const char *source;   /* the URL that it was given with */
+    const char *token;    /* conda channels take it as /t/TOKEN at the start of the path */
+    struct strings query; /* parameters, such as "token=T" */
 };
 
 struct net {
@@ -27,8 +28,8 @@ struct net {
 struct net net_settings(bool offline);
 
 /*
- * Takes any user, password and token out of a remote URL, and keeps them for requests to that
- * scheme, host and port alone. Nothing else in the program ever sees them.
+ * Takes any user, password, token and query out of a remote URL, and keeps them for requests to
+ * that scheme, host and port alone. Nothing else in the program ever sees them.
  */
 MUST_CHECK bool net_take_login(struct arena *arena, struct net *net, const char **url,
                                struct error *err);

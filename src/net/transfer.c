@@ -28,14 +28,20 @@ static bool may_follow(struct arena *arena, const char *from, const char *to, st
 }
 
 /* Redirects are followed here, so that each hop gets only the login that belongs to it. */
-static enum attempt_outcome follow(struct arena *arena, struct connection *connection,
+static enum attempt_outcome follow(struct arena *arena, struct client *client,
                                    struct transfer *transfer, struct attempt *attempt,
                                    struct error *err)
 {
     attempt->url = transfer->url;
     for (int hops = 0; hops <= MAX_REDIRECTS; hops++) {
-        enum attempt_outcome outcome = attempt_run(connection, transfer, attempt, err);
+        enum attempt_outcome outcome = attempt_run(client, transfer, attempt, err);
 
+        /* Object stores repeat what the uploader said, such as aws-chunked, over a plain body. */
+        if (outcome == ATTEMPT_UNDECODABLE && attempt->compressed) {
+            attempt->compressed = false;
+            transfer->offset = 0;
+            outcome = attempt_run(client, transfer, attempt, err);
+        }
         if (outcome != ATTEMPT_REDIRECTED)
             return outcome;
         if (!may_follow(arena, attempt->url, transfer->reply.url, err))
@@ -47,16 +53,17 @@ static enum attempt_outcome follow(struct arena *arena, struct connection *conne
 }
 
 static bool pause_before_retry(const struct net *net, struct transfer *transfer, double seconds,
-                               bool stalled, struct error *err)
+                               enum attempt_outcome outcome, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
     double until = clock_seconds() + seconds;
 
     if (net->notice)
         net->notice(net->notice_context,
-                    arena_printf(&scratch, "%s: %s; trying again in %.1f s",
-                                 url_display(&scratch, transfer->url), err->message, seconds),
-                    stalled || seconds >= 2);
+                    arena_printf(&scratch, "%s: %s; trying again in %.1f s%s",
+                                 url_display(&scratch, transfer->url), err->message, seconds,
+                                 outcome == ATTEMPT_THROTTLED ? ", with fewer connections" : ""),
+                    outcome == ATTEMPT_STALLED || seconds >= 2);
     while (clock_seconds() < until) {
         if (!attempt_still_wanted(transfer, err))
             return false;
@@ -78,23 +85,27 @@ static bool give_up(struct arena *arena, const struct transfer *transfer, const 
     return false;
 }
 
-bool transfer_run(struct connection *connection, struct transfer *transfer, struct error *err)
+bool transfer_run(struct client *client, struct transfer *transfer, struct error *err)
 {
     unsigned failures = 0;
     unsigned stalls = 0;
 
-    if (connection->net->offline)
+    if (client->net->offline)
         return error_set(err, ERROR_SOURCE, "--offline allows no request");
     for (;;) {
         AUTO(arena) struct arena scratch = {0};
-        struct attempt attempt = {.patience = FIRST_PATIENCE << stalls};
+        struct attempt attempt = {.patience = FIRST_PATIENCE << stalls,
+                                  .compressed = !transfer->is_archive};
         uint64_t start = transfer->offset = transfer->is_archive ? transfer->offset : 0;
-        enum attempt_outcome outcome = follow(&scratch, connection, transfer, &attempt, err);
+        enum attempt_outcome outcome = follow(&scratch, client, transfer, &attempt, err);
         bool advanced = transfer->is_archive && transfer->offset > start;
 
         if (outcome == ATTEMPT_DONE || (transfer->end && transfer->offset == transfer->end))
             return true;
-        failures = advanced ? 0 : failures + 1;
+        if (outcome == ATTEMPT_THROTTLED && attempt.retry_after > MAX_RETRY_AFTER)
+            attempt.retry_after = 0; /* the connections that it has accepted will do */
+        /* Throttling is no failure. It cannot go on for ever, since it lowers the pool's limit. */
+        failures = advanced ? 0 : failures + (outcome != ATTEMPT_THROTTLED);
         stalls = advanced ? 0 : stalls + (outcome == ATTEMPT_STALLED);
         if (attempt.retry_after > MAX_RETRY_AFTER)
             error_append(err, "it asks for a pause of %.0f seconds", attempt.retry_after);
@@ -103,8 +114,8 @@ bool transfer_run(struct connection *connection, struct transfer *transfer, stru
             return give_up(&scratch, transfer, attempt.url, err);
 
         double backoff = failures ? first_pause * (1U << (failures - 1)) : 0;
-        if (!pause_before_retry(connection->net, transfer, GREATER(backoff, attempt.retry_after),
-                                outcome == ATTEMPT_STALLED, err))
+        if (!pause_before_retry(client->net, transfer, GREATER(backoff, attempt.retry_after),
+                                outcome, err))
             return false;
     }
 }

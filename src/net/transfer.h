@@ -3,18 +3,18 @@
 
 #include "net/net.h"
 
-/* Keeps a connection open between transfers. For one thread; set `net` and zero the rest. */
-struct connection {
+/* Makes one thread's requests, and keeps their cookies in memory. Set `net` and zero the rest. */
+struct client {
     const struct net *net;
-    void *easy, *multi;
+    void *easy;
 };
 
-void connection_cleanup(struct connection *connection);
+void client_cleanup(struct client *client);
 
 /* What the server said of the resource. */
 struct reply {
-    long status;     /* 0 if it never answered */
-    uint64_t length; /* of its body, or 0 if it did not say */
+    long status;   /* 0 if it never answered */
+    uint64_t size; /* of the whole resource, or 0 if it did not say */
     char url[4096];
     char content_type[128];
     char etag[256];
@@ -28,6 +28,7 @@ struct transfer {
      * else starts again from 0, and may come compressed.
      */
     bool is_archive;
+    uint64_t size; /* that an archive must have, or 0 if it is unknown */
     bool headers_only;
     struct strings headers; /* such as "Accept: text/html" */
 
@@ -46,7 +47,7 @@ struct transfer {
 
 /*
  * Succeeds on status 200, 206 and 304. Fails with ERROR_NOT_FOUND where the server has no such
- * file, with ERROR_SOURCE when retrying is no use, or with what `write` failed with.
+ * file, with ERROR_INTEGRITY if it announces another `size`, with ERROR_SOURCE when retrying is no
+ * use, or with what `write` failed with.
  */
-MUST_CHECK bool transfer_run(struct connection *connection, struct transfer *transfer,
-                             struct error *err);
+MUST_CHECK bool transfer_run(struct client *client, struct transfer *transfer, struct error *err);

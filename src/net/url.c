@@ -2,9 +2,7 @@
 
 #include "base/path.h"
 
-#include <ctype.h>
 #include <curl/curl.h>
-#include <stdlib.h>
 #include <string.h>
 
 static void parsed_cleanup(CURLU **parsed)
@@ -22,45 +20,33 @@ static CURLU *parse(const char *url)
     return NULL;
 }
 
-static const char *part_of(struct arena *arena, CURLU *parsed, CURLUPart part, unsigned flags)
+/* Moves a string of libcurl's into the arena. */
+static const char *adopt(struct arena *arena, char *text)
 {
-    char *text;
-
-    if (!parsed || curl_url_get(parsed, part, &text, flags) != CURLUE_OK)
-        return NULL;
+    if (!text)
+        out_of_memory();
 
     const char *copy = arena_strdup(arena, text);
     curl_free(text);
     return copy;
 }
 
-static const char *encode(struct arena *arena, const char *path)
+static const char *part_of(struct arena *arena, CURLU *parsed, CURLUPart part, unsigned flags)
 {
-    struct buffer encoded = buffer_new(arena);
+    char *text;
 
-    for (const unsigned char *c = (const unsigned char *)path; *c; c++) {
-        if (isalnum(*c) || strchr("/-._~", *c))
-            buffer_add_bytes(&encoded, c, 1);
-        else
-            buffer_printf(&encoded, "%%%02X", *c);
-    }
-    return encoded.text;
+    return parsed && curl_url_get(parsed, part, &text, flags) == CURLUE_OK ? adopt(arena, text)
+                                                                           : NULL;
 }
 
-static const char *decode(struct arena *arena, const char *text)
+static const char *encode(struct arena *arena, const char *path)
 {
-    struct buffer decoded = buffer_new(arena);
+    return text_replace(arena, adopt(arena, curl_easy_escape(NULL, path, 0)), "%2F", "/");
+}
 
-    for (; *text; text++) {
-        char c = *text;
-
-        if (c == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2])) {
-            c = (char)strtol((char[]){text[1], text[2], 0}, NULL, 16);
-            text += 2;
-        }
-        buffer_add_bytes(&decoded, &c, 1);
-    }
-    return decoded.text;
+const char *url_decode(struct arena *arena, const char *text)
+{
+    return adopt(arena, curl_easy_unescape(NULL, text, 0, NULL));
 }
 
 bool url_is_remote(const char *url)
@@ -79,7 +65,7 @@ const char *url_to_path(struct arena *arena, const char *url)
 
     if (rest && text_starts(rest, "localhost/"))
         rest = strchr(rest, '/');
-    return rest && *rest == '/' ? decode(arena, rest) : NULL;
+    return rest && *rest == '/' ? url_decode(arena, rest) : NULL;
 }
 
 const char *url_display(struct arena *arena, const char *url)
@@ -93,7 +79,12 @@ const char *url_display(struct arena *arena, const char *url)
     /* By hand, because it is the URLs that do not parse which end up in messages. */
     const char *host = scheme_end ? scheme_end + 3 : url;
     const char *login_end =
-        memrchr(host, '@', url_origin(arena, url) ? strcspn(host, "/") : strlen(host));
+        memrchr(host, '@', url_origin(arena, url) ? strcspn(host, "/?#") : strlen(host));
+
+    /* That @ may end a password or lie in a query, so the secret may be on either side of it. */
+    if (login_end && memchr(host, '?', (size_t)(login_end - host)))
+        return arena_printf(arena, "%.*s...", (int)(host - url), url);
+
     const char *rest = login_end ? login_end + 1 : host;
     const char *shown =
         arena_printf(arena, "%.*s%.*s", (int)(host - url), url, (int)strcspn(rest, "?#"), rest);
@@ -119,7 +110,7 @@ const char *url_join(struct arena *arena, const char *base, const char *path)
 
 const char *url_file_name(struct arena *arena, const char *url)
 {
-    return decode(arena, path_name(arena_strndup(arena, url, strcspn(url, "?#"))));
+    return url_decode(arena, path_name(arena_strndup(arena, url, strcspn(url, "?#"))));
 }
 
 const char *url_origin(struct arena *arena, const char *url)

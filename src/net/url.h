@@ -10,6 +10,8 @@ bool url_is_remote(const char *url);
 const char *url_from_path(struct arena *arena, const char *path);
 /* The path of a file:// URL, else null. */
 const char *url_to_path(struct arena *arena, const char *url);
+/* Undoes percent-encoding. */
+const char *url_decode(struct arena *arena, const char *text);
 /* For messages: a path as a path, and a URL without its password, token or query. */
 const char *url_display(struct arena *arena, const char *url);
 

@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "base/sha256.h"
 #include "net/diagnosis.h"
+#include "net/pool.h"
+#include "net/query.h"
 #include "net/url.h"
 #include "os/folder.h"
 #include "source/memo.h"
@@ -32,7 +34,8 @@ struct sink {
 
 void indexes_cleanup(struct indexes *indexes)
 {
-    connection_cleanup(&indexes->connection);
+    client_cleanup(&indexes->client);
+    pool_close_idle();
 }
 
 void index_cleanup(struct index *index)
@@ -132,7 +135,7 @@ static bool on_bytes(struct transfer *transfer, const void *bytes, size_t size, 
 
 static bool run(struct indexes *indexes, struct transfer *transfer, struct error *err)
 {
-    if (transfer_run(&indexes->connection, transfer, err))
+    if (transfer_run(&indexes->client, transfer, err))
         return true;
     /* Object stores and web servers answer so for what is absent, and for a folder's listing. */
     if (transfer->reply.status == 403 || transfer->reply.status == 400)
@@ -153,6 +156,11 @@ static bool extract_from(struct arena *arena, const struct index *index,
     return index_blame(index->url, err);
 }
 
+static bool rewrite(const struct index *index, const char *text, size_t length, struct error *err)
+{
+    return fd_truncate(index->fd, 0, err) && fd_write_at(index->fd, 0, text, length, err);
+}
+
 static bool replace_with_extract(const struct index *index, const struct extractor *extractor,
                                  struct error *err)
 {
@@ -160,8 +168,24 @@ static bool replace_with_extract(const struct index *index, const struct extract
     struct buffer extract;
 
     return extract_from(&scratch, index, extractor, &extract, err) &&
-           fd_truncate(index->fd, 0, err) &&
-           fd_write_at(index->fd, 0, extract.text, extract.length, err);
+           rewrite(index, extract.text, extract.length, err);
+}
+
+/* A page may repeat the source's query in its links, and it must reach no cache or lock file. */
+static bool remove_query(const struct index *index, const struct login *login, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct buffer content;
+
+    if (!login || login->query.count == 0)
+        return true;
+    if (!index_content(&scratch, index, &content, err))
+        return false;
+    if (strlen(content.text) != content.length) /* not text, but a wheel */
+        return true;
+
+    const char *page = query_remove(&scratch, content.text, &login->query);
+    return rewrite(index, page, strlen(page), err);
 }
 
 static bool fetch(struct arena *arena, struct indexes *indexes, const struct copy *copy,
@@ -196,7 +220,8 @@ static bool fetch(struct arena *arena, struct indexes *indexes, const struct cop
     }
     index->url = arena_strdup(arena, transfer.reply.url);
     if (!fd_truncate(index->fd, transfer.offset, err) ||
-        (wanted->extractor && !replace_with_extract(index, wanted->extractor, err)))
+        (wanted->extractor && !replace_with_extract(index, wanted->extractor, err)) ||
+        !remove_query(index, net_login_for(indexes->client.net, transfer.url), err))
         return false;
     if (keep)
         save_copy(arena, copy, temporary.path, &transfer);
@@ -226,7 +251,7 @@ static bool open_remote(struct arena *arena, struct indexes *indexes, const stru
         arena, indexes,
         wanted->extractor ? arena_printf(arena, "%s\n%s", url, wanted->extractor->name) : url);
 
-    if (!indexes->connection.net->offline)
+    if (!indexes->client.net->offline)
         return fetch(arena, indexes, &copy, wanted, index, err);
     if (open_copy(arena, &copy, index, err))
         return true;
@@ -328,7 +353,7 @@ bool index_exists(struct indexes *indexes, const char *url, bool *exists, struct
     const char *path = url_to_path(&scratch, url);
     struct transfer transfer = {url, .headers_only = true};
 
-    if (path || indexes->connection.net->offline) {
+    if (path || indexes->client.net->offline) {
         *exists = file_exists(path ? path : copy_path(&scratch, indexes, url));
         return true;
     }

@@ -14,7 +14,7 @@
 /* For one thread. */
 struct indexes {
     const char *folder;
-    struct connection connection;
+    struct client client;
 };
 
 void indexes_cleanup(struct indexes *indexes);

@@ -141,7 +141,7 @@ bool source_confirm(struct source *source, enum platform platform, struct releas
             return false;
     }
     *guesses = found;
-    if (found.count > 0 || source->indexes->connection.net->offline)
+    if (found.count > 0 || source->indexes->client.net->offline)
         return found.count > 0;
 
     const char *last_answer = arena_strdup(source->arena, err->message);

@@ -20,8 +20,8 @@ enum {
 };
 
 /*
- * One connection. Lane 0 starts the others once it has seen that the server honours ranges: lane 1
- * for the tail alone, and the rest if it finds itself slow.
+ * One request at a time. Lane 0 starts the others once it has seen that the server honours ranges:
+ * lane 1 for the tail alone, and the rest if it finds itself slow.
  */
 struct lane {
     struct download *download;
@@ -30,7 +30,7 @@ struct lane {
     uint8_t *batch;
     size_t batched;
     double flushed_at;
-    bool failed;
+    bool failed, wrong_size;
     struct error error;
 };
 
@@ -118,13 +118,19 @@ static bool on_tick(struct transfer *transfer, struct error *err)
            error_set(err, ERROR_CANCELLED, "no longer needed");
 }
 
-static bool get_piece(struct lane *lane, struct connection *connection, struct transfer *transfer)
+static bool get_piece(struct lane *lane, struct client *client, struct transfer *transfer)
 {
     struct error ignored;
 
     transfer->may_run_on = lane->number == 0 && !lane->download->answered;
-    /* Status 416: the file ends before this range, which its digest will show. */
-    if (transfer_run(connection, transfer, &lane->error) || transfer->reply.status == 416)
+    if (transfer_run(client, transfer, &lane->error))
+        return flush(lane, &lane->error);
+
+    const struct reply *reply = &transfer->reply;
+    lane->wrong_size = lane->error.kind == ERROR_INTEGRITY && transfer->size && reply->size &&
+                       reply->size != transfer->size;
+    /* The file ends before this range, which its digest will show. */
+    if (reply->status == 416 && !lane->wrong_size)
         return flush(lane, &lane->error);
     BEST_EFFORT(flush(lane, &ignored));
     return false;
@@ -148,13 +154,14 @@ static void run_lane(void *context)
     struct lane *lane = context;
     struct download *download = lane->download;
     AUTO(arena) struct arena scratch = {0};
-    AUTO(connection) struct connection connection = {download->net};
-    struct transfer transfer = {download->url, .is_archive = true, .write = on_bytes,
-                                .tick = on_tick, .context = lane};
+    AUTO(client) struct client client = {download->net};
+    struct transfer transfer = {
+        download->url,     .is_archive = true, .size = download->spool->expected,
+        .write = on_bytes, .tick = on_tick,    .context = lane};
 
     lane->batch = arena_alloc(&scratch, BATCH_SIZE, 1);
     for (bool first = true; claim(lane, first, &transfer); first = false) {
-        lane->failed = !get_piece(lane, &connection, &transfer);
+        lane->failed = !get_piece(lane, &client, &transfer);
         if (lane->failed || transfer.offset != transfer.end) /* or the file has ended */
             break;
     }
@@ -162,7 +169,8 @@ static void run_lane(void *context)
         spool_abandon(download->spool);
 }
 
-bool download_into(struct spool *spool, const struct net *net, const char *url, struct error *err)
+bool download_into(struct spool *spool, const struct net *net, const char *url, bool *wrong_size,
+                   struct error *err)
 {
     struct download download = {spool, net, url, .split = spool->expected >= SPLIT_FROM,
                                 .started = clock_seconds()};
@@ -175,6 +183,7 @@ bool download_into(struct spool *spool, const struct net *net, const char *url, 
         if (lane->failed && (!cause || cause->error.kind == ERROR_CANCELLED))
             cause = lane;
     }
+    *wrong_size = cause && cause->wrong_size;
     if (cause)
         *err = cause->error;
     else
@@ -182,7 +191,7 @@ bool download_into(struct spool *spool, const struct net *net, const char *url, 
     return !cause;
 }
 
-bool download_learn_size(struct connection *connection, const char *url, uint64_t *size)
+bool download_learn_size(struct client *client, const char *url, uint64_t *size)
 {
     AUTO(arena) struct arena scratch = {0};
     struct transfer transfer = {url, .is_archive = true, .headers_only = true};
@@ -191,9 +200,9 @@ bool download_learn_size(struct connection *connection, const char *url, uint64_
 
     if (path)
         *size = file_info(path).size;
-    else if (!transfer_run(connection, &transfer, &ignored))
+    else if (!transfer_run(client, &transfer, &ignored))
         return false;
     else if (!strstr(transfer.reply.content_type, "html"))
-        *size = transfer.reply.length;
+        *size = transfer.reply.size;
     return true;
 }

@@ -1,14 +1,23 @@
 #include "store/job.h"
 
 #include "base/path.h"
+#include "net/diagnosis.h"
 #include "net/url.h"
 #include "os/system.h"
 #include "store/download.h"
 #include "store/readers.h"
 
-void job_init(struct job *job, const struct fetch *fetch, const struct artifact *artifact)
+/* One place that may have the archive. */
+struct candidate {
+    const char *url;
+    uint64_t size;   /* that it must have there, or 0 */
+    bool wrong_size; /* it has another, so it is another file, and was not read */
+};
+
+void job_init(struct job *job, const struct fetch *fetch, const struct artifact *artifact,
+              uint64_t size)
 {
-    *job = (struct job){fetch, artifact};
+    *job = (struct job){.fetch = fetch, .artifact = artifact, .size = size};
     monitor_init(&job->monitor);
 }
 
@@ -76,9 +85,16 @@ struct strings job_urls(struct arena *arena, const struct fetch *fetch,
     return urls;
 }
 
-static bool open_local(struct spool *spool, const char *path, struct error *err)
+static bool open_local(struct spool *spool, const char *path, struct candidate *candidate,
+                       struct error *err)
 {
-    if (file_info(path).type == FILE_REGULAR && spool_open_whole(spool, path, err))
+    struct file_info info = file_info(path);
+
+    candidate->wrong_size =
+        info.type == FILE_REGULAR && candidate->size && info.size != candidate->size;
+    if (candidate->wrong_size)
+        return diagnosis_wrong_size(info.size, candidate->size, err);
+    if (info.type == FILE_REGULAR && spool_open_whole(spool, path, err))
         return true;
     error_set(err, ERROR_NOT_FOUND, "the source has no readable file %s", path);
     return error_hint(err, "copying the source again, or another source with --from");
@@ -99,11 +115,12 @@ static bool keep(struct job *job, const char *stage, struct error *err)
            file_rename(path_join(arena, stage, READERS_COPY), path, err);
 }
 
-static bool ingest(struct job *job, const char *url, const char *partial, struct error *err)
+static bool ingest(struct job *job, struct candidate *candidate, const char *partial,
+                   struct error *err)
 {
     struct arena *arena = &job->arena;
     const struct fetch *fetch = job->fetch;
-    const char *local = url_to_path(arena, url);
+    const char *local = url_to_path(arena, candidate->url);
     const char *staging = fetch->copy_to ? path_join(arena, fetch->copy_to, JOB_COPY_STAGING)
                                          : path_join(arena, fetch->store->writable, "staging");
     AUTO(scratch) struct scratch stage = {0};
@@ -111,28 +128,31 @@ static bool ingest(struct job *job, const char *url, const char *partial, struct
     struct readers readers;
 
     if (!scratch_create(arena, staging, &stage, err) ||
-        !(local ? open_local(&spool, local, err)
+        !(local ? open_local(&spool, local, candidate, err)
                 : spool_open(&spool, partial ? partial : path_join(arena, stage.path, "download"),
-                             job->artifact->size, err)))
+                             candidate->size, err)))
         return false;
     if (!partial && !local) /* it stays open, and must not be published with the tree */
         folder_discard(path_join(arena, stage.path, "download"));
 
     attach(job, &spool);
     readers_start(&readers, job, &spool, stage.path);
-    bool downloaded = local || download_into(&spool, fetch->net, url, err);
+    bool downloaded =
+        local || download_into(&spool, fetch->net, candidate->url, &candidate->wrong_size, err);
     bool whole = readers_finish(&readers, downloaded, err);
     attach(job, NULL);
     return whole && keep(job, stage.path, err);
 }
 
-static bool ingest_with_retry(struct job *job, const char *url, const char *partial,
+static bool ingest_with_retry(struct job *job, struct candidate *candidate, const char *partial,
                               struct error *err)
 {
     /* A wrong digest may be one flipped bit, or a partial download that went bad on disk. */
-    for (int tries = url_is_remote(url) ? 2 : 1; tries > 0; tries--) {
-        bool succeeded = ingest(job, url, partial, err);
+    for (int tries = url_is_remote(candidate->url) ? 2 : 1; tries > 0; tries--) {
+        bool succeeded = ingest(job, candidate, partial, err);
 
+        if (candidate->wrong_size) /* nothing came, so the partial download is as good as it was */
+            break;
         if (partial && (succeeded || err->kind == ERROR_INTEGRITY || err->kind == ERROR_UNSAFE))
             folder_discard(partial);
         if (succeeded)
@@ -141,32 +161,53 @@ static bool ingest_with_retry(struct job *job, const char *url, const char *part
             break;
     }
     if (err->kind == ERROR_INTEGRITY || err->kind == ERROR_UNSAFE) {
-        error_wrap(err, "refusing %s", url_display(&job->arena, url));
+        error_wrap(err, "refusing %s", url_display(&job->arena, candidate->url));
         error_hint(err, "another source with --from, and telling whoever runs this one");
     }
     return false;
+}
+
+/* A copy of the same source would have the same fault: NVIDIA gives two builds of NCCL one path. */
+static void suggest_other_kinds(const struct artifact *artifact, struct error *err)
+{
+    static const char *const others[] = {
+        [ARTIFACT_REDIST] = "a conda channel or a wheel index",
+        [ARTIFACT_WHEEL] = "a conda channel or NVIDIA's archives",
+        [ARTIFACT_CONDA] = "a wheel index or NVIDIA's archives",
+    };
+
+    error_append(err, "no source has the file that was listed for %s %s", artifact->name,
+                 artifact->version);
+    error_suggest(err, "--from URL\t%s, for another build of %s", others[artifact->kind],
+                  artifact->name);
 }
 
 static bool try_sources(struct job *job, const char *partial, struct error *err)
 {
     struct strings urls = job_urls(&job->arena, job->fetch, job->artifact);
     struct error next;
+    bool wrong_size = false;
 
     vec_each (url, &urls) {
         struct error *attempt = url == urls.items ? err : &next;
+        /* A size that only the first server gave does not bind the others. */
+        struct candidate candidate = {*url, url == urls.items ? job->size : job->artifact->size};
 
-        if (ingest_with_retry(job, *url, partial, attempt))
+        if (ingest_with_retry(job, &candidate, partial, attempt))
             return true;
+        wrong_size = wrong_size || candidate.wrong_size;
         if (attempt->kind != ERROR_SOURCE && attempt->kind != ERROR_NOT_FOUND &&
             attempt->kind != ERROR_INTEGRITY) {
             *err = *attempt;
-            break;
+            return false;
         }
         if (attempt != err && next.kind != ERROR_NOT_FOUND)
             error_append(err, "%s", next.message);
         if (attempt->kind == ERROR_INTEGRITY)
             err->kind = ERROR_INTEGRITY;
     }
+    if (wrong_size)
+        suggest_other_kinds(job->artifact, err);
     return false;
 }
 

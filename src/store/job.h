@@ -21,6 +21,7 @@ struct fetch {
 struct job {
     const struct fetch *fetch;
     const struct artifact *artifact;
+    uint64_t size;      /* the index's; else what the first URL announces; else 0 */
     struct arena arena; /* holds the tree */
     struct tree tree;
 
@@ -30,7 +31,8 @@ struct job {
     uint64_t received;
 };
 
-void job_init(struct job *job, const struct fetch *fetch, const struct artifact *artifact);
+void job_init(struct job *job, const struct fetch *fetch, const struct artifact *artifact,
+              uint64_t size);
 void job_cleanup(struct job *job);
 /* Nothing leaves staging before its size and digest match. */
 MUST_CHECK bool job_run(struct job *job, struct error *err);

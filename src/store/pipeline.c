@@ -1,6 +1,7 @@
 #include "store/pipeline.h"
 
 #include "base/path.h"
+#include "net/pool.h"
 #include "net/url.h"
 #include "os/system.h"
 #include "store/download.h"
@@ -66,7 +67,7 @@ static struct progress measure(struct pipeline *pipeline)
 
     vec_each (task, pipeline) {
         uint64_t received = job_received(&task->job);
-        uint64_t size = GREATER(task->job.artifact->size, received);
+        uint64_t size = GREATER(task->job.size, received);
 
         progress.archives_done += task->done;
         progress.bytes += size;
@@ -124,7 +125,7 @@ static bool check_offline(struct arena *arena, const struct pipeline *pipeline, 
             complete = error_set(err, ERROR_SOURCE,
                                  "--offline, and no cache or folder has these archives");
         error_append(err, "%s %s (%s)", artifact->name, artifact->version,
-                     text_size(arena, artifact->size));
+                     text_size(arena, task->job.size));
     }
     return complete || error_hint(err, "the same command once without --offline\n"
                                        "--from DIR\twhat `cudafetch mirror DIR` wrote elsewhere");
@@ -158,9 +159,9 @@ static void estimate_space(struct arena *arena, const struct pipeline *pipeline,
                                    artifact->sha256.hex))
                 .size;
 
-        trees += artifact->size;
-        if (!is_local(arena, pipeline->fetch, artifact) && artifact->size > have)
-            largest_download = GREATER(largest_download, artifact->size - have);
+        trees += task->job.size;
+        if (!is_local(arena, pipeline->fetch, artifact) && task->job.size > have)
+            largest_download = GREATER(largest_download, task->job.size - have);
     }
     *least = trees / 2 + largest_download;
     *likely = (pipeline->fetch->copy_to ? trees : trees * 3) + largest_download;
@@ -168,25 +169,22 @@ static void estimate_space(struct arena *arena, const struct pipeline *pipeline,
 
 static void learn_sizes(struct arena *arena, struct pipeline *pipeline)
 {
-    AUTO(connection) struct connection connection = {pipeline->fetch->net};
+    AUTO(client) struct client client = {pipeline->fetch->net};
 
     vec_each (task, pipeline) {
-        if (task->job.artifact->size)
-            continue;
+        struct job *job = &task->job;
 
-        struct artifact *sized = arena_new(arena, struct artifact);
-        *sized = *task->job.artifact;
-        task->job.artifact = sized;
-        if (!download_learn_size(&connection, job_urls(arena, pipeline->fetch, sized).items[0],
-                                 &sized->size))
+        if (!job->size &&
+            !download_learn_size(&client, job_urls(arena, pipeline->fetch, job->artifact).items[0],
+                                 &job->size))
             break;
     }
 }
 
 static int largest_first(const void *a, const void *b)
 {
-    uint64_t first = ((const struct task *)a)->job.artifact->size;
-    uint64_t second = ((const struct task *)b)->job.artifact->size;
+    uint64_t first = ((const struct task *)a)->job.size;
+    uint64_t second = ((const struct task *)b)->job.size;
 
     return (first < second) - (first > second);
 }
@@ -209,12 +207,13 @@ bool pipeline_run(struct arena *arena, const struct fetch *fetch, const struct a
         if (fetch->copy_to ||
             !store_find(arena, fetch->store, store_tree_name(arena, artifact, fetch->keep_static),
                         tree))
-            vec_push(arena, &pipeline, (struct task){{.artifact = artifact}, tree});
+            vec_push(arena, &pipeline,
+                     (struct task){{.artifact = artifact, .size = artifact->size}, tree});
     }
     learn_sizes(arena, &pipeline);
     vec_sort(&pipeline, largest_first);
     vec_each (task, &pipeline)
-        job_init(&task->job, fetch, task->job.artifact);
+        job_init(&task->job, fetch, task->job.artifact, task->job.size);
     if (pipeline.count == 0)
         return true;
 
@@ -225,6 +224,7 @@ bool pipeline_run(struct arena *arena, const struct fetch *fetch, const struct a
         return space_error(folder, likely, option, err);
 
     supervise(&pipeline, on_progress, context);
+    pool_close_idle();
     if (pipeline.failed && pipeline.error.kind == ERROR_DISK_FULL)
         return space_error(folder, likely, option, err);
     if (pipeline.failed) {

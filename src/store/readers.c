@@ -1,9 +1,8 @@
 #include "store/readers.h"
 
 #include "base/path.h"
+#include "net/diagnosis.h"
 #include "unpack/unpack.h"
-
-#include <inttypes.h>
 
 static bool keep_all(const char *path)
 {
@@ -111,9 +110,7 @@ static bool check_identity(const struct readers *readers, struct error *err)
                          "it does not match its SHA-256 digest\nexpected %s\nreceived %s",
                          artifact->sha256.hex, readers->digest.hex);
     if (artifact->size && readers->length != artifact->size)
-        return error_set(err, ERROR_INTEGRITY,
-                         "it has %" PRIu64 " bytes, where %" PRIu64 " were expected",
-                         readers->length, artifact->size);
+        return diagnosis_wrong_size(readers->length, artifact->size, err);
     return true;
 }
 

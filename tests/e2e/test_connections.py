@@ -1,11 +1,14 @@
-"""Redirects, certificates, credentials, proxies and several sources."""
+"""Redirects, certificates, credentials, proxies, odd servers and several sources."""
 
 import base64
 import socket
 
 import pytest
-from support import Fault
+from support import Fault, wait_until
+from support.clock import SkippingClock
 from support.machine import Proxy
+from support.upgrade import NEW, OLD
+from support.wheel_index import WheelIndex
 
 PASSWORD = "hunter2secret"
 LOGIN = f"alice:{PASSWORD}"
@@ -107,6 +110,21 @@ def test_a_proxy_that_wants_a_password(cudafetch, server, tmp_path):
     assert_password_is_kept_secret(cudafetch, allowed)
 
 
+def test_a_proxy_that_refuses_a_tunnel_is_asked_only_once(
+    cudafetch, mirror, serve, authority, tmp_path
+):
+    secure, proxy = serve(mirror, tls=authority), Proxy(tmp_path, login=LOGIN)
+    try:
+        result = cudafetch.install(
+            "12.4", "--from", secure.url, expect=4, env={"https_proxy": proxy.url}
+        )
+    finally:
+        proxy.close()
+    assert "407" in result.err
+    assert "password in the proxy's URL" in result.err
+    assert len(proxy.requests()) == 1
+
+
 def test_a_password_in_the_url_is_used_but_never_printed_or_stored(cudafetch, server):
     server.login = LOGIN
     cudafetch.use_source(with_login(server.url))
@@ -148,6 +166,85 @@ def test_credentials_do_not_follow_a_redirect_to_another_host(
     assert not any(PASSWORD in str(r.headers) or r.headers["Authorization"] for r in other.requests)
 
 
+@pytest.mark.parametrize("slash", ["", "/"])
+def test_a_query_goes_with_every_request_but_is_never_printed_or_stored(
+    cudafetch, releases, origin, slash
+):
+    origin.query = f"token={PASSWORD}"
+    cudafetch.use_source(f"{origin.url}{slash}?v=1&{origin.query}")
+    results = [
+        cudafetch.install(OLD, "--verbose", "--json"),
+        cudafetch("lock", OLD, "--no-verify"),
+        cudafetch.install("--lock", "cudafetch.lock", "--cache", "another cache"),
+        cudafetch("mirror", "copy", OLD, "--no-verify"),
+        cudafetch("list", "--available"),
+        cudafetch.install("12.3", expect=2),
+    ]
+    origin.inject(releases.cublas.path.name, Fault(status=503))
+    origin.inject(releases.cublas.path.name, Fault(status=404), times=None)
+    results.append(cudafetch.install(NEW, "--verbose", expect=4))
+    assert releases.held_by(cudafetch.prefix) == OLD
+    assert {request.query for request in origin.requests} == {f"v=1&{origin.query}"}
+    assert_password_is_kept_secret(cudafetch, *results)
+
+
+@pytest.mark.parametrize("form", ["html", "json"])
+@pytest.mark.parametrize("echo", ["{}", "{}&download=1", "download=1&{}"])
+def test_a_query_that_an_index_repeats_in_its_links_is_not_stored(
+    cudafetch, serve, tmp_path, form, echo
+):
+    index = WheelIndex(tmp_path / "index", forms=(form,)).cuda("13.0.2")
+    server = serve(index)
+    server.query = f"token={PASSWORD}"
+    for page in index.root.glob("*/index.*"):
+        with index.edit(page.parent.name) as files:
+            for file in files.values():
+                file["url"] += "?" + echo.format(server.query)
+                file["core-metadata"] = echo == "{}"
+    cudafetch.use_source(f"{server.url}?{server.query}")
+    results = [cudafetch.install("13.0", "--json"), cudafetch("lock", "13.0", "--no-verify")]
+    assert {"download=1" in request.query for request in server.asked()} == {"download" in echo}
+    assert_password_is_kept_secret(cudafetch, *results)
+
+
+def test_a_query_is_not_added_for_another_host(cudafetch, server, mirror, serve):
+    other, cublas = serve(mirror, host="127.0.0.2"), mirror.archives["12.4.1", "libcublas"]
+    moved = Fault(status=302, headers={"Location": f"{other.url}{cublas.location}?signature=1"})
+    server.inject("libcublas", moved)
+    cudafetch.install("12.4", "--from", f"{server.url}?token={PASSWORD}")
+    assert [request.query for request in other.requests] == ["signature=1"]
+
+
+@pytest.mark.parametrize("source", ["http://no such host/?token={}", "http://[/?token=a@{}"])
+def test_a_malformed_address_is_named_without_its_query(cudafetch, source):
+    result = cudafetch.install("--from", source.format(PASSWORD), expect=2)
+    assert "not a valid URL" in result.err
+    assert_password_is_kept_secret(cudafetch, result)
+
+
+def test_a_redirect_may_set_a_cookie(cudafetch, releases, origin):
+    origin.cookie = f"session={PASSWORD}"
+    result = cudafetch.install(OLD, "--verbose")
+    assert releases.held_by(cudafetch.prefix) == OLD
+    assert_password_is_kept_secret(cudafetch, result)
+
+
+@pytest.mark.parametrize("encoding", ["aws-chunked", "UTF-8"])
+def test_a_content_encoding_that_is_only_a_label_is_ignored(cudafetch, releases, origin, encoding):
+    origin.inject("", Fault(headers={"Content-Encoding": encoding}), times=None)
+    cudafetch.install(OLD)
+    assert releases.held_by(cudafetch.prefix) == OLD
+
+
+def test_a_server_that_stays_silent_is_given_up(cudafetch, server, tmp_path):
+    clock = SkippingClock(cudafetch, tmp_path)
+    server.inject(r"12\.4\.1\.json", Fault(stall_at=0), times=None)
+    install = cudafetch.start_install("12.4")
+    wait_until(server.stalled.is_set)
+    wait_until(lambda: clock.skip(1) or install.popen.poll() is not None)
+    assert "nothing came for 48 seconds" in install.wait(4).err
+
+
 def test_the_first_of_several_sources_is_preferred(cudafetch, server, mirror, serve):
     spare = serve(mirror)
     cudafetch.install("12.4", "--from", server.url, "--from", spare.url)
@@ -168,6 +265,45 @@ def test_a_bad_archive_comes_from_the_next_source(cudafetch, server, mirror, ser
     server.inject("libcublas", fault, times=None)
     cudafetch.install("12.4", "--from", server.url, "--from", spare.url)
     assert spare.asked("libcublas")
+
+
+@pytest.fixture
+def wrong_nccl(mirror, tmp_path):
+    """A copy of `mirror` that has another build of NCCL under the listed path, as NVIDIA does."""
+    mirror.nccl("2.32.6-cuda12.9")
+    copy = mirror.copy(tmp_path / "wrong")
+    path = copy.archives["2.32.6-cuda12.9", "nccl"].path
+    path.write_bytes(path.read_bytes() * 2)
+    return copy
+
+
+@pytest.mark.parametrize("where", ["server", "folder"])
+def test_an_archive_of_the_wrong_size_names_other_kinds_of_source(
+    cudafetch, wrong_nccl, serve, where
+):
+    server, listed = serve(wrong_nccl), wrong_nccl.archives["2.32.6-cuda12.9", "nccl"].size
+    cudafetch.use_source(server if where == "server" else wrong_nccl)
+    error = cudafetch.install("12.4", "--with", "nccl", expect=5).err
+    assert f"{2 * listed} bytes, where {listed} were expected" in error
+    assert "a conda channel or a wheel index" in error
+    assert len(server.asked(r"nccl.*\.xz")) == (where == "server")
+
+
+def test_an_archive_of_the_wrong_size_comes_from_the_next_source(
+    cudafetch, mirror, wrong_nccl, serve
+):
+    server = serve(wrong_nccl)
+    cudafetch.install("12.4", "--with", "nccl", "--from", server.url, "--from", mirror)
+    assert (cudafetch.prefix / "lib64/libnccl.so.2").exists()
+    assert len(server.asked(r"nccl.*\.xz")) == 1
+
+
+def test_a_size_that_only_one_server_gave_does_not_bind_the_next(cudafetch, serve, tmp_path):
+    indexes = [WheelIndex(tmp_path / name, forms=("html",)).cuda("13.0.2") for name in "ab"]
+    indexes[0].archives["13.0.2", "libcublas"].path.write_bytes(b"cut short")
+    first, second = map(serve, indexes)
+    cudafetch.install("13.0", "--from", first.url, "--from", second.url)
+    assert (cudafetch.prefix / "lib64/libcublas.so.13").exists()
 
 
 def test_a_manifest_is_asked_for_again(cudafetch, server):

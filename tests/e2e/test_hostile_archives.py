@@ -93,18 +93,16 @@ def test_a_link_cannot_lead_out_by_way_of_another(cudafetch, mirror, outside, tm
     deep = "d/" * 30  # read as text, each of these links stays inside
     links = {f"lib/{deep}up": Symlink(UP), "lib/a.so": Symlink(f"{deep}up/{UP}{outside}/victim")}
     mirror.add("12.4.1", "libcublas", links)
-    assert cudafetch.install("12.4", expect=None).code in (0, 5)
+    cudafetch.install("12.4", expect=5)
     assert not [path for path in tmp_path.rglob("a.so") if path.exists()]
 
 
 def test_one_archives_link_does_not_lead_anothers_files_astray(cudafetch, mirror):
     mirror.add("12.4.1", "cuda_cccl", extra={"include/sub": Symlink("../bin")})
     mirror.add("12.4.1", "libcublas", extra={"include/sub/nvcc": "not nvcc", "include/sub/x": "x"})
-    if cudafetch.install("12.4", expect=None).code == 0:
-        assert "release 12.4" in cudafetch.shell('"$PREFIX/bin/nvcc" --version').out
-        assert not (cudafetch.prefix / "bin/x").exists()
-    else:
-        assert not snapshot(cudafetch.prefix)
+    cudafetch.install("12.4")
+    assert "release 12.4" in cudafetch.shell('"$PREFIX/bin/nvcc" --version').out
+    assert not (cudafetch.prefix / "bin/x").exists()
 
 
 def test_an_archive_cannot_replace_our_own_files(cudafetch, mirror):

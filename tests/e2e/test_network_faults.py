@@ -6,6 +6,7 @@ import time
 
 import pytest
 from support import Fault, wait_until
+from support.clock import SkippingClock
 from support.upgrade import KINDS, NEW, OLD
 
 PORTAL = b"<!DOCTYPE html><html><body>Please sign in to the guest network</body></html>"
@@ -57,6 +58,19 @@ def test_a_download_cut_again_and_again_finishes_as_long_as_it_advances(
     server.inject(cublas, Fault(cut_after=releases.cublas.size // 12), times=None)
     recovers()
     assert len(server.asked(cublas)) >= 12
+
+
+def test_cuts_that_look_like_the_end_of_the_file_resume(server, releases, cublas, recovers):
+    server.inject(cublas, Fault(cut_after=releases.cublas.size // 8, length=False), times=None)
+    recovers()
+    assert server.sent(cublas) == releases.cublas.size
+
+
+def test_a_range_that_is_shorter_than_asked_for_is_continued(server, releases, cublas, recovers):
+    server.inject(cublas, Fault(cut_at=1000))
+    server.inject(cublas, Fault(range_limit=releases.cublas.size // 8), times=None)
+    recovers()
+    assert server.sent(cublas) == releases.cublas.size
 
 
 def test_a_server_that_is_unavailable_twice_is_asked_again(server, cublas, recovers):
@@ -124,7 +138,7 @@ def test_an_install_stopped_while_downloading_resumes(
 
     install.signal(number)
     asked = time.monotonic()
-    assert install.wait(None).code in (-number, 128 + number)
+    install.wait(-number)
     assert time.monotonic() - asked < 1
     assert releases.held_by(cudafetch.prefix) is None
 
@@ -133,8 +147,17 @@ def test_an_install_stopped_while_downloading_resumes(
     assert server.sent(cublas) < 0.6 * size
 
 
-def test_a_stalled_download_resumes_within_twenty_seconds(server, releases, cublas, recovers):
-    server.inject(cublas, Fault(stall_at=releases.cublas.size // 2))
-    recovers()
-    first, *_, last = server.asked(cublas)
-    assert last.time - first.time < 20
+def test_a_stalled_download_resumes_within_twenty_seconds(
+    cudafetch, server, releases, cublas, tmp_path
+):
+    clock, half = SkippingClock(cudafetch, tmp_path), releases.cublas.size // 2
+    server.inject(cublas, Fault(stall_at=half))
+    install = cudafetch.start_install(NEW)
+    part = cudafetch.cache / f"v1/downloads/{releases.cublas.sha256}.part"
+    wait_until(lambda: part.exists() and part.stat().st_size == half)
+
+    clock.skip(13)
+    wait_until(lambda: len(server.asked(cublas)) == 2, timeout=20 - 13)
+    assert "nothing came" in install.wait().err
+    assert releases.held_by(cudafetch.prefix) == NEW
+    assert server.sent(cublas) == releases.cublas.size

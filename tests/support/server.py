@@ -55,6 +55,8 @@ class Fault:
     stall_at: int | None = None  # until `Server.resume`
     flip_at: int | None = None
     rate: int | None = None  # bytes a second
+    range_limit: int | None = None  # send at most this much of a range, and say so
+    length: bool = True  # False: no Content-Length, so that closing the connection ends the body
 
     def offset(self) -> int | None:
         return next(
@@ -66,6 +68,7 @@ class Fault:
 class Request:
     method: str
     path: str
+    query: str
     headers: Message
     time: float  # by time.monotonic
     status: int = 0
@@ -84,6 +87,9 @@ class Server(ThreadingHTTPServer):
 
     `listing` shows folders as NVIDIA's server does. `login` is the `user:password` to demand.
     `host` may be 127.0.0.2 where a test needs a second host.
+
+    `query` is a parameter to demand, and `cookie` one that a redirect sets and then demands.
+    A connection beyond `connection_limit` gets `refusal`, or with no status is just closed.
     """
 
     request_queue_size = 512
@@ -104,6 +110,13 @@ class Server(ThreadingHTTPServer):
         self.server_activate()
         self.root, self.listing, self.ranges, self.login = Path(root), listing, ranges, login
         self.url = f"{'https' if tls else 'http'}://{host}:{self.socket.getsockname()[1]}"
+        self.query: str | None = None
+        self.cookie: str | None = None
+        self.connection_limit: int | None = None
+        self.refusal = Fault(status=503)
+        self.refused = 0
+        self.most_connections = 0  # that it has served at one time, idle ones included
+        self._connections = 0
         self.requests: list[Request] = []
         self.stalled = threading.Event()  # set once a response has reached its `stall_at`
         self._resumed = threading.Event()
@@ -142,6 +155,18 @@ class Server(ThreadingHTTPServer):
         if not isinstance(sys.exc_info()[1], ConnectionError | ssl.SSLError):
             super().handle_error(request, client_address)
 
+    def _admit(self) -> bool:
+        with self._lock:
+            admitted = self._connections != self.connection_limit
+            self._connections += admitted
+            self.refused += not admitted
+            self.most_connections = max(self.most_connections, self._connections)
+            return admitted
+
+    def _dismiss(self) -> None:
+        with self._lock:
+            self._connections -= 1
+
     def _take_fault(self, path: str, span: range) -> Fault:
         with self._lock:
             for rule in self._rules:
@@ -167,9 +192,35 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     server: Server
 
+    def handle(self) -> None:
+        self.admitted = self.server._admit()
+        try:
+            if self.admitted or self.server.refusal.status:
+                super().handle()
+        finally:
+            if self.admitted:
+                self.server._dismiss()
+
+    def _objection(self) -> Fault | None:
+        """The answer to a request that the server will not serve as it is."""
+        server = self.server
+        login = f"Basic {base64.b64encode((server.login or '').encode()).decode()}"
+        if not self.admitted:
+            self.close_connection = True
+            return server.refusal
+        if server.login and self.headers["Authorization"] != login:
+            return Fault(status=401, headers={"WWW-Authenticate": 'Basic realm="mirror"'})
+        if server.query and self.entry.query.split("&").count(server.query) != 1:
+            return Fault(status=403)
+        if server.cookie and self.headers["Cookie"] != server.cookie:
+            cookie = f"{server.cookie}; Path=/"
+            return Fault(status=302, headers={"Location": self.path, "Set-Cookie": cookie})
+        return None
+
     def do_GET(self) -> None:
-        server, location = self.server, unquote(urlsplit(self.path).path)
-        self.entry = Request(self.command, location, self.headers, time.monotonic())
+        server, url = self.server, urlsplit(self.path)
+        location = unquote(url.path)
+        self.entry = Request(self.command, location, url.query, self.headers, time.monotonic())
         server.requests.append(self.entry)
         path = server.root / os.path.normpath(f"/{location}").lstrip("/")
         path = next(filter(Path.is_file, map(path.joinpath, PAGES)), path)
@@ -177,16 +228,16 @@ class _Handler(BaseHTTPRequestHandler):
         part = self._range(size)
         span = range(size) if part is None else part
 
-        login = f"Basic {base64.b64encode((server.login or '').encode()).decode()}"
-        if server.login and self.headers["Authorization"] != login:
-            return self._answer(401, {"WWW-Authenticate": 'Basic realm="mirror"'})
-        fault = server._take_fault(location, span if self.command == "GET" else range(0))
+        covered = span if self.command == "GET" else range(0)
+        fault = self._objection() or server._take_fault(location, covered)
+        if part:
+            part = span = part[: fault.range_limit]
         if fault.redirect:
             self._answer(fault.status or 302, {"Location": fault.redirect + self.path})
         elif fault.status:
             self._answer(fault.status, fault.headers, fault.body)
         elif path.is_dir() and server.listing:
-            self._answer(200, {"Content-Type": "text/html"}, _listing(path))
+            self._answer(200, {"Content-Type": "text/html", **fault.headers}, _listing(path))
         elif not path.is_file():
             self._answer(404, {"Content-Type": "text/html"}, b"<html>Not found</html>")
         elif part is not None and not part:
@@ -200,7 +251,7 @@ class _Handler(BaseHTTPRequestHandler):
                 headers["Accept-Ranges"] = "bytes"
             if part:
                 headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
-            if self._begin(206 if part else 200, headers, len(span)):
+            if self._begin(206 if part else 200, headers, len(span) if fault.length else None):
                 self._send_file(path, span, fault)
 
     do_HEAD = do_GET
@@ -213,11 +264,12 @@ class _Handler(BaseHTTPRequestHandler):
             return range(max(0, size - int(found[2])), size)
         return range(int(found[1]), min(size, int(found[2] or size) + 1))
 
-    def _begin(self, status: int, headers: dict[str, str], length: int) -> bool:
+    def _begin(self, status: int, headers: dict[str, str], length: int | None) -> bool:
         """Sends the headers, and says whether a body should follow."""
         self.entry.status = status
         self.send_response(status)
-        for name, value in {"Content-Length": str(length), **headers}.items():
+        framing = {"Connection": "close"} if length is None else {"Content-Length": str(length)}
+        for name, value in {**framing, **headers}.items():
             self.send_header(name, value)
         self.end_headers()
         return self.command == "GET"

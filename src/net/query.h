@@ -1,0 +1,11 @@
+/* A source's query, such as "token=T", as a list of NAME=VALUE parameters. It may be a secret. */
+#pragma once
+
+#include "base/text.h"
+
+/* Takes the query and any fragment off a URL, and returns the query's parameters. */
+struct strings query_split(struct arena *arena, const char **url);
+/* The URL with those of the parameters whose names it lacks. */
+const char *query_add(struct arena *arena, const char *url, const struct strings *parameters);
+/* A page of HTML or JSON, with these parameters taken out of its links. */
+const char *query_remove(struct arena *arena, const char *page, const struct strings *parameters);
