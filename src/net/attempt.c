@@ -32,23 +32,32 @@ static void start_library(void)
         out_of_memory();
 }
 
-static void client_open(struct client *client)
+/*
+ * Each request has a new handle, so that no login is left over from the last. curl_easy_reset would
+ * do that too, but with cookies it leaks in libcurl 7.88.1.
+ */
+static CURL *easy_new(struct client *client)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!client->cookies) {
+        client->cookies = curl_share_init();
+        if (!client->cookies)
+            out_of_memory();
+        curl_share_setopt(client->cookies, CURLSHOPT_SHARE, CURL_LOCK_DATA_COOKIE);
+    }
 
-    if (client->easy)
-        return;
-    pthread_once(&once, start_library);
-    client->easy = curl_easy_init();
-    if (!client->easy)
+    CURL *easy = curl_easy_init();
+    if (!easy)
         out_of_memory();
+    curl_easy_setopt(easy, CURLOPT_SHARE, client->cookies);
+    curl_easy_setopt(easy, CURLOPT_COOKIEFILE, ""); /* accepts cookies, and reads no file */
+    return easy;
 }
 
 void client_cleanup(struct client *client)
 {
-    if (client->easy)
-        curl_easy_cleanup(client->easy);
-    client->easy = NULL;
+    if (client->cookies)
+        curl_share_cleanup(client->cookies);
+    client->cookies = NULL;
 }
 
 /* "bytes FIRST-LAST/SIZE". An asterisk may stand for the range, or for the size. */
@@ -190,7 +199,6 @@ static void set_request(struct exchange *exchange, const struct attempt *attempt
     curl_easy_setopt(easy, CURLOPT_RANGE, transfer->offset || transfer->end ? range : NULL);
     curl_easy_setopt(easy, CURLOPT_NOBODY, (long)transfer->headers_only);
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, attempt->compressed ? "" : NULL);
-    curl_easy_setopt(easy, CURLOPT_COOKIEFILE, ""); /* accepts cookies, and reads no file */
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "cudafetch/" PROGRAM_VERSION);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
@@ -299,15 +307,17 @@ static struct connection *take_connection(const struct net *net, struct transfer
 enum attempt_outcome attempt_run(struct client *client, struct transfer *transfer,
                                  struct attempt *attempt, struct error *err)
 {
-    client_open(client);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct exchange exchange = {.transfer = transfer, .err = err};
+    struct curl_slist *headers = NULL;
+
+    pthread_once(&once, start_library);
     transfer->reply = (struct reply){0};
 
     struct connection *connection = take_connection(client->net, transfer, attempt->url, err);
-    struct exchange exchange = {transfer, client->easy, err};
-    struct curl_slist *headers = NULL;
-
     if (!connection)
         return ATTEMPT_FAILED;
+    exchange.easy = easy_new(client);
     vec_each (header, &transfer->headers)
         headers = curl_slist_append(headers, *header);
     set_request(&exchange, attempt, headers);
@@ -315,7 +325,7 @@ enum attempt_outcome attempt_run(struct client *client, struct transfer *transfe
 
     CURLcode code = perform(connection->multi, &exchange, attempt->patience);
     enum attempt_outcome outcome = conclude(&exchange, attempt, code);
-    curl_easy_reset(exchange.easy);
+    curl_easy_cleanup(exchange.easy);
     curl_slist_free_all(headers);
 
     if (outcome == ATTEMPT_TRANSIENT && diagnosis_is_refusal(transfer->reply.status))

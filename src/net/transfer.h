@@ -6,7 +6,7 @@
 /* Makes one thread's requests, and keeps their cookies in memory. Set `net` and zero the rest. */
 struct client {
     const struct net *net;
-    void *easy;
+    void *cookies; /* a CURLSH */
 };
 
 void client_cleanup(struct client *client);
