@@ -4,21 +4,31 @@
 
 #include <string.h>
 
-/* The number that follows `comparison` on an #if line of the header, or 0. */
-static unsigned number_after(const char *header, const char *comparison)
+/* The number that follows `comparison` in the text, or 0. */
+static unsigned number_after(const char *text, const char *comparison)
 {
-    const char *match = strstr(header, comparison);
+    const char *match = strstr(text, comparison);
     struct version number;
 
     return match && version_scan(match + strlen(comparison), &number) ? number.parts[0] : 0;
 }
 
+/* The limits of other platforms' clangs, such as __HORIZON__'s, come before the general one. */
 struct compiler_limits compiler_limits_parse(const char *header)
 {
-    unsigned first_bad_clang = number_after(header, "__clang_major__ >= ");
+    AUTO(arena) struct arena scratch = {0};
+    struct strings lines = strings_split(&scratch, header, "\n");
+    struct compiler_limits limits = {number_after(header, "#if __GNUC__ > ")};
 
-    return (struct compiler_limits){number_after(header, "#if __GNUC__ > "),
-                                    first_bad_clang ? first_bad_clang - 1 : 0};
+    vec_each (line, &lines) {
+        unsigned first_bad = number_after(*line, "__clang_major__ >= ");
+
+        if (strstr(*line, "unsupported clang version"))
+            break;
+        if (first_bad && !strstr(*line, "#endif"))
+            limits.clang = first_bad - 1;
+    }
+    return limits;
 }
 
 bool compiler_fits(const struct compiler *compiler, struct compiler_limits limits)
