@@ -56,6 +56,13 @@ static const char *place_in_toolkit(struct arena *arena, const char *part, const
         return text_matches(path, "bin include lib lib64 nvvm targets")
                    ? NULL
                    : arena_printf(arena, "share/doc/%s/%s", part, path);
+    /*
+     * CUDA 11's runtime has an OpenCL loader, which in lib64 would shadow the system's for every
+     * program. Linkers search stubs/, and the loader does not.
+     */
+    if (text_equal(part, "cuda_cudart") &&
+        text_matches(path, "lib/libOpenCL.so* lib64/libOpenCL.so*"))
+        return path_join(arena, "lib64/stubs", path_name(path));
     array_each (move, moves)
         if (path_below(path, move->from))
             return path_join(arena, move->to, path_below(path, move->from));
