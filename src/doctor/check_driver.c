@@ -10,6 +10,11 @@
 
 #define WINDOWS_ADVICE "install NVIDIA's driver in Windows, then run there: wsl --shutdown"
 
+static bool is_jetson(const struct host *host)
+{
+    return host->platform == PLATFORM_JETSON;
+}
+
 /* A display or 3D controller with NVIDIA's vendor number. Containers see the host's bus too. */
 static bool has_nvidia_card(struct exam *exam)
 {
@@ -25,7 +30,7 @@ static bool has_nvidia_card(struct exam *exam)
         if (class && text_starts(class, "0x03"))
             return true;
     }
-    return exam->host->driver.module.branch || exam->host->platform == PLATFORM_JETSON;
+    return exam->host->driver.module.branch || is_jetson(exam->host);
 }
 
 static bool in_container(void)
@@ -37,19 +42,28 @@ static bool in_container(void)
 static void fix_setup(struct exam *exam, struct finding *finding, const char *on_bare_metal)
 {
     if (in_container())
-        finding_fix(finding, "start the container with its GPUs: docker run --gpus all, or "
-                             "apptainer run --nv");
+        finding_fix(finding,
+                    "start the container with its GPUs: docker run %s, or apptainer run --nv",
+                    is_jetson(exam->host) ? "--runtime nvidia" : "--gpus all");
     else
         finding_fix(finding, "%s", exam->host->wsl ? WINDOWS_ADVICE : on_bare_metal);
 }
 
+/* A Jetson runs Ubuntu, but its driver is JetPack's, and the desktop's packages would break it. */
 static const char *install_command(const struct host *host)
 {
     const char *distribution = host->distribution ? host->distribution : "";
 
-    return strstr(distribution, "ubuntu")   ? "sudo ubuntu-drivers install"
+    return is_jetson(host)                  ? "sudo apt-get install --reinstall nvidia-l4t-cuda"
+           : strstr(distribution, "ubuntu") ? "sudo ubuntu-drivers install"
            : strstr(distribution, "debian") ? "sudo apt-get install nvidia-driver"
                                             : "install your distribution's NVIDIA driver package";
+}
+
+/* Up to Orin, a Jetson's kernel module is nvgpu. */
+static const char *kernel_log_command(const struct host *host)
+{
+    return is_jetson(host) ? "sudo dmesg | grep -e nvgpu -e NVRM" : "sudo dmesg | grep NVRM";
 }
 
 static void check_absence(struct exam *exam)
@@ -85,7 +99,8 @@ static void check_idle(struct exam *exam)
         finding_fix(finding, "unset CUDA_VISIBLE_DEVICES");
     else
         fix_setup(exam, finding,
-                  driver->module.branch ? "sudo dmesg | grep NVRM" : "sudo modprobe nvidia");
+                  driver->module.branch || is_jetson(exam->host) ? kernel_log_command(exam->host)
+                                                                 : "sudo modprobe nvidia");
 }
 
 static void check_uvm(struct exam *exam)
@@ -120,7 +135,7 @@ static void check_failure(struct exam *exam, const struct driver_file *file)
                     driver->result == CUDA_SYSTEM_NOT_READY
                         ? "sudo systemctl start nvidia-fabricmanager"
                     : exam->host->wsl ? WINDOWS_ADVICE
-                                      : "sudo dmesg | grep NVRM");
+                                      : kernel_log_command(exam->host));
     }
     finding_say(finding, driver->path, "%s", driver->problem);
 }

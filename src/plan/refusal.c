@@ -148,6 +148,14 @@ static void suggest_for_driver(const struct question *question, const struct hos
     if (!verdict_of(arena, question->hosts, &lenient, release).broken)
         error_hint(err, "cudafetch %s --allow-newer-minor\tnative code only: PTX will not load",
                    release_minor_text(arena, release));
+    else if (question->request->allow_newer_minor && release.major > host->driver.cuda.major)
+        error_append(err, "--allow-newer-minor reaches only to the last CUDA %u",
+                     host->driver.cuda.major);
+    if (host->platform == PLATFORM_JETSON) {
+        error_hint(err, "upgrading JetPack, or adding its upgrade package cuda-compat-%u-%u",
+                   release.major, release.minor);
+        return;
+    }
     if (release_compare_minor(host->driver.cuda, OLDEST_INSTALLABLE) < 0) {
         error_detail(err,
                      "this driver predates every release that can be installed: the oldest is %s",
@@ -188,6 +196,8 @@ bool refusal_explain(const struct question *question, struct error *err)
     suggest_release(question, err);
     if (verdict.broken == RULE_DRIVER)
         suggest_for_driver(question, verdict.host, release, err);
+    if (verdict.host && verdict.host->platform == PLATFORM_JETSON)
+        error_hint(err, "sudo apt-get install nvidia-jetpack\tthe toolkit of this JetPack");
     if (!*err->hint)
         error_hint(err, "cudafetch list --available\twhat rules out each release");
     return false;

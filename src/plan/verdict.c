@@ -52,6 +52,15 @@ PRINTF(2, 3) static bool warn(struct trial *trial, const char *format, ...)
     return true;
 }
 
+static const char *driver_needed(const struct trial *trial)
+{
+    const char *version = table_driver_for(trial->release);
+
+    if (trial->host->platform == PLATFORM_JETSON) /* its driver comes only with JetPack */
+        return "a newer JetPack";
+    return version ? arena_printf(trial->arena, "%s or later", version) : "a newer driver";
+}
+
 static bool check_driver(struct trial *trial)
 {
     const struct driver *driver = &trial->host->driver;
@@ -64,10 +73,8 @@ static bool check_driver(struct trial *trial)
         return warn(trial, "%s: native code from CUDA %s will run, but its PTX will not load",
                     ceiling, trial->minor);
 
-    const char *needed = table_driver_for(trial->release);
     return reject(trial, RULE_DRIVER, "is newer than this driver supports", "%s; CUDA %s needs %s",
-                  ceiling, trial->minor,
-                  needed ? arena_printf(trial->arena, "%s or later", needed) : "a newer driver");
+                  ceiling, trial->minor, driver_needed(trial));
 }
 
 static bool check_platform(struct trial *trial)

@@ -53,6 +53,22 @@ def test_a_healthy_machine_gets_no_finding(cudafetch, machine):
     assert "No fault" in cudafetch("doctor", under=machine.enter()).out
 
 
+def test_a_jetson_without_its_driver_is_sent_to_jetpack(cudafetch, machine, tmp_path):
+    source = """#include <string.h>
+        #include <sys/utsname.h>
+        int uname(struct utsname *names) { return !strcpy(names->machine, "aarch64"); }"""
+    machine.write("/etc/nv_tegra_release", "# R35 (release), REVISION: 4.1\n")
+    arm = ["env", f"LD_PRELOAD={compile_c(tmp_path / 'arm.so', source)}"]
+
+    assert "nvidia-l4t-cuda" in Report(cudafetch, under=machine.enter() + arm).only(
+        "driver-missing"
+    )
+    machine.write("/run/.containerenv")
+    assert "--runtime nvidia" in Report(cudafetch, under=machine.enter() + arm).only(
+        "driver-missing"
+    )
+
+
 def test_no_driver_is_a_fault_only_where_there_is_a_card(cudafetch, machine):
     report = examine(cudafetch, machine)
     assert report.ids == [] and "unknown" in report.notes
