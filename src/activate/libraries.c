@@ -57,7 +57,8 @@ static bool is_asked_for(struct arena *arena, const struct library_group *group,
 {
     vec_each (name, expose) {
         struct wish wish = {*name};
-        struct strings parts = components_parts(arena, &(struct wishes){&wish, 1});
+        struct strings parts =
+            components_parts(arena, &(struct wishes){&wish, 1}, (struct release){0});
 
         if (component_part(*name) ? text_equal(component_part(*name), group->part)
                                   : !parts.count || strings_has(&parts, group->part))

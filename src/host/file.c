@@ -2,6 +2,7 @@
 
 #include "host/driver_files.h"
 #include "os/file.h"
+#include "plan/tables.h"
 
 enum {
     HOST_FORMAT = 1,
@@ -178,9 +179,12 @@ static bool get_driver_version(const json_t *object, const char *key,
            wrong(key, "a driver version in quotes, such as \"535.104.05\"", err);
 }
 
-static bool get_flag(const json_t *object, const char *key)
+static bool get_flag(const json_t *object, const char *key, bool *flag, struct error *err)
 {
-    return json_is_true(json_object_get(object, key));
+    const json_t *value = json_object_get(object, key);
+
+    *flag = json_is_true(value);
+    return !is_given(object, key) || json_is_boolean(value) || wrong(key, "true or false", err);
 }
 
 static bool get_driver(struct arena *arena, const json_t *object, struct driver *driver,
@@ -194,9 +198,9 @@ static bool get_driver(struct arena *arena, const json_t *object, struct driver 
         if (++state == COUNT(state_names))
             return wrong("state", "absent, working, idle or broken", err);
     driver->state = (enum driver_state)state;
-    driver->compat = get_flag(object, "compat");
-    driver->zluda = get_flag(object, "zluda");
-    return get_release(object, "cuda", &driver->cuda, err) &&
+    return get_flag(object, "compat", &driver->compat, err) &&
+           get_flag(object, "zluda", &driver->zluda, err) &&
+           get_release(object, "cuda", &driver->cuda, err) &&
            get_driver_version(object, "version", &driver->version, err) &&
            get_driver_version(object, "kernel_module", &driver->module, err) &&
            get_text(arena, object, "path", &driver->path, err) &&
@@ -207,14 +211,16 @@ static bool get_gpu(struct arena *arena, const json_t *object, struct host *host
 {
     struct gpu gpu = {0};
     uint64_t sm = 0;
+    bool virtual_memory;
 
     if (is_given(object, "sm") && (!json_size_at(object, "sm", &sm) || sm < 10 || sm > MAX_SM))
         return wrong("sm", "a number, such as 86 for compute capability 8.6", err);
-    if (!get_text(arena, object, "name", &gpu.name, err))
+    if (!get_text(arena, object, "name", &gpu.name, err) ||
+        !get_flag(object, "virtual_memory", &virtual_memory, err))
         return false;
     gpu.sm = (unsigned)sm;
     if (is_given(object, "virtual_memory"))
-        gpu.virtual_memory = get_flag(object, "virtual_memory") ? ANSWER_YES : ANSWER_NO;
+        gpu.virtual_memory = virtual_memory ? ANSWER_YES : ANSWER_NO;
     vec_push(arena, &host->gpus, gpu);
     return true;
 }
@@ -258,11 +264,69 @@ static bool get_each(struct arena *arena, const json_t *document, const char *ke
 static bool get_python(struct arena *arena, const json_t *object, struct python *python,
                        struct error *err)
 {
-    python->conda = get_flag(object, "conda");
-    python->base = get_flag(object, "base");
-    return get_text(arena, object, "root", &python->root, err) &&
+    if (object && !json_is_null(object) && !json_is_object(object))
+        return wrong("python", "an object", err);
+    return get_flag(object, "conda", &python->conda, err) &&
+           get_flag(object, "base", &python->base, err) &&
+           get_text(arena, object, "root", &python->root, err) &&
            get_version(object, "torch", &python->torch, err) &&
            get_release(object, "torch_cuda", &python->torch_cuda, err);
+}
+
+/* Contradictions. Whatever `detect` can write passes. */
+
+static bool check_state(const struct host *host, struct error *err)
+{
+    const struct driver *driver = &host->driver;
+    const char *given = driver->cuda.major       ? "cuda"
+                        : driver->version.branch ? "version"
+                        : host->gpus.count       ? "gpus"
+                                                 : NULL;
+
+    if (driver->state != DRIVER_ABSENT || !given)
+        return true;
+    error_set(err, ERROR_USAGE, "the driver's \"state\" is absent, but it has \"%s\"", given);
+    return error_hint(err, "\"state\": \"working\"\tif that machine has a driver");
+}
+
+/* ZLUDA, Windows and JetPack number their drivers apart, and a compat library outruns the module.
+ */
+static bool has_ordinary_version(const struct host *host)
+{
+    return host->driver.version.branch && !host->driver.zluda && !host->driver.compat &&
+           !host->wsl && host->platform != PLATFORM_JETSON;
+}
+
+/* Where the library's name has no version, `detect` gives the kernel module's, which may differ. */
+static bool version_is_the_modules(const json_t *object, const struct driver *driver)
+{
+    const json_t *files = json_object_get(object, "files");
+
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const json_t *file = json_array_get(files, i);
+
+        if (text_equal(json_text_at(file, "path"), driver->path) && !is_given(file, "version"))
+            return text_equal(driver->version.text, driver->module.text);
+    }
+    return false;
+}
+
+/* A driver's version tells its CUDA version: fills that in, or checks it. */
+static bool reconcile_versions(struct arena *arena, const json_t *object, struct host *host,
+                               struct error *err)
+{
+    struct driver *driver = &host->driver;
+    struct release expected = table_cuda_of_driver(driver->version);
+
+    if (!has_ordinary_version(host) || version_is_the_modules(object, driver))
+        return true;
+    if (!driver->cuda.major && driver->state != DRIVER_BROKEN)
+        driver->cuda = expected;
+    if (!driver->cuda.major || !table_driver_contradicts(driver->version, driver->cuda))
+        return true;
+    return error_set(err, ERROR_USAGE, "its \"cuda\" is %s, but driver %s supports up to CUDA %s",
+                     release_minor_text(arena, driver->cuda), driver->version.text,
+                     release_minor_text(arena, expected));
 }
 
 bool host_parse(struct arena *arena, const char *text, size_t length, struct host *host,
@@ -276,13 +340,16 @@ bool host_parse(struct arena *arena, const char *text, size_t length, struct hos
         return false;
     if (!platform_parse(json_text_at(document, "platform"), &host->platform))
         return wrong("platform", "x86-64, arm-server, jetson or ppc64le", err);
-    host->wsl = get_flag(document, "wsl");
-    return get_version(document, "glibc", &host->glibc, err) &&
+
+    const json_t *driver = json_object_get(document, "driver");
+    return get_flag(document, "wsl", &host->wsl, err) &&
+           get_version(document, "glibc", &host->glibc, err) &&
            get_text(arena, document, "distribution", &host->distribution, err) &&
-           get_driver(arena, json_object_get(document, "driver"), &host->driver, err) &&
+           get_driver(arena, driver, &host->driver, err) &&
            get_each(arena, document, "gpus", get_gpu, host, err) &&
            get_each(arena, document, "compilers", get_compiler, host, err) &&
-           get_python(arena, json_object_get(document, "python"), &host->python, err);
+           get_python(arena, json_object_get(document, "python"), &host->python, err) &&
+           check_state(host, err) && reconcile_versions(arena, driver, host, err);
 }
 
 bool host_file_read(struct arena *arena, const char *path, struct host *host, struct error *err)
@@ -292,7 +359,7 @@ bool host_file_read(struct arena *arena, const char *path, struct host *host, st
     if (!file_read(arena, path, MIB, &content, err)) {
         err->kind = ERROR_USAGE;
     } else if (!host_parse(arena, content.text, content.length, host, err)) {
-        error_wrap(err, "%s is not a host file", path);
+        error_wrap(err, "cannot use the host file %s", path);
     } else {
         host->name = path;
         return true;

@@ -8,7 +8,8 @@ json_t *host_to_json(const struct host *host);
 
 /*
  * These fail with ERROR_USAGE. They read what planning needs, and leave out the list of driver
- * files. Reading a file makes its path the host's name.
+ * files. Members that contradict each other are an error. Reading a file makes its path the host's
+ * name.
  */
 MUST_CHECK bool host_parse(struct arena *arena, const char *text, size_t length, struct host *host,
                            struct error *err);

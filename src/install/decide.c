@@ -29,6 +29,10 @@ static bool choose_compiler(const struct session *session, struct recipe *recipe
 {
     struct request request = request_for(session, recipe);
 
+    if (recipe->ccbin && !request.ccbin)
+        strings_printf(session->arena, &recipe->plan.warnings,
+                       "%s, which --ccbin chose for this prefix, is gone or does not run",
+                       recipe->ccbin);
     recipe->ccbin = request.ccbin ? request.ccbin->cxx : NULL;
     return !plan_has_part(&recipe->plan, "cuda_nvcc") ||
            compiler_choose(session->arena, &session->local, &request, limits, &recipe->plan, err);

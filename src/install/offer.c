@@ -1,36 +1,90 @@
 #include "install/offer.h"
 
+#include "install/addons.h"
 #include "plan/resolve.h"
+#include "plan/tables.h"
 #include "plan/verdict.h"
+#include "source/redist.h"
 
 static bool resolve(const struct offer *offer, const struct selector *selector, struct plan *plan,
                     struct error *err)
 {
+    struct arena *arena = offer->session->arena;
     struct request request = *offer->request;
 
     request.selector = *selector;
     *plan = (struct plan){0};
-    return resolve_release(offer->session->arena, &offer->session->hosts, &request,
-                           &offer->releases, plan, err);
+    if (offer->warning)
+        strings_push(arena, &plan->warnings, offer->warning);
+    return resolve_release(arena, &offer->session->hosts, &request, &offer->releases, plan, err);
 }
 
-static bool list_releases(struct offer *offer, const struct selector *selector, struct error *err)
+/* Takes the source's listing. Where that is absent or cut short, it adds the likely releases. */
+static bool list_or_guess(struct offer *offer, const struct selector *selector, struct error *err)
 {
     struct session *session = offer->session;
-    struct error refusal;
-    struct plan unused;
 
     offer->listed = true;
     if (source_releases(offer->source, session->hosts.items[0].platform, &offer->releases, err))
         return true;
-    offer->releases = resolve_guesses(session->arena, &session->hosts, selector);
     offer->guessed = err->kind == ERROR_NOT_FOUND;
+    if (offer->guessed && offer->releases.count)
+        offer->warning = arena_printf(
+            session->arena, "%s, so a release newer than this cudafetch may have been missed",
+            err->message);
+
+    struct releases guesses = resolve_guesses(session->arena, &session->hosts, selector);
+    vec_each (guess, &guesses)
+        releases_add(session->arena, &offer->releases, *guess);
+    return offer->guessed;
+}
+
+bool offer_list(struct offer *offer, struct error *err)
+{
+    return list_or_guess(offer, &(struct selector){0}, err) &&
+           (!offer->guessed ||
+            source_confirm(offer->source, offer->session->hosts.items[0].platform, &offer->releases,
+                           err));
+}
+
+/* A caching proxy lists only what it has served, so a version that is named is asked for anyway. */
+static bool find_unlisted(struct offer *offer, const struct selector *selector, struct error *err)
+{
+    struct session *session = offer->session;
+    struct releases guesses = resolve_guesses(session->arena, &session->hosts, selector);
+
+    if (offer->guessed || offer->source->kind != &redist_kind || selector->parts.count < 2)
+        return true;
+    vec_each (release, &offer->releases)
+        if (selector_matches(selector, *release))
+            return true;
+    vec_each (guess, &guesses) {
+        const struct catalog_query query = {*guess, session->hosts.items[0].platform};
+        struct catalog catalog;
+
+        if (!selector_matches(selector, *guess) || release_compare(*guess, OLDEST_INSTALLABLE) < 0)
+            continue;
+        if (source_catalog(offer->source, &query, &catalog, err))
+            releases_add(session->arena, &offer->releases, *guess);
+        else if (err->kind != ERROR_NOT_FOUND)
+            return false;
+    }
+    return true;
+}
+
+static bool list_releases(struct offer *offer, const struct selector *selector, struct error *err)
+{
+    struct error refusal;
+    struct plan unused;
+
+    if (list_or_guess(offer, selector, err))
+        return find_unlisted(offer, selector, err);
 
     /* That the release cannot work here matters more than that the source is out of reach. */
     if (err->kind == ERROR_SOURCE && !resolve(offer, selector, &unused, &refusal) &&
         refusal.kind == ERROR_REFUSED)
         *err = refusal;
-    return offer->guessed;
+    return false;
 }
 
 /* Drops the releases whose first `parts` numbers are those of this one. */
@@ -90,7 +144,7 @@ static bool load_catalog(const struct offer *offer, struct release release, cons
                          const struct wishes *wishes, struct catalog *catalog, struct error *err)
 {
     const struct catalog_query query = {release, plan->platform,
-                                        components_parts(offer->session->arena, wishes),
+                                        components_parts(offer->session->arena, wishes, release),
                                         plan->keep_static && !wishes->items[0].companion};
 
     return source_catalog(offer->source, &query, catalog, err);
@@ -154,50 +208,6 @@ static bool explain_missing(struct offer *offer, const struct plan *plan,
     return error_hint(err, "--only LIST\twithout it; or another source with --from");
 }
 
-static bool add_addon(struct offer *offer, const struct wish *wish, const struct catalog *toolkit,
-                      const struct plan *held, struct plan *plan, struct error *err)
-{
-    struct arena *arena = offer->session->arena;
-    struct artifacts found = {0};
-    struct addon_query query;
-
-    if (!addon_query_make(arena, wish, &offer->session->hosts, toolkit, &query, err))
-        return false;
-    /* Adding something else to a prefix must not bring a newer cuDNN along with it. */
-    for (size_t i = 0; held && i < held->artifacts.count; i++) {
-        const struct artifact *artifact = &held->artifacts.items[i];
-
-        if (artifact->release.major == toolkit->release.major &&
-            artifact->companion == wish->companion && text_equal(artifact->part, query.part) &&
-            addon_query_accepts_text(&query, artifact->version))
-            vec_push(arena, &found, *artifact);
-    }
-    if (found.count == 0 && !source_addon(offer->source, &query, &found, err))
-        return false;
-    if (found.count == 0) {
-        error_set(err, ERROR_USAGE, "the source has no %s for CUDA %u on %s",
-                  wish_text(arena, wish), toolkit->release.major, platform_name(plan->platform));
-        if (query.why_below)
-            error_detail(err, "%s", query.why_below);
-        offer->lacking = !wish->companion;
-        if (wish->version.count)
-            error_hint(err, "--with %s\tthe newest that fits, in the place of that version",
-                       wish->name);
-        if (offer->guessed && wish->version.count < 3)
-            error_hint(err, "--with %s=X.Y.Z\ta source with no listing needs the exact version",
-                       wish->name);
-        return error_hint(err, "--only LIST\twithout it; or another source with --from");
-    }
-    vec_each (artifact, &found) {
-        artifact->companion = wish->companion;
-        artifacts_add(arena, &plan->artifacts, *artifact);
-    }
-    strings_printf(arena, &plan->reasons, "%s %s is built for CUDA %u%s%s", wish->name,
-                   found.items[0].version, toolkit->release.major, query.why_below ? "; " : "",
-                   query.why_below ? query.why_below : "");
-    return true;
-}
-
 /* A part that the prefix holds stays if the source lacks it, or if the held ones `win`. */
 static void merge_held(struct arena *arena, const struct plan *held, bool win,
                        struct catalog *catalog)
@@ -239,7 +249,8 @@ static bool add_group(struct offer *offer, struct release release, const struct 
         if (absent.count)
             strings_printf(arena, &plan->warnings, "%s lacks %s, which the source does not have",
                            wish->name, strings_join(arena, &absent, ", "));
-        if (component_is_addon(wish->name) && !add_addon(offer, wish, &catalog, held, plan, err))
+        if (component_is_addon(wish->name) &&
+            !addons_choose(offer, wish, &catalog, held, plan, err))
             return false;
     }
     return true;

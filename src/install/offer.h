@@ -13,9 +13,13 @@ struct offer {
     struct releases releases;
     size_t lacking; /* after a failure: how many parts of the version share its cause; else 0 */
     bool listed;    /* `releases` has been asked for */
-    bool guessed;   /* the source has no listing, so it may lack some of them */
+    bool guessed;   /* the source has no whole listing, so it may lack some of them */
+    bool refused_by_source; /* after a refusal: another source may have a build that suits */
+    const char *warning;    /* about the listing, or null */
 };
 
+/* Fills `releases` with all that the source really has. */
+MUST_CHECK bool offer_list(struct offer *offer, struct error *err);
 /* Sets the plan's release and platform, and adds its reasons. */
 MUST_CHECK bool offer_choose(struct offer *offer, const struct selector *selector,
                              struct plan *plan, struct error *err);

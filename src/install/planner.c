@@ -2,6 +2,8 @@
 
 #include "install/offer.h"
 #include "install/places.h"
+#include "install/unmet.h"
+#include "plan/consistency.h"
 #include "plan/lock.h"
 #include "plan/resolve.h"
 
@@ -63,20 +65,19 @@ static bool plan_once(struct offer *offer, struct prefix *prefix, struct plan *p
     return true;
 }
 
-static bool plan_from_source(struct session *session, struct source *source,
-                             const struct request *request, struct prefix *prefix,
-                             struct plan *plan, struct error *err)
+static bool plan_from_source(struct offer *offer, struct prefix *prefix, struct plan *plan,
+                             struct error *err)
 {
-    struct offer offer = {session, source, request, keeps_release(request, held_by(prefix))};
+    struct arena *arena = offer->session->arena;
     struct error later;
 
-    if (plan_once(&offer, prefix, plan, err))
+    if (plan_once(offer, prefix, plan, err))
         return true;
     /* Where the choice is ours, an older release that has all the components is the better one. */
-    while (request->selector.parts.count < 2 && offer_withdraw(&offer, plan->release)) {
-        if (plan_once(&offer, prefix, plan, &later)) {
-            strings_push(session->arena, &plan->reasons,
-                         arena_strndup(session->arena, err->message, strcspn(err->message, "\n")));
+    while (offer->request->selector.parts.count < 2 && offer_withdraw(offer, plan->release)) {
+        if (plan_once(offer, prefix, plan, &later)) {
+            strings_push(arena, &plan->reasons,
+                         arena_strndup(arena, err->message, strcspn(err->message, "\n")));
             return true;
         }
     }
@@ -94,13 +95,15 @@ static bool plan_from_sources(struct session *session, const struct request *req
     struct strings earlier = {0};
 
     vec_each (source, &session->sources) {
-        if (plan_from_source(session, source, request, prefix, plan, err)) {
+        struct offer offer = {session, source, request, keeps_release(request, held_by(prefix))};
+
+        if (plan_from_source(&offer, prefix, plan, err)) {
             vec_each (failure, &earlier)
                 strings_printf(session->arena, &plan->warnings, "passed over a source: %s",
                                *failure);
             return true;
         }
-        if (!is_worth_another_source(err))
+        if (!is_worth_another_source(err) && !offer.refused_by_source)
             return false;
         strings_add(session->arena, &earlier, arena_strdup(session->arena, err->message));
     }
@@ -179,14 +182,61 @@ static bool plan_from_lock(struct session *session, const struct request *reques
     strings_printf(arena, &plan->reasons, "%s pins it", path);
     if (!check_lock_fits(session, request, plan, err) || !check_hosts(session, request, plan, err))
         return false;
-    if (session->settings.sources.count)
-        vec_each (artifact, &plan->artifacts)
+    vec_each (artifact, &plan->artifacts) {
+        if (addon_is_wrong_build(artifact))
+            strings_printf(arena, &plan->warnings, "%s: %s; write it anew with `cudafetch lock`",
+                           path, addon_wrong_build_text(arena, artifact));
+        if (session->settings.sources.count)
             artifact->found_at = source_find(session->sources.items, plan->platform, artifact);
+    }
     return true;
 }
 
-bool planner_plan(struct session *session, const struct request *request, struct prefix *prefix,
-                  struct plan *plan, struct error *err)
+/* Why the prefix cannot keep one of its archives, or null. */
+static const char *find_wrong_build(struct arena *arena, const struct plan *held)
+{
+    vec_each (artifact, &held->artifacts)
+        if (addon_is_wrong_build(artifact))
+            return arena_printf(arena, "the prefix's %s, so it cannot stay",
+                                addon_wrong_build_text(arena, artifact));
+    return NULL;
+}
+
+/* An earlier cudafetch installed from any lock file, also one that contradicted itself. */
+static bool repeat_plan(const struct session *session, const struct request *request,
+                        const struct plan *held, struct plan *plan, struct error *err)
+{
+    struct error contradiction;
+
+    *plan = *held;
+    plan->compiler = NULL;
+    if (!consistency_check(session->arena, held, &contradiction))
+        strings_printf(session->arena, &plan->warnings,
+                       "the prefix's record contradicts itself: %s; name a version to install anew",
+                       contradiction.message);
+    return check_hosts(session, request, plan, err);
+}
+
+/* Plans for a prefix that holds something. */
+static bool plan_again(struct session *session, const struct request *request,
+                       struct prefix *prefix, struct plan *plan, struct error *err)
+{
+    const struct plan *held = held_by(prefix);
+    const char *wrong = find_wrong_build(session->arena, held);
+
+    /* To repair a prefix takes no index, and so not the source that it came from. */
+    if (!wrong && keeps_release(request, held) && !request->with.count && !request->only.count &&
+        !request->keep_static && held->platform == session->hosts.items[0].platform)
+        return repeat_plan(session, request, held, plan, err);
+    if (!plan_from_sources(session, request, prefix, plan, err))
+        return wrong ? error_detail(err, "%s", wrong) : false;
+    if (wrong)
+        strings_push(session->arena, &plan->warnings, wrong);
+    return true;
+}
+
+static bool make_plan(struct session *session, const struct request *request, struct prefix *prefix,
+                      struct plan *plan, struct error *err)
 {
     const struct plan *held = held_by(prefix);
     struct request wanted = *request;
@@ -202,21 +252,15 @@ bool planner_plan(struct session *session, const struct request *request, struct
                (!prefix || prefix->root ||
                 open_default_prefix(session->arena, plan->release, prefix, err));
 
+    if (!held)
+        return plan_from_sources(session, request, prefix, plan, err);
+
     if (keep_release)
         wanted.selector = selector_exact(held->release);
-    if (held && wanted.selector.parts.count >= 2 &&
-        selector_matches(&wanted.selector, held->release))
+    if (wanted.selector.parts.count >= 2 && selector_matches(&wanted.selector, held->release))
         wanted.allow_newer_minor |= prefix->current.recipe.newer_minor;
 
-    /* To repair a prefix takes no index, and so not the source that it came from. */
-    bool as_held = keep_release && !request->with.count && !request->only.count &&
-                   !request->keep_static && held->platform == session->hosts.items[0].platform;
-    if (as_held) {
-        *plan = *held;
-        plan->compiler = NULL;
-    }
-    if (as_held ? !check_hosts(session, &wanted, plan, err)
-                : !plan_from_sources(session, &wanted, prefix, plan, err))
+    if (!plan_again(session, &wanted, prefix, plan, err))
         return false;
     if (keep_release)
         strings_push(session->arena, &plan->reasons,
@@ -224,16 +268,26 @@ bool planner_plan(struct session *session, const struct request *request, struct
     return true;
 }
 
+bool planner_plan(struct session *session, const struct request *request, struct prefix *prefix,
+                  struct plan *plan, struct error *err)
+{
+    if (!make_plan(session, request, prefix, plan, err))
+        return false;
+    unmet_warn(session, request, plan);
+    return true;
+}
+
 bool planner_available(struct session *session, struct releases *releases, struct error *err)
 {
-    enum platform platform = session->hosts.items[0].platform;
-
     vec_each (source, &session->sources) {
-        if (source_releases(source, platform, releases, err))
+        struct offer offer = {session, source};
+
+        if (offer_list(&offer, err)) {
+            *releases = offer.releases;
+            if (offer.warning)
+                session_say(session, TONE_WARNING, "%s", offer.warning);
             return true;
-        *releases = resolve_guesses(session->arena, &session->hosts, &(struct selector){0});
-        if (err->kind == ERROR_NOT_FOUND && source_confirm(source, platform, releases, err))
-            return true;
+        }
         if (!is_worth_another_source(err))
             break;
     }

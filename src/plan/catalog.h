@@ -39,6 +39,15 @@ struct catalog {
 
 /* Whether a name or part from outside is safe to use as the name of a file. */
 bool artifact_name_is_plain(const char *name);
+/* What the `path` of such an archive has if it is for the platform: "linux-sbsa", "linux-64". */
+const char *artifact_platform_tag(const struct artifact *artifact, enum platform platform);
+/* Whether it is one of conda's packages that hold only a part's large static libraries. */
+bool artifact_is_static_package(const struct artifact *artifact);
+
+/* The folder of a conda channel that has the platform's packages: "linux-64". */
+const char *platform_conda_subdir(enum platform platform);
+
+bool artifacts_have(const struct artifacts *artifacts, const struct artifact *artifact);
 /* Appends an archive, unless the list has it. */
 void artifacts_add(struct arena *arena, struct artifacts *artifacts, struct artifact artifact);
 bool artifacts_have_part(const struct artifacts *artifacts, const char *part);

@@ -33,6 +33,30 @@ static const struct component {
     {"full", NULL, "nvcc", .aliases = "all"},
 };
 
+/*
+ * What a component takes in some releases only. cuBLASLt opens NVRTC in CUDA 12.0 and 12.1, and
+ * the `cublas` extra of NVIDIA's cuda-toolkit package first requires it in 13.0.3.
+ */
+static const struct {
+    const char *name, *takes;
+    struct release first, beyond; /* beyond: major 0 while it still does */
+} release_takes[] = {
+    {"cublas", "nvrtc", {12, 0, 0}, {12, 2, 0}},
+    {"cublas", "nvrtc", {13, 0, 3}},
+};
+
+static struct strings takes_of(struct arena *arena, const struct component *component,
+                               struct release release)
+{
+    struct strings takes = strings_split(arena, component->takes, " ");
+
+    array_each (row, release_takes)
+        if (text_equal(row->name, component->name) && release_compare(release, row->first) >= 0 &&
+            (!row->beyond.major || release_compare(release, row->beyond) < 0))
+            strings_push(arena, &takes, row->takes);
+    return takes;
+}
+
 static const struct component *find(const char *name)
 {
     array_each (component, components)
@@ -73,6 +97,11 @@ bool component_is_addon(const char *name)
     return text_matches(name, "cudnn nccl");
 }
 
+bool component_has_no_library(const char *name)
+{
+    return text_matches(name, "nvcc cccl cuda_crt cuda_culibos cuda_profiler_api");
+}
+
 const char *part_canonical(const char *name)
 {
     return text_equal(name, "cccl") ? "cuda_cccl" : name; /* renamed in 13.3 */
@@ -84,7 +113,14 @@ bool part_is_system(const char *part)
                               "imex libnvidia_nscq libnvsdm nvlsm mft* collectx*");
 }
 
-static void collect_parts(struct arena *arena, const char *name, struct strings *parts)
+bool part_has_static_libraries(const char *part)
+{
+    return text_matches(part, "libcublas libcufft libcurand libcusolver libcusparse libnpp "
+                              "libnvjpeg libnvjitlink cuda_nvrtc cudnn nccl");
+}
+
+static void collect_parts(struct arena *arena, const char *name, struct release release,
+                          struct strings *parts)
 {
     const struct component *component = find(name);
 
@@ -94,20 +130,21 @@ static void collect_parts(struct arena *arena, const char *name, struct strings 
         return;
 
     struct strings others = strings_split(arena, component->needs, " ");
-    struct strings takes = strings_split(arena, component->takes, " ");
+    struct strings takes = takes_of(arena, component, release);
     strings_extend(arena, &others, &takes);
     vec_each (other, &others)
-        collect_parts(arena, *other, parts);
+        collect_parts(arena, *other, release, parts);
 }
 
-struct strings components_parts(struct arena *arena, const struct wishes *wishes)
+struct strings components_parts(struct arena *arena, const struct wishes *wishes,
+                                struct release release)
 {
     struct strings parts = {0};
 
     vec_each (wish, wishes) {
         if (text_equal(wish->name, "full"))
             return (struct strings){0};
-        collect_parts(arena, wish->name, &parts);
+        collect_parts(arena, wish->name, release, &parts);
     }
     return parts;
 }
@@ -147,7 +184,7 @@ static const char *select_named(struct selection *selection, const char *name)
         if (missing)
             return missing;
     }
-    struct strings takes = strings_split(selection->arena, component->takes, " ");
+    struct strings takes = takes_of(selection->arena, component, selection->catalog->release);
     vec_each (take, &takes)
         select_named(selection, *take);
     return NULL;
@@ -171,57 +208,4 @@ struct strings component_absent_members(struct arena *arena, const char *name,
             !artifacts_have_part(&catalog->artifacts, component_part(*member)))
             strings_push(arena, &absent, *member);
     return absent;
-}
-
-/* "cuDNN Support Matrix": the version that dropped the GPUs older than each architecture. */
-static const struct {
-    unsigned sm;
-    struct version dropped_in;
-} cudnn_floors[] = {{50, {{9, 0}, 2}}, {75, {{9, 11}, 2}}};
-
-static unsigned oldest_gpu(const struct hosts *hosts)
-{
-    unsigned oldest = UINT32_MAX;
-
-    vec_each (host, hosts)
-        vec_each (gpu, &host->gpus)
-            if (gpu->sm)
-                oldest = LESSER(oldest, gpu->sm);
-    return oldest;
-}
-
-bool addon_query_make(struct arena *arena, const struct wish *wish, const struct hosts *hosts,
-                      const struct catalog *toolkit, struct addon_query *query, struct error *err)
-{
-    unsigned sm = oldest_gpu(hosts);
-
-    *query = (struct addon_query){wish->name, toolkit->release, toolkit->platform, wish->version};
-    array_each (floor, cudnn_floors) {
-        if (!text_equal(wish->name, "cudnn") || sm >= floor->sm)
-            continue;
-        query->below = floor->dropped_in;
-        query->why_below = arena_printf(arena, "cuDNN %s dropped sm_%u",
-                                        version_text(arena, floor->dropped_in), sm);
-        if (version_compare(query->wanted, query->below) < 0)
-            break;
-        error_set(err, ERROR_REFUSED, "cuDNN %s cannot run on this GPU\n%s",
-                  version_text(arena, wish->version), query->why_below);
-        return error_hint(err, "--with cudnn\tthe newest cuDNN that runs on it");
-    }
-    return true;
-}
-
-bool addon_query_accepts(const struct addon_query *query, struct version version)
-{
-    /* A manifest's label has three parts where the version that it holds has four. */
-    return (version_starts(version, query->wanted) ||
-            (version.count >= 3 && version_starts(query->wanted, version))) &&
-           (!query->below.count || version_compare(version, query->below) < 0);
-}
-
-bool addon_query_accepts_text(const struct addon_query *query, const char *version)
-{
-    struct version numbers;
-
-    return version_scan(version, &numbers) && addon_query_accepts(query, numbers);
 }

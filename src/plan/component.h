@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "plan/catalog.h"
-#include "plan/request.h"
+#include "plan/addon.h"
 
 #define DEFAULT_COMPONENTS "nvcc,cublas"
 
@@ -17,14 +16,19 @@ struct strings component_names(struct arena *arena);
 const char *component_part(const char *name);
 /* Whether it is released apart from the toolkit, with versions of its own: cuDNN and NCCL. */
 bool component_is_addon(const char *name);
+/* Whether it is known to hold no shared library, only programs or headers. */
+bool component_has_no_library(const char *name);
 
 /* The name that a part has in every release. */
 const char *part_canonical(const char *name);
 /* Whether a part is a driver, a compat library or a system service, which no set includes. */
 bool part_is_system(const char *part);
+/* Whether NVIDIA's archive of it has the large static libraries that only --static keeps. */
+bool part_has_static_libraries(const char *part);
 
 /* The parts that a source should look up for these wishes. Empty means all that it has. */
-struct strings components_parts(struct arena *arena, const struct wishes *wishes);
+struct strings components_parts(struct arena *arena, const struct wishes *wishes,
+                                struct release release);
 
 /*
  * Adds the toolkit's archives that a component needs to `chosen`, each once. Returns null, or the
@@ -36,20 +40,3 @@ const char *component_select(struct arena *arena, const struct wish *wish,
 /* The libraries that a set such as `runtime` has in every release, and that the catalog lacks. */
 struct strings component_absent_members(struct arena *arena, const char *name,
                                         const struct catalog *catalog);
-
-/* Which builds of an add-on would do. */
-struct addon_query {
-    const char *part;
-    struct release release; /* it must be built for this major */
-    enum platform platform;
-    struct version wanted; /* its version must begin so */
-    struct version below;  /* and be older than this, unless that has no parts */
-    const char *why_below;
-};
-
-/* Fails with ERROR_REFUSED if the version that was asked for cannot run on one of the GPUs. */
-MUST_CHECK bool addon_query_make(struct arena *arena, const struct wish *wish,
-                                 const struct hosts *hosts, const struct catalog *toolkit,
-                                 struct addon_query *query, struct error *err);
-bool addon_query_accepts(const struct addon_query *query, struct version version);
-bool addon_query_accepts_text(const struct addon_query *query, const char *version);

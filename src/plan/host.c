@@ -1,14 +1,15 @@
 #include "plan/host.h"
 
 #include "base/text.h"
+#include "plan/catalog.h"
 
 static const struct {
-    const char *name, *redist_name, *machine;
+    const char *name, *redist_name, *machine, *conda_subdir;
 } platforms[] = {
-    [PLATFORM_X86_64] = {"x86-64", "linux-x86_64", "x86_64"},
-    [PLATFORM_ARM_SERVER] = {"arm-server", "linux-sbsa", "aarch64"},
-    [PLATFORM_JETSON] = {"jetson", "linux-aarch64", "aarch64"},
-    [PLATFORM_PPC64LE] = {"ppc64le", "linux-ppc64le", "ppc64le"},
+    [PLATFORM_X86_64] = {"x86-64", "linux-x86_64", "x86_64", "linux-64"},
+    [PLATFORM_ARM_SERVER] = {"arm-server", "linux-sbsa", "aarch64", "linux-aarch64"},
+    [PLATFORM_JETSON] = {"jetson", "linux-aarch64", "aarch64", "linux-aarch64"},
+    [PLATFORM_PPC64LE] = {"ppc64le", "linux-ppc64le", "ppc64le", "linux-ppc64le"},
 };
 
 const char *platform_name(enum platform platform)
@@ -38,6 +39,11 @@ const char *platform_redist_name(enum platform platform, struct release release)
 const char *platform_machine(enum platform platform)
 {
     return platforms[platform].machine;
+}
+
+const char *platform_conda_subdir(enum platform platform)
+{
+    return platforms[platform].conda_subdir;
 }
 
 const char *compiler_family_name(enum compiler_family family)

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/consistency.h"
 
 static const char *const kind_names[] = {
     [ARTIFACT_REDIST] = "redist", [ARTIFACT_WHEEL] = "wheel", [ARTIFACT_CONDA] = "conda"};
@@ -93,8 +94,14 @@ json_t *lock_to_json(const struct plan *plan)
     json_t *document = json_object();
     json_t *artifacts = json_array();
 
-    vec_each (artifact, &plan->artifacts)
-        json_push(artifacts, artifact_to_json(artifact));
+    vec_each (artifact, &plan->artifacts) {
+        struct strings needs = consistency_needs(&scratch, plan, artifact);
+        json_t *record = artifact_to_json(artifact);
+
+        if (needs.count)
+            json_put(record, "needs", json_strings(&needs));
+        json_push(artifacts, record);
+    }
     json_put_size(document, "format", LOCK_FORMAT);
     json_put_text(document, "release", release_text(&scratch, plan->release));
     json_put_text(document, "platform", platform_name(plan->platform));
@@ -133,6 +140,45 @@ bool lock_from_json(struct arena *arena, const json_t *document, struct plan *pl
            wishes_parse(arena, strings_join(arena, &components, ","), &plan->components, err);
 }
 
+/* Reads a list of names, each on one line. An absent one is empty. */
+static bool read_names(struct arena *arena, const json_t *object, const char *key,
+                       struct strings *names, struct error *err)
+{
+    const json_t *list = json_object_get(object, key);
+
+    *names = json_strings_at(arena, object, key);
+    if (!list || (json_is_array(list) && names->count == json_array_size(list) &&
+                  !text_has_control(strings_join(arena, names, ""))))
+        return true;
+    return error_set(err, ERROR_USAGE, "\"%s\" should be a list of names in quotes", key);
+}
+
+/* What lock_from_json passes over. */
+static bool check_members(struct arena *arena, const json_t *document, const struct plan *plan,
+                          struct error *err)
+{
+    const json_t *keep_static = json_object_get(document, "static");
+    struct strings components;
+
+    if (keep_static && !json_is_boolean(keep_static))
+        return error_set(err, ERROR_USAGE, "\"static\" should be true or false");
+    if (plan->artifacts.count == 0)
+        return error_set(err, ERROR_USAGE, "it has no \"artifacts\"");
+    return read_names(arena, document, "components", &components, err);
+}
+
+static bool check_needs(struct arena *arena, const json_t *records, const struct plan *plan,
+                        struct error *err)
+{
+    struct strings needs;
+
+    for (size_t i = 0; i < plan->artifacts.count; i++)
+        if (!read_names(arena, json_array_get(records, i), "needs", &needs, err) ||
+            !consistency_check_needs(arena, plan, &plan->artifacts.items[i], &needs, err))
+            return false;
+    return true;
+}
+
 bool lock_parse(struct arena *arena, const char *text, size_t length, struct plan *plan,
                 struct error *err)
 {
@@ -140,5 +186,6 @@ bool lock_parse(struct arena *arena, const char *text, size_t length, struct pla
 
     return json_parse(text, length, ERROR_USAGE, &document, err) &&
            lock_from_json(arena, document, plan, err) &&
-           (plan->artifacts.count > 0 || error_set(err, ERROR_USAGE, "it has no \"artifacts\""));
+           check_members(arena, document, plan, err) && consistency_check(arena, plan, err) &&
+           check_needs(arena, json_object_get(document, "artifacts"), plan, err);
 }

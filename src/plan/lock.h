@@ -15,8 +15,9 @@ MUST_CHECK bool artifact_from_json(struct arena *arena, const json_t *record, en
 
 /* Holds what is the same on every machine: no compiler, reasons or warnings. */
 json_t *lock_to_json(const struct plan *plan);
-/* Fails with ERROR_USAGE. */
+/* For a record that only cudafetch writes. Fails with ERROR_USAGE. */
 MUST_CHECK bool lock_from_json(struct arena *arena, const json_t *document, struct plan *plan,
                                struct error *err);
+/* For a file that people may have edited: it also fails if the file contradicts itself. */
 MUST_CHECK bool lock_parse(struct arena *arena, const char *text, size_t length, struct plan *plan,
                            struct error *err);

@@ -117,6 +117,19 @@ struct release table_cuda_of_driver(struct driver_version driver)
     return cuda;
 }
 
+/* A branch that came with no toolkit reports a version between two rows: 565 has 12.7. */
+bool table_driver_contradicts(struct driver_version driver, struct release cuda)
+{
+    array_each (row, minors) {
+        struct driver_version first;
+
+        if (driver_version_parse(row->driver, &first) &&
+            (driver.branch >= first.branch) != (release_compare_minor(cuda, release_of(row)) >= 0))
+            return true;
+    }
+    return false;
+}
+
 struct gpu_support table_gpu_support(unsigned sm)
 {
     array_each (row, architectures)

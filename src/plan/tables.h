@@ -18,6 +18,9 @@ const char *table_driver_for(struct release release);
 /* The newest CUDA that a driver supports. Only for drivers that cannot be asked. */
 struct release table_cuda_of_driver(struct driver_version driver);
 
+/* Whether the table rules out that this driver reports this CUDA version as its newest. */
+bool table_driver_contradicts(struct driver_version driver, struct release cuda);
+
 /* The releases whose nvcc compiles for a GPU architecture. */
 struct gpu_support {
     struct release first;

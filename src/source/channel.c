@@ -199,7 +199,8 @@ static bool has_minor(const struct releases *releases, struct release release)
 struct releases channel_releases(const struct channel *channel)
 {
     struct arena *arena = channel->arena;
-    const char *cudart = arena_printf(arena, "cuda-cudart_%s", holding_subdir(channel->platform));
+    const char *cudart =
+        arena_printf(arena, "cuda-cudart_%s", platform_conda_subdir(channel->platform));
     struct releases compilers = {0};
     struct releases runtimes = {0};
     struct releases releases = {0};

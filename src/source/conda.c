@@ -122,12 +122,12 @@ static bool load(struct source *source, enum platform platform, const struct cha
     if (!conda->channel || conda->channel->platform != platform) {
         struct repodata own = {0};
 
-        if (!read_subdir(source, conda, holding_subdir(platform), &own, err) &&
+        if (!read_subdir(source, conda, platform_conda_subdir(platform), &own, err) &&
             err->kind != ERROR_NOT_FOUND)
             return false;
         conda->channel = arena_new(source->arena, struct channel);
         *conda->channel = (struct channel){source->arena, platform};
-        channel_add(conda->channel, holding_subdir(platform), &own);
+        channel_add(conda->channel, platform_conda_subdir(platform), &own);
         channel_add(conda->channel, NOARCH, &conda->noarch);
     }
     *channel = conda->channel;

@@ -49,19 +49,10 @@ static const struct row {
     {"nccl", "nccl"},
 };
 
-static const char *const subdirs[] = {[PLATFORM_X86_64] = "linux-64",
-                                      [PLATFORM_ARM_SERVER] = "linux-aarch64",
-                                      [PLATFORM_JETSON] = "linux-aarch64",
-                                      [PLATFORM_PPC64LE] = "linux-ppc64le"};
-
-const char *holding_subdir(enum platform platform)
+static struct holding holding_of_row(struct arena *arena, const struct row *row,
+                                     enum platform platform)
 {
-    return subdirs[platform];
-}
-
-static struct holding holding_of_row(struct arena *arena, const struct row *row, const char *subdir)
-{
-    const char *packages = text_replace(arena, row->packages, "@", subdir);
+    const char *packages = text_replace(arena, row->packages, "@", platform_conda_subdir(platform));
 
     return (struct holding){row->part, strings_split(arena, packages, " ")};
 }
@@ -74,7 +65,7 @@ struct holdings holdings_of(struct arena *arena, struct release release, enum pl
     array_each (row, rows)
         if (release_compare(release, row->since) >= 0 &&
             (strings_add(arena, &parts, row->part) || component_is_addon(row->part)))
-            vec_push(arena, &holdings, holding_of_row(arena, row, subdirs[platform]));
+            vec_push(arena, &holdings, holding_of_row(arena, row, platform));
     return holdings;
 }
 
@@ -87,9 +78,9 @@ struct strings holding_names(struct arena *arena)
 {
     struct strings names = strings_split(arena, BUNDLE " " METAPACKAGES, " ");
 
-    array_each (subdir, subdirs) {
+    for (enum platform platform = PLATFORM_X86_64; platform <= PLATFORM_PPC64LE; platform++) {
         array_each (row, rows) {
-            struct holding holding = holding_of_row(arena, row, *subdir);
+            struct holding holding = holding_of_row(arena, row, platform);
 
             vec_each (name, &holding.packages)
                 strings_add(arena, &names, *name);

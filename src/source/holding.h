@@ -29,6 +29,3 @@ struct holdings holdings_of(struct arena *arena, struct release release, enum pl
 const char *holding_static_package(struct arena *arena, const struct holding *holding);
 /* The names of all packages that matter, in any release and on any platform. */
 struct strings holding_names(struct arena *arena);
-
-/* The folder of a channel that has the platform's packages: "linux-64". */
-const char *holding_subdir(enum platform platform);

@@ -6,10 +6,11 @@
 
 #include <string.h>
 
-/* The toolkit's manifests lie in cuda/redist/, or in the source itself if it is a copy of that. */
-struct toolkit_folder {
-    const char *url; /* null until one of the two has answered */
-    struct strings labels;
+/* A folder of manifests. */
+struct listing {
+    const char *url;
+    struct strings labels; /* none where there is no listing */
+    bool cut;              /* the page stops before its end, so there may be more */
 };
 
 const char *redist_root(struct arena *arena, const char *url)
@@ -19,28 +20,41 @@ const char *redist_root(struct arena *arena, const char *url)
                : url;
 }
 
-/* Finds no labels where there is no listing. */
-static bool list_labels(struct source *source, const char *folder_url, struct strings *labels,
-                        struct error *err)
+/* Without a Content-Length, only the page itself shows that a proxy cut it short. */
+static bool is_cut_short(struct arena *arena, const char *page)
+{
+    const char *lower = text_lower(arena, page);
+
+    return strstr(lower, "<html") && !strstr(lower, "</html");
+}
+
+static bool read_listing(struct source *source, const char *url, struct listing *listing,
+                         struct error *err)
 {
     struct arena *arena = source->arena;
-    const char *path = url_to_path(arena, folder_url);
+    const char *path = url_to_path(arena, url);
     AUTO(index) struct index index = {0};
-    struct buffer listing;
+    struct buffer page;
 
-    *labels = (struct strings){0};
+    *listing = (struct listing){url};
     if (path) {
         struct strings names = folder_names(arena, path);
 
-        *labels = manifest_labels(arena, strings_join(arena, &names, "\n"));
+        listing->labels = manifest_labels(arena, strings_join(arena, &names, "\n"));
         return true;
     }
-    if (!index_open(arena, source->indexes, folder_url, "text/html, */*", INDEX_LIMIT, &index, err))
+    if (!index_open(arena, source->indexes, url, "text/html, */*", INDEX_LIMIT, &index, err))
         return err->kind == ERROR_NOT_FOUND;
-    if (!index_content(arena, &index, &listing, err))
+    if (!index_content(arena, &index, &page, err))
         return false;
-    *labels = manifest_labels(arena, listing.text);
+    listing->labels = manifest_labels(arena, page.text);
+    listing->cut = is_cut_short(arena, page.text);
     return true;
+}
+
+static const char *cut_text(struct arena *arena, const struct listing *listing)
+{
+    return arena_printf(arena, "the listing of %s is cut short", url_display(arena, listing->url));
 }
 
 static const char *product_url(const struct source *source, const char *product)
@@ -48,21 +62,28 @@ static const char *product_url(const struct source *source, const char *product)
     return arena_printf(source->arena, "%s%s/redist/", source->url, product);
 }
 
-static bool look_in(struct source *source, const char *url, struct toolkit_folder *folder,
+/*
+ * The toolkit's manifests lie in cuda/redist/, or in the source itself if it is a copy of that.
+ * The folder's `url` is null until one of the two has answered.
+ */
+static bool look_in(struct source *source, const char *url, struct listing *folder,
                     struct error *err)
 {
+    struct listing listing;
+
     if (folder->url)
         return true;
-    if (!list_labels(source, url, &folder->labels, err))
+    if (!read_listing(source, url, &listing, err))
         return false;
-    folder->url = folder->labels.count ? url : NULL;
+    if (listing.labels.count)
+        *folder = listing;
     return true;
 }
 
-static bool find_toolkit(struct source *source, struct toolkit_folder **found, struct error *err)
+static bool find_toolkit(struct source *source, struct listing **found, struct error *err)
 {
     if (!source->state) {
-        struct toolkit_folder *folder = arena_new(source->arena, struct toolkit_folder);
+        struct listing *folder = arena_new(source->arena, struct listing);
 
         if (!look_in(source, product_url(source, "cuda"), folder, err) ||
             !look_in(source, source->url, folder, err))
@@ -76,7 +97,7 @@ static bool find_toolkit(struct source *source, struct toolkit_folder **found, s
 /* A server's own root is left for last, since at a wheel index that page lists every project. */
 static bool recognise(struct source *source, bool *yes, struct error *err)
 {
-    struct toolkit_folder *folder = arena_new(source->arena, struct toolkit_folder);
+    struct listing *folder = arena_new(source->arena, struct listing);
 
     if (!look_in(source, product_url(source, "cuda"), folder, err) ||
         (!url_is_remote(source->url) && !look_in(source, source->url, folder, err)))
@@ -86,10 +107,11 @@ static bool recognise(struct source *source, bool *yes, struct error *err)
     return true;
 }
 
+/* A listing that is cut short counts as none, but its releases are still added. */
 static bool list_releases(struct source *source, enum platform platform, struct releases *releases,
                           struct error *err)
 {
-    struct toolkit_folder *folder;
+    struct listing *folder;
     struct release release;
 
     (void)platform;
@@ -99,6 +121,8 @@ static bool list_releases(struct source *source, enum platform platform, struct 
         if (release_parse(*label, &release) &&
             text_equal(*label, release_text(source->arena, release)))
             releases_add(source->arena, releases, release);
+    if (folder->cut)
+        return error_set(err, ERROR_NOT_FOUND, "%s", cut_text(source->arena, folder));
     return folder->labels.count > 0 || !url_is_remote(source->url) ||
            error_set(err, ERROR_NOT_FOUND, "the source has no listing");
 }
@@ -124,7 +148,7 @@ static bool read_catalog(struct source *source, const struct catalog_query *quer
 {
     const char *label = release_text(source->arena, query->release);
     const char *places[] = {source->url, product_url(source, "cuda")};
-    struct toolkit_folder *folder;
+    struct listing *folder;
 
     if (!find_toolkit(source, &folder, err))
         return false;
@@ -171,54 +195,116 @@ static bool consider(const char *label, const struct addon_query *query, struct 
     return built_for.major == query->release.major && addon_query_accepts(query, build->version);
 }
 
-static struct strings guess_labels(struct arena *arena, const struct addon_query *query)
+/* The labels that an exact version could have, other than those that are listed. */
+static struct strings guess_labels(struct arena *arena, const struct addon_query *query,
+                                   const struct listing *listing)
 {
-    struct version exact = query->wanted;
+    struct strings guesses = {0};
     struct strings labels = {0};
 
-    if (exact.count < 3)
-        return labels;
-    exact.count = 3;
-    strings_push(arena, &labels, version_text(arena, exact));
-    for (unsigned minor = 0; text_equal(query->part, "nccl") && minor < 10; minor++)
-        strings_printf(arena, &labels, "%s-cuda%u.%u", labels.items[0], query->release.major,
-                       minor);
+    for (struct version exact = query->wanted; exact.count >= 3; exact.count--)
+        strings_push(arena, &guesses, version_text(arena, exact));
+    if (guesses.count && text_equal(query->part, "nccl"))
+        for (size_t minor = 0, shortest = guesses.count - 1; minor < 10; minor++)
+            strings_printf(arena, &guesses, "%s-cuda%u.%zu", guesses.items[shortest],
+                           query->release.major, minor);
+    vec_each (guess, &guesses)
+        if (!strings_has(&listing->labels, *guess))
+            strings_push(arena, &labels, *guess);
     return labels;
+}
+
+/* cuDNN 8's four-part manifests have no variants: each holds one CUDA major's build, unlabelled. */
+static bool read_addon(struct source *source, const char *folder_url, const char *label,
+                       const struct addon_query *query, struct artifacts *artifacts,
+                       struct error *err)
+{
+    const struct catalog_query target = {query->release, query->platform};
+    struct artifacts all = {0};
+
+    if (!read_manifest(source, folder_url, query->part, label, &target, &all, err))
+        return false;
+    vec_each (artifact, &all) {
+        artifact->release = query->release;
+        if (text_equal(artifact->part, query->part) && !addon_is_wrong_build(artifact) &&
+            addon_query_accepts_text(query, artifact->version))
+            vec_push(source->arena, artifacts, *artifact);
+    }
+    return true;
+}
+
+struct builds {
+    VEC(struct build);
+};
+
+static struct builds rank_builds(struct arena *arena, const struct strings *labels,
+                                 const struct addon_query *query)
+{
+    struct builds builds = {0};
+    struct build build;
+
+    vec_each (label, labels)
+        if (consider(*label, query, &build))
+            vec_push(arena, &builds, build);
+    vec_sort(&builds, best_first);
+    return builds;
+}
+
+/* A manifest that is listed but not served is a warning if an older one will do, else an error. */
+static bool find_listed(struct source *source, const struct listing *listing,
+                        const struct addon_query *query, struct artifacts *artifacts,
+                        struct error *err)
+{
+    struct builds builds = rank_builds(source->arena, &listing->labels, query);
+    struct strings missed = {0};
+    struct error first = {0};
+
+    for (size_t i = 0; i < builds.count && artifacts->count == 0; i++) {
+        if (read_addon(source, listing->url, builds.items[i].label, query, artifacts, err))
+            continue;
+        if (err->kind != ERROR_NOT_FOUND)
+            return false;
+        if (missed.count == 0)
+            first = *err;
+        strings_push(source->arena, &missed, builds.items[i].label);
+    }
+    if (missed.count == 0)
+        return true;
+    if (artifacts->count == 0) {
+        *err = first;
+        return false;
+    }
+    strings_printf(source->arena, query->warnings, "passed over %s %s, which the source lists: %s",
+                   query->part, strings_join(source->arena, &missed, ", "), first.message);
+    return true;
+}
+
+static bool find_unlisted(struct source *source, const struct listing *listing,
+                          const struct addon_query *query, struct artifacts *artifacts,
+                          struct error *err)
+{
+    struct strings labels = guess_labels(source->arena, query, listing);
+    struct builds builds = rank_builds(source->arena, &labels, query);
+
+    for (size_t i = 0; i < builds.count && artifacts->count == 0; i++)
+        if (!read_addon(source, listing->url, builds.items[i].label, query, artifacts, err) &&
+            err->kind != ERROR_NOT_FOUND)
+            return false;
+    return true;
 }
 
 static bool find_addon(struct source *source, const struct addon_query *query,
                        struct artifacts *artifacts, struct error *err)
 {
-    const struct catalog_query target = {query->release, query->platform};
-    const char *folder_url = product_url(source, query->part);
-    struct strings labels;
-    struct build build;
-    struct {
-        VEC(struct build);
-    } builds = {0};
+    struct listing listing;
 
-    if (!list_labels(source, folder_url, &labels, err))
+    if (!read_listing(source, product_url(source, query->part), &listing, err))
         return false;
-    if (labels.count == 0)
-        labels = guess_labels(source->arena, query);
-    vec_each (label, &labels)
-        if (consider(*label, query, &build))
-            vec_push(source->arena, &builds, build);
-    vec_sort(&builds, best_first);
-
-    for (size_t i = 0; i < builds.count && artifacts->count == 0; i++) {
-        struct artifacts all = {0};
-
-        if (!read_manifest(source, folder_url, query->part, builds.items[i].label, &target, &all,
-                           err) &&
-            err->kind != ERROR_NOT_FOUND)
-            return false;
-        vec_each (artifact, &all)
-            if (text_equal(artifact->part, query->part) &&
-                addon_query_accepts_text(query, artifact->version))
-                vec_push(source->arena, artifacts, *artifact);
-    }
-    return true;
+    if (listing.cut && query->wanted.count < 3)
+        strings_printf(source->arena, query->warnings, "%s, so a newer %s may have been missed",
+                       cut_text(source->arena, &listing), query->part);
+    return find_listed(source, &listing, query, artifacts, err) &&
+           find_unlisted(source, &listing, query, artifacts, err);
 }
 
 const struct source_kind redist_kind = {"redist", recognise, list_releases, read_catalog,

@@ -103,12 +103,10 @@ def test_a_folder_that_is_no_source(fails, tmp_path, exists):
     assert str(tmp_path / "nothing") in fails(4, "12.4", "--from", tmp_path / "nothing")
 
 
-def test_a_folder_of_wheels_that_lacks_one(cudafetch, fails, tmp_path):
+def test_a_folder_of_wheels_that_lacks_one(fails, tmp_path):
     wheels = Wheelhouse(tmp_path / "wheels").cuda("13.0.2")
     wheels.archives["13.0.2", "libnvvm"].path.unlink()
-    result = cudafetch.install("13.0", "--from", wheels, expect=None)
-    assert result.code in (2, 4)
-    assert "nvvm" in result.err
+    assert "nvvm" in fails(4, "13.0", "--from", wheels)
 
 
 @pytest.mark.parametrize("name", ["bin/nvcc", "thesis.tex"])

@@ -1,158 +1,11 @@
-"""Components, with what they need, from NVIDIA's own manifests and into real prefixes."""
+"""Components, with what they need, into prefixes."""
 
 import json
+from pathlib import Path
 
 import pytest
-from support import MANIFESTS
-
-PLATFORMS = {
-    "linux-x86_64": "x86-64",
-    "linux-sbsa": "arm-server",
-    "linux-aarch64": "jetson",
-    "linux-ppc64le": "ppc64le",
-}
-SERVICES = ("nvidia_driver", "nvidia_fs", "cuda_compat", "fabricmanager", "imex", "nvlsm", "mft")
-
-
-def labels(product):
-    paths = MANIFESTS.glob(f"{product}/redist/*.json")
-    return sorted(path.stem.removeprefix("redistrib_") for path in paths)
-
-
-def manifest_of(product, label):
-    return json.loads((MANIFESTS / product / f"redist/redistrib_{label}.json").read_text())
-
-
-@pytest.fixture
-def plan(cudafetch, manifests):
-    """The archives that these arguments would fetch from NVIDIA, by name."""
-
-    def run(*arguments):
-        result = cudafetch.install(*arguments, "--dry-run", "--json")
-        return {artifact["name"]: artifact for artifact in result.json["artifacts"]}
-
-    cudafetch.use_source(manifests)
-    return run
-
-
-@pytest.fixture
-def host_file(cudafetch, tmp_path):
-    def write(platform):
-        path = tmp_path / f"{platform}.json"
-        path.write_text(json.dumps(described | {"platform": platform}))
-        return path
-
-    described = cudafetch("detect", "--json").json
-    return write
-
-
-@pytest.mark.parametrize("label", [label for label in labels("cuda") if label != "11.2.2"])
-def test_everything_resolves_on_each_platform_of_a_release(plan, host_file, label):
-    manifest = manifest_of("cuda", label)
-    for platform in set(PLATFORMS) & set(manifest["cuda_nvcc"]):
-        chosen = plan(label, "--only", "full", "--host", host_file(PLATFORMS[platform]))
-
-        assert {"cuda_nvcc", "libcublas", "libcufft", "cuda_cupti"} <= set(chosen)
-        assert not [name for name in chosen if name.startswith(SERVICES)]
-        for name, artifact in chosen.items():
-            assert artifact["sha256"] == manifest[name][platform]["sha256"]
-
-
-def test_every_cudnn_manifest_gives_the_build_for_the_toolkits_major(plan):
-    for label in labels("cudnn"):
-        builds = manifest_of("cudnn", label)["cudnn"]["linux-x86_64"]
-        for major in {"11", "12", "13"} & {key.removeprefix("cuda") for key in builds}:
-            chosen = plan(major, "--only", f"cudnn={label}")
-            assert chosen["cudnn"]["sha256"] == builds[f"cuda{major}"]["sha256"]
-
-
-def test_nccl_is_matched_by_its_label_since_two_builds_share_a_path(plan):
-    for label in labels("nccl"):
-        chosen = plan(label.split("-cuda")[1], "--only", "nccl")
-        expected = manifest_of("nccl", label)["nccl"]["linux-x86_64"]["sha256"]
-        assert chosen["nccl"]["sha256"] == expected
-
-
-def test_another_products_manifests_parse_and_hold_no_compiler(cudafetch, manifests, tmp_path):
-    for label in labels("cutensor"):
-        folder = tmp_path / label
-        folder.mkdir()
-        (folder / "redistrib_12.4.1.json").write_text(json.dumps(manifest_of("cutensor", label)))
-        result = cudafetch.install("12.4", "--from", folder, "--dry-run", expect=2)
-        assert "has no nvcc" in result.err
-
-
-def test_the_early_schema_is_refused_for_its_lack_of_digests(cudafetch, manifests, tmp_path):
-    (tmp_path / "redistrib_12.4.1.json").write_text(json.dumps(manifest_of("cuda", "11.2.2")))
-    assert "no digests" in cudafetch.install("12.4", "--from", tmp_path, expect=4).err
-
-
-@pytest.mark.parametrize(
-    ("arguments", "version"),
-    [
-        (["12", "--with", "cudnn"], "9.28.1"),
-        (["11.8", "--with", "cudnn"], "9.10.2"),
-        (["12", "--with", "cudnn=8"], "8.9.7"),
-        (["12", "--with", "cudnn=9.1"], "9.1.1"),
-        (["12", "--with", "cudnn=8.9.7.29"], "8.9.7"),
-        (["12", "--with", "cudnn", "--gpu", "sm_61"], "9.10.2"),
-        (["11", "--with", "cudnn", "--gpu", "sm_37"], "8.9.7"),
-    ],
-)
-def test_cudnn_is_the_newest_that_suits_the_toolkit_and_the_gpu(plan, arguments, version):
-    assert plan(*arguments)["cudnn"]["version"].startswith(f"{version}.")
-
-
-def test_a_cudnn_that_dropped_the_gpu_is_refused(cudafetch, manifests):
-    arguments = ["12", "--from", manifests, "--gpu", "6.1", "--with", "cudnn=9.12"]
-    assert "9.11 dropped sm_61" in cudafetch.install(*arguments, expect=3).err
-
-
-def test_a_cudnn_that_was_never_built_for_the_major(cudafetch, manifests):
-    result = cudafetch.install("13", "--from", manifests, "--with", "cudnn=8", expect=2)
-    assert "no cudnn=8 for CUDA 13" in result.err
-
-
-@pytest.mark.parametrize(
-    ("release", "component", "parts"),
-    [
-        ("12.4", "cusolver", "libcusolver libcublas libcusparse libnvjitlink"),
-        ("11.8", "cusolver", "libcusolver libcublas libcusparse"),
-        ("12.4", "CublasLt", "libcublas"),
-        ("12.4", "cudart,nvrtc,cupti,nvtx", "cuda_cudart cuda_nvrtc cuda_cupti cuda_nvtx"),
-        ("12.4", "npp,nvjpeg,curand", "libnpp libnvjpeg libcurand"),
-        ("12.4", "cuda_gdb", "cuda_gdb"),
-        ("13.3", "cccl", "cccl"),
-    ],
-)
-def test_a_component_brings_what_it_needs_and_no_more(plan, release, component, parts):
-    assert set(plan(release, "--only", component)) == set(parts.split())
-
-
-def test_the_sets(plan):
-    headers = {"cuda_nvcc", "libcublas", "libcusparse", "libcusolver"}
-    assert headers <= set(plan("12.1", "--only", "torch-build"))
-    runtime = set(plan("12.1", "--only", "runtime"))
-    assert {"cuda_cudart", "libcufft", "cuda_nvrtc"} <= runtime
-    assert "cuda_nvcc" not in runtime
-
-
-@pytest.mark.parametrize(("component", "release"), [("nvjitlink", "12.0"), ("libnvfatbin", "12.4")])
-def test_a_release_that_has_a_missing_component_is_named(cudafetch, manifests, component, release):
-    result = cudafetch.install("11.8", "--from", manifests, "--with", component, expect=2)
-    assert f"cudafetch {release}." in result.err
-
-
-def test_the_list_says_what_rules_each_release_out(cudafetch, manifests):
-    cudafetch.use_driver("13.0", gpus="V100:70")
-    listed = cudafetch("list", "--available", "--from", manifests, "--json").json["releases"]
-    reasons = {entry["release"]: entry["reason"] for entry in listed}
-
-    assert reasons["12.9.1"] is None
-    assert "no compiler archive" in reasons["11.2.2"]
-    assert "V100" in reasons["13.0.2"]
-    assert "needs 620" in reasons["13.5.0"]
-    assert [entry["usable"] for entry in listed] == [not reason for reason in reasons.values()]
+from support import Fault
+from support.components import library
 
 
 def archives(server):
@@ -198,3 +51,136 @@ def test_a_compat_driver_never_reaches_the_library_folder(cudafetch, mirror):
     cudafetch.install("12.4", "--with", "cuda_compat")
     assert (cudafetch.prefix / "extras/cuda_compat/lib/libcuda.so.1").exists()
     assert not (cudafetch.prefix / "lib64/libcuda.so.1").exists()
+
+
+def publish_cudnn_8(mirror):
+    """As NVIDIA has it: a manifest with both builds, and a four-part one with CUDA 12's alone."""
+    mirror.cudnn("8.9.7", version="8.9.7.29")
+    both = json.loads(mirror.manifest("8.9.7", "cudnn").read_text())["cudnn"]["linux-x86_64"]
+    with mirror.edit("8.9.7.29", "cudnn") as manifest:
+        manifest["cudnn"] = {"version": "8.9.7.29", "linux-x86_64": both["cuda12"]}
+    return both
+
+
+def pin_wrong_build(cudafetch, mirror, *arguments):
+    """Writes the lock file that an earlier cudafetch wrote, with CUDA 12's cuDNN for CUDA 11."""
+    wrong = publish_cudnn_8(mirror)["cuda12"]
+    lock = json.loads(cudafetch("lock", *arguments, "-o", "-").out)
+    (cudnn,) = (artifact for artifact in lock["artifacts"] if artifact["name"] == "cudnn")
+    cudnn |= {key: cudnn[key].replace("_cuda11", "_cuda12") for key in ("url", "path")}
+    cudnn |= {"sha256": wrong["sha256"], "size": int(wrong["size"])}
+    (cudafetch.home / "old.lock").write_text(json.dumps(lock))
+    return ["--lock", "old.lock"]
+
+
+def cudnn_build(cudafetch):
+    content = (cudafetch.prefix / "lib64/libcudnn.so.8").read_bytes()
+    (build,) = (build for build in ("cuda11", "cuda12") if build.encode() in content)
+    return build
+
+
+@pytest.mark.parametrize("again", [[], ["--with", "curand"]], ids=["plain", "adding"])
+@pytest.mark.parametrize(("release", "wish"), [("11.8", "cudnn=8"), ("12.4", "cudnn=8@11")])
+def test_a_cudnn_for_the_wrong_major_is_warned_of_in_a_lock_and_replaced_in_a_prefix(
+    cudafetch, mirror, release, wish, again
+):
+    locked = cudafetch.install(*pin_wrong_build(cudafetch, mirror, release, "--with", wish))
+    assert "warning: old.lock: cudnn 8.9.7.29 is the build for CUDA 12" in locked.err
+    assert cudnn_build(cudafetch) == "cuda12"
+
+    assert "the prefix's cudnn 8.9.7.29 is the build for CUDA 12" in cudafetch.install(*again).err
+    assert cudnn_build(cudafetch) == "cuda11"
+    repeat = cudafetch.install("--json").json
+    assert (repeat["changed"], repeat["warnings"]) == (False, [])
+
+
+def test_a_wrong_cudnn_is_named_as_the_reason_for_needing_the_source(cudafetch, mirror, tmp_path):
+    cudafetch.install(*pin_wrong_build(cudafetch, mirror, "11.8", "--with", "cudnn=8"))
+    error = cudafetch.install("--from", tmp_path / "gone", expect=4).err
+    assert "the prefix's cudnn 8.9.7.29 is the build for CUDA 12" in error
+
+
+def test_a_wrong_cudnn_in_a_mirror_is_never_installed(cudafetch, mirror):
+    cudafetch("mirror", "copy", *pin_wrong_build(cudafetch, mirror, "11.8", "--with", "cudnn=8"))
+    install = ["11.8", "--with", "cudnn=8", "--from", "copy"]
+    assert "is the build for CUDA 12" in cudafetch.install(*install, expect=2).err
+
+    mirror.cudnn("8.9.6")
+    cudafetch("mirror", "copy", "11.8", "--with", "cudnn=8.9.6")
+    assert "is the build for CUDA 12" in cudafetch.install(*install).err
+    assert cudnn_build(cudafetch) == "cuda11"
+
+
+def versions(result):
+    return {artifact["name"]: artifact["version"] for artifact in result.json["artifacts"]}
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_listed_cudnn_that_is_not_served_is_never_passed_over_in_silence(
+    cudafetch, mirror, server, status
+):
+    mirror.cudnn("9.1.0").cudnn("9.2.0").cudnn("9.3.0")
+    install = ["12.4", "--with", "cudnn", "--dry-run", "--json"]
+    server.inject(r"redistrib_9\.[23]", Fault(status=status), times=None)
+    result = cudafetch.install(*install)
+    (warning,) = result.json["warnings"]
+    assert versions(result)["cudnn"] == "9.1.0.1"
+    assert "cudnn 9.3.0, 9.2.0" in warning and str(status) in warning
+
+    server.inject(r"redistrib_9\.1", Fault(status=status), times=None)
+    assert str(status) in cudafetch.install(*install, expect=4).json["error"]["message"]
+
+
+def list_only(mirror, product, labels, end="</body></html>"):
+    links = "".join(f"<a href='redistrib_{label}.json'>manifest</a>\n" for label in labels)
+    (mirror.root / product / "redist/index.html").write_text(f"<html><body>{links}{end}")
+
+
+def test_a_listing_that_is_cut_short_is_not_trusted(cudafetch, mirror, server):
+    mirror.cudnn("9.1.0").cudnn("9.2.0")
+    list_only(mirror, "cuda", ["11.8.0", "12.4.0"], end="<a href='redis")
+    list_only(mirror, "cudnn", ["9.1.0"], end="<a href='redis")
+
+    report = cudafetch.install("12", "--with", "cudnn", "--dry-run", "--json").json
+    assert report["release"] == "12.4.1"
+    toolkit, cudnn = report["warnings"]
+    assert "cuda/redist/ is cut short" in toolkit and "cudnn/redist/ is cut short" in cudnn
+    available = cudafetch("list", "--available")
+    assert "13.0.2" in available.out and "cut short" in available.err
+
+
+@pytest.mark.parametrize("release", ["12.4.1", "12.4"])
+def test_a_version_that_the_listing_omits_is_asked_for(cudafetch, mirror, server, release):
+    mirror.cudnn("9.1.0").cudnn("9.2.0").nccl("2.29.2-cuda12.9").nccl("2.30.7-cuda12.9")
+    for product, listed in (("cuda", "11.8.0"), ("cudnn", "9.1.0"), ("nccl", "2.29.2-cuda12.9")):
+        list_only(mirror, product, [listed])
+
+    wishes = "cudnn=9.2.0,nccl=2.30.7"
+    chosen = versions(cudafetch.install(release, "--with", wishes, "--dry-run", "--json"))
+    assert [chosen[name] for name in ("cuda_nvcc", "cudnn", "nccl")] == [
+        "12.4.1.1",
+        "9.2.0.1",
+        "2.30.7",
+    ]
+
+
+def test_an_nccl_that_still_runs_on_maxwell_is_taken_from_a_later_source(
+    cudafetch, mirror, tmp_path
+):
+    older = mirror.copy(tmp_path / "older").nccl("2.27.7-cuda12.9").nccl("2.29.2-cuda12.9")
+    mirror.nccl("2.29.2-cuda12.9")
+    arguments = ["12.4", "--with", "nccl", "--gpu", "5.2", "--from", mirror, "--from", older]
+    assert versions(cudafetch.install(*arguments, "--dry-run", "--json"))["nccl"] == "2.27.7"
+
+
+def test_the_opencl_loader_of_cuda_11_links_and_does_not_shadow_the_systems(cudafetch, mirror):
+    mirror.add("11.8.0", "cuda_cudart", extra=library("OpenCL", "1", [], "NVIDIA's"))
+    cudafetch.install("11.8")
+
+    def holds_opencl(variable):
+        folders = cudafetch("run", "--prefix", cudafetch.prefix, "--", "printenv", variable).out
+        return any(any(Path(folder).glob("libOpenCL.so*")) for folder in folders.strip().split(":"))
+
+    assert not holds_opencl("LD_LIBRARY_PATH")
+    assert holds_opencl("LIBRARY_PATH")
+    assert b"NVIDIA's" in (cudafetch.prefix / "lib64/stubs/libOpenCL.so").read_bytes()

@@ -1,10 +1,13 @@
 """Planning for other machines, and the choice of a host compiler."""
 
+import json
 import os
 import re
 import shutil
 
 import pytest
+from support import Wheelhouse
+from support.channel import Channel
 
 pytestmark = pytest.mark.usefixtures("mirror")
 needs_gcc_11 = pytest.mark.skipif(not shutil.which("g++-11"), reason="g++-11 is not installed")
@@ -86,6 +89,109 @@ def test_the_installed_header_has_the_last_word(cudafetch, mirror):
     )
     cudafetch.install("12.4")
     assert host_compiler(cudafetch) == "g++-11"
+
+
+HOST_CONFIG = """
+#if defined(__HORIZON__)
+#if (__clang_major__ >= 22) || (__clang_major__ < 3)
+#error -- unsupported HOS clang version!
+#endif /* (__clang_major__ >= 22) */
+#endif
+#if (__clang_major__ >= 23) || (__clang_major__ < 3)
+#error -- unsupported clang version!
+#endif /* (__clang_major__ >=  23) */
+"""
+
+
+def fake_clang(cudafetch, major):
+    path = cudafetch.home / f"clang++-{major}"
+    path.write_text(f"#!/bin/sh\necho 'clang version {major}.1.0'\n")
+    path.chmod(0o755)
+    return path
+
+
+def test_the_clang_limit_of_another_platform_does_not_count(cudafetch, mirror):
+    mirror.cuda("13.4.1").add("13.4.1", "cuda_crt", {"include/crt/host_config.h": HOST_CONFIG})
+    result = cudafetch.install("13.4", "--ccbin", fake_clang(cudafetch, 22), "--json").json
+    assert result["warnings"] == []
+    assert "clang 7 to 22" in cudafetch.install("--ccbin", fake_clang(cudafetch, 23)).err
+
+
+MATH = {
+    "h": "extern double rsqrt(double x);\n__func__(double sinpi(double a));\n",
+    "hpp": "__func__(float rsqrtf(const float a))\n__func__(double cospi(double a))\n",
+}
+
+
+@pytest.mark.parametrize(("glibc", "count"), [("2.41", 1), ("2.42", 2)])
+def test_both_math_headers_are_mended_for_a_node_with_a_new_glibc(cudafetch, mirror, glibc, count):
+    if cudafetch("detect", "--json").json["glibc"] > glibc:
+        pytest.skip(f"this machine's own glibc is newer than {glibc}")
+    headers = {f"include/crt/math_functions.{suffix}": text for suffix, text in MATH.items()}
+    mirror.add("12.4.1", "cuda_nvcc", extra=headers)
+    node = {"format": 1, "platform": "x86-64", "glibc": glibc, "driver": {"state": "absent"}}
+    (cudafetch.home / "node.json").write_text(json.dumps(node))
+
+    cudafetch.install("12.4", "--host", "node.json")
+    for header in headers:
+        assert (cudafetch.prefix / header).read_text().lower().count("throw") == count
+
+
+def warnings(cudafetch, *arguments):
+    return cudafetch.install(*arguments, "--dry-run", "--json").json["warnings"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "warning"),
+    [
+        (["--only", "cudart", "--ccbin", "g++"], "--ccbin has no effect"),
+        (["--expose", "nvcc"], "--expose nvcc has no effect"),
+        (["--with", "nvcc@11"], "nvcc@11 does not install nvcc"),
+        (["--only", "cublas@11", "--static"], "--static has no effect"),
+        (["--host", "node.json", "--gpu", "8.6"], "--gpu replaces the GPUs that node.json"),
+        (
+            ["--host", "node.json", "--driver", "13.0"],
+            "--driver replaces the driver that node.json",
+        ),
+    ],
+)
+def test_an_option_that_is_not_met_draws_a_warning(cudafetch, arguments, warning):
+    describe(cudafetch, "node.json", "12.4", "A100:80")
+    (given,) = warnings(cudafetch, "12.4", *arguments)
+    assert warning in given
+
+
+def test_options_that_are_met_draw_none(cudafetch):
+    assert warnings(cudafetch, "12.4", "--static", "--ccbin", "g++", "--expose", "cublas") == []
+
+
+def test_zluda_is_not_planned_for_by_its_gpu(cudafetch):
+    cudafetch.use_driver("12.4", zluda="1")
+    assert "--gpu has no effect" in warnings(cudafetch, "--gpu", "8.6")[0]
+
+
+def test_static_libraries_that_the_source_lacks_are_named(cudafetch, tmp_path):
+    channel = Channel(tmp_path / "channel").cuda("13.0.2")
+    wheels = Wheelhouse(tmp_path / "wheels").cuda("13.0.2")
+    install = ["13.0", "--with", "curand", "--static", "--from"]
+    assert warnings(cudafetch, *install, channel) == []
+    assert "no static libraries of cublas, curand;" in warnings(cudafetch, *install, wheels)[0]
+
+    with channel.edit() as repodata:
+        del repodata["packages.conda"]["libcurand-static-13.0.2.1-h0_0.conda"]
+    assert "no static libraries of curand;" in warnings(cudafetch, *install, channel)[0]
+
+
+def test_a_newer_minor_does_not_reach_the_next_major(cudafetch):
+    error = cudafetch.install("13.0", "--driver", "12.2", "--allow-newer-minor", expect=3).err
+    assert "--allow-newer-minor reaches only to the last CUDA 12" in error
+
+
+def test_a_chosen_compiler_that_has_gone_is_named(cudafetch):
+    clang = fake_clang(cudafetch, 17)
+    cudafetch.install("12.4", "--ccbin", clang)
+    clang.unlink()
+    assert f"warning: {clang}, which --ccbin chose" in cudafetch.install().err
 
 
 @needs_gcc_11

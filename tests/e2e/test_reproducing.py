@@ -1,7 +1,10 @@
 """Lock files, host files, mirrors and --offline."""
 
+import json
+
 import pytest
-from support import snapshot
+from support import Wheelhouse, snapshot
+from support.channel import Channel
 
 SAVED_ELSEWHERE = pytest.mark.parametrize(
     ("encoding", "newline"), [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("utf-8-sig", "\r\n")]
@@ -56,6 +59,146 @@ def test_a_lock_saved_by_another_editor_reads_the_same(cudafetch, lock, encoding
 def test_a_broken_lock_is_named(cudafetch, lock, text):
     lock.write_text(text)
     assert str(lock) in cudafetch.install("--lock", lock, expect=2).err
+
+
+def archive(document, name):
+    return next(artifact for artifact in document["artifacts"] if artifact["name"] == name)
+
+
+def drop(document, name):
+    document["artifacts"].remove(archive(document, name))
+
+
+def relabel(document, release):
+    for record in (document, *document["artifacts"]):
+        record["release"] = release
+
+
+def renumber(document, release):
+    relabel(document, release)
+    for artifact in document["artifacts"]:
+        artifact["version"] = f"{release}.1"
+
+
+# What the error names: the edit
+CONTRADICTIONS = {
+    '"release" is 12.2.2, but cuda_nvcc is for CUDA 12.4.1': lambda d: d.update(release="12.2.2"),
+    '"release" is 12.4.0': lambda d: d.update(release="12.4.0"),
+    "cuda_nvcc 12.4.1.1 is not part of CUDA 12.2.2": lambda d: relabel(d, "12.2.2"),
+    "its file is cuda_nvcc-linux-x86_64-12.4.1.1": lambda d: renumber(d, "12.2.2"),
+    '"companion" is 11': lambda d: archive(d, "libcufft").update(companion=11),
+    '"platform" is arm-server': lambda d: d.update(platform="arm-server"),
+    "no archive holds curand": lambda d: d["components"].append("curand"),
+    "have cudnn, but no archive": lambda d: d["components"].append("cudnn"),
+    "have cublas@11, but no archive": lambda d: d["components"].append("cublas@11"),
+    "needs the archive libcufft": lambda d: d["components"].remove("cufft"),
+    "no archive holds cublas": lambda d: drop(d, "libcublas"),
+    "no archive holds cudart": lambda d: drop(d, "cuda_cudart"),
+    "cuda_nvcc needs the archive cuda_cccl": lambda d: drop(d, "cuda_cccl"),
+    "lists libcublas twice": lambda d: d["artifacts"].append(archive(d, "libcublas")),
+    '"static" should be true or false': lambda d: d.update(static="true"),
+    '"components" should be a list': lambda d: d.update(components="nvcc,cublas,cufft"),
+}
+
+
+@pytest.mark.parametrize("complaint", CONTRADICTIONS)
+def test_a_lock_that_contradicts_itself_is_refused(cudafetch, lock, server, complaint):
+    document = json.loads(lock.read_text())
+    CONTRADICTIONS[complaint](document)
+    lock.write_text(json.dumps(document))
+
+    error = cudafetch.install("--lock", lock, expect=2).err
+    assert complaint in error and str(lock) in error
+    assert not server.asked()
+
+
+def test_a_component_may_be_taken_out_of_a_lock_with_its_archives(cudafetch, lock):
+    document = json.loads(lock.read_text())
+    document["components"].remove("cublas")
+    drop(document, "libcublas")
+    lock.write_text(json.dumps(document))
+    assert cudafetch.install("--lock", lock, "--json").json["components"] == ["nvcc", "cufft"]
+
+
+@pytest.mark.parametrize("kind", [Channel, Wheelhouse])
+def test_a_lock_of_packages_cannot_lose_one_or_change_its_platform(cudafetch, tmp_path, kind):
+    cudafetch.use_source(kind(tmp_path / "source").cuda("13.0.2"))
+    whole = cudafetch("lock", "13.0", "-o", "-").out
+    names = [artifact["name"] for artifact in json.loads(whole)["artifacts"]]
+    lock = cudafetch.home / "edited.lock"
+    assert len(names) >= 7
+    for name in names:
+        document = json.loads(whole)
+        drop(document, name)
+        lock.write_text(json.dumps(document))
+        cudafetch.install("--lock", lock, expect=2)
+    lock.write_text(whole.replace('"x86-64"', '"ppc64le"'))
+    assert "is for x86-64" in cudafetch.install("--lock", lock, expect=2).err
+
+
+def test_a_lock_of_a_prefix_that_has_grown_is_read_back(cudafetch, mirror):
+    mirror.cudnn("8.9.7").cudnn("9.1.0")
+    cudafetch.install("12.2", "--with", "cudnn,cublas@12,cusparse@11,cudnn=8@11,cudnn=9@11")
+    installed = cudafetch.install("12.4", "--json").json
+    cudafetch("lock", "--prefix", cudafetch.prefix)
+    assert cudafetch.install("--lock", "cudafetch.lock", "--json").json["key"] == installed["key"]
+
+
+def test_a_prefix_that_came_from_an_edited_lock_opens_with_a_warning(cudafetch, mirror):
+    cudafetch.install("12.4")
+    record = cudafetch.prefix / ".cudafetch/current/.recipe.json"
+    recipe = json.loads(record.read_text())
+    recipe["plan"]["release"] = "12.2.2"
+    record.unlink()
+    record.write_text(json.dumps(recipe))
+
+    assert "but cuda_nvcc is for CUDA 12.4.1" in cudafetch.install().err
+    assert cudafetch.install("12.2", "--json").json["warnings"] == []
+    assert "release 12.2" in cudafetch.shell('"$PREFIX/bin/nvcc" --version').out
+
+
+def plan_for(cudafetch, driver, expect=0, **host):
+    node = {"format": 1, "platform": "x86-64", "driver": {"state": "working"} | driver, **host}
+    (cudafetch.home / "node.json").write_text(json.dumps(node))
+    return cudafetch.install("--host", "node.json", "--dry-run", "--json", expect=expect).json
+
+
+@pytest.mark.parametrize(
+    ("driver", "host", "complaint"),
+    [
+        ({"cuda": "12.4", "version": "535.104.05"}, {}, "535.104.05 supports up to CUDA 12.2"),
+        ({"cuda": "12.2", "version": "550.54.15"}, {}, "550.54.15 supports up to CUDA 12.4"),
+        ({"state": "absent", "cuda": "12.4"}, {}, 'is absent, but it has "cuda"'),
+        ({"state": "absent"}, {"gpus": [{"sm": 80}]}, 'is absent, but it has "gpus"'),
+        ({"cuda": "12.4", "zluda": "yes"}, {}, '"zluda" should be true or false'),
+    ],
+)
+def test_a_host_file_that_contradicts_itself_is_refused(cudafetch, mirror, driver, host, complaint):
+    message = plan_for(cudafetch, driver, expect=2, **host)["error"]["message"]
+    assert complaint in message and "node.json" in message
+
+
+UNVERSIONED = {"path": "/l/libcuda.so.1", "files": [{"path": "/l/libcuda.so.1", "version": None}]}
+
+
+@pytest.mark.parametrize(
+    "driver",
+    [
+        {"version": "550.54.15"},
+        {"cuda": "12.7", "version": "565.57.01"},
+        {"cuda": "12.4", "version": "535.104.05", "compat": True},
+        {"cuda": "12.4", "version": "535.104.05", "kernel_module": "535.104.05", **UNVERSIONED},
+    ],
+    ids=["version-alone", "no-toolkit-of-its-own", "compat", "version-of-the-module"],
+)
+def test_an_unusual_driver_is_no_contradiction(cudafetch, mirror, driver):
+    assert plan_for(cudafetch, driver)["release"] == "12.4.1"
+
+
+def test_a_jetson_is_not_told_to_install_a_desktop_driver(cudafetch, mirror):
+    error = plan_for(cudafetch, {"cuda": "11.4"}, expect=3, platform="jetson")["error"]
+    assert "needs a newer JetPack" in error["message"]
+    assert "nvidia-jetpack" in error["hint"] and "520" not in str(error)
 
 
 def describe(cudafetch, name, *driver, **saved):

@@ -64,10 +64,12 @@ class Mirror:
                 self.add(label, name, platform=platform)
         return self
 
-    def cudnn(self, label: str, variants: Iterable[str] = ("cuda11", "cuda12")) -> "Mirror":
+    def cudnn(
+        self, label: str, variants: Iterable[str] = ("cuda11", "cuda12"), version: str = ""
+    ) -> "Mirror":
         for variant in variants:
             members = components.library("cudnn", label.split(".")[0], [], f"{label} {variant}")
-            self.add(label, "cudnn", members, product="cudnn", variant=variant)
+            self.add(label, "cudnn", members, product="cudnn", version=version, variant=variant)
         return self
 
     def nccl(self, label: str) -> "Mirror":
