@@ -39,6 +39,9 @@ test   fish              fish                  fish
 test   tcsh              tcsh                  tcsh
 test   modulecmd         environment-modules   -
 test   groff             groff-base            -
+test   strace            strace                strace
+test   setpriv           util-linux            -
+test   clang++           clang                 clangxx
 test   curl              curl                  curl
 real   git               git                   git
 real   debootstrap       debootstrap           -

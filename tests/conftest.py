@@ -157,10 +157,12 @@ def faulty_libc(tmp_path_factory):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
-    """Skips a test whose real packages cannot be had on this machine."""
+    """Skips a test whose tools or real packages cannot be had here. In CI it fails."""
     try:
         return (yield)
     except Unavailable as reason:
+        if os.environ.get("CI"):
+            raise
         pytest.skip(str(reason))
 
 

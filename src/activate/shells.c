@@ -70,6 +70,20 @@ const char *shell_word(struct arena *arena, const struct shell *shell, const cha
     return word.text;
 }
 
+const char *shell_read_word(struct arena *arena, const char *text)
+{
+    struct buffer word = buffer_new(arena);
+    bool quoted = false;
+
+    for (; *text && (quoted || !strchr(" ;)", *text)); text++) {
+        if (*text == '\'')
+            quoted = !quoted;
+        else
+            buffer_add_bytes(&word, !quoted && *text == '\\' && text[1] ? ++text : text, 1);
+    }
+    return word.text;
+}
+
 static bool is_for_users(const char *verb)
 {
     return text_ends(verb, "activate");

@@ -23,6 +23,8 @@ extern const struct shell_program {
 const struct shell *shell_for_program(const char *program);
 /* One word, quoted only if it needs to be. It has no line break. */
 const char *shell_word(struct arena *arena, const struct shell *shell, const char *text);
+/* The inverse: the value of the word that begins the text. */
+const char *shell_read_word(struct arena *arena, const char *text);
 
 /* A verb is one of those of scripts/apply.sh. The path is relative to the prefix. */
 const char *shell_script_path(struct arena *arena, const struct shell *shell, const char *verb);

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 
 #include <ctype.h>
+#include <openssl/err.h>
 #include <openssl/evp.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,7 +35,21 @@ struct digest digest_of(const void *bytes, size_t length)
     return sha256_finish(&hash);
 }
 
-/* OpenSSL's own SHA-256 can fail only in allocating. */
+bool sha256_check(struct error *err)
+{
+    unsigned char bytes[EVP_MAX_MD_SIZE];
+    char cause[256];
+
+    if (EVP_Digest("", 0, bytes, NULL, EVP_sha256(), NULL))
+        return true;
+    ERR_error_string_n(ERR_get_error(), cause, sizeof cause);
+    error_set(err, ERROR_FAILED, "OpenSSL, as it is configured, has no SHA-256\n%s", cause);
+    error_detail(err, "OPENSSL_CONF or openssl.cnf may ask for a FIPS provider that is absent");
+    return error_hint(err, "openssl list -providers\tshows those that it loads\n"
+                           "OPENSSL_CONF=/dev/null\tits defaults, where your site allows them");
+}
+
+/* After sha256_check, OpenSSL can fail only in allocating. */
 static void require(bool succeeded)
 {
     if (!succeeded)

@@ -1,12 +1,16 @@
 /* SHA-256, by OpenSSL. */
 #pragma once
 
+#include "base/error.h"
 #include "base/macros.h"
 
 /* 64 lower-case hexadecimal digits, and so safe as a file name. Empty means unknown. */
 struct digest {
     char hex[65];
 };
+
+/* Fails if OpenSSL's configuration leaves it no SHA-256. Call it before computing any digest. */
+MUST_CHECK bool sha256_check(struct error *err);
 
 MUST_CHECK bool digest_parse(const char *text, struct digest *digest);
 bool digest_equal(const struct digest *a, const struct digest *b);

@@ -149,6 +149,18 @@ static bool read_command(struct arena *arena, const char *word, struct arguments
     return error_hint(err, "cudafetch %s", nearest ? nearest : "--help");
 }
 
+static bool refuse_version_option(const struct arguments *arguments, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct strings words = {0};
+
+    vec_each (operand, &arguments->operands)
+        strings_push(&scratch, &words, text_shell_word(&scratch, *operand));
+    error_set(err, ERROR_USAGE, "--version shows the version of cudafetch itself, and takes none");
+    return error_hint(err, "cudafetch %s %s\twithout it", arguments->command->name,
+                      strings_join(&scratch, &words, " "));
+}
+
 static bool check_usage(const struct arguments *arguments, struct error *err)
 {
     const struct command *command = arguments->command;
@@ -164,6 +176,8 @@ static bool check_usage(const struct arguments *arguments, struct error *err)
             return error_hint(err, "cudafetch %s --help", command->name);
         }
     }
+    if (arguments->values[OPTION_VERSION].count && arguments->operands.count)
+        return refuse_version_option(arguments, err);
     if (arguments->operands.count <= command->max_operands)
         return true;
     error_set(err, ERROR_USAGE, "did not expect '%s'",

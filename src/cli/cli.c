@@ -88,8 +88,8 @@ static struct settings plain_settings(const struct cli *cli)
     return settings;
 }
 
-bool cli_open_session(struct cli *cli, const char *version, unsigned host_parts,
-                      struct session *session, struct error *err)
+bool cli_open_session(struct cli *cli, const char *version, unsigned needs, struct session *session,
+                      struct error *err)
 {
     const struct reporter reporter = console_reporter(&cli->console);
     struct settings settings = plain_settings(cli);
@@ -107,5 +107,5 @@ bool cli_open_session(struct cli *cli, const char *version, unsigned host_parts,
         error_set(err, ERROR_USAGE, "--require-gpu needs the verification that --no-verify skips");
         return error_hint(err, "one or the other");
     }
-    return session_open(session, cli->arena, &settings, &reporter, host_parts, err);
+    return session_open(session, cli->arena, &settings, &reporter, needs, err);
 }

@@ -20,5 +20,5 @@ const char *cli_operand(const struct cli *cli, size_t position);
 void cli_print(const struct cli *cli, const char *format, ...) PRINTF(2, 3);
 
 /* Opens a session with the options that were given, and `version` if that is not null. */
-MUST_CHECK bool cli_open_session(struct cli *cli, const char *version, unsigned host_parts,
+MUST_CHECK bool cli_open_session(struct cli *cli, const char *version, unsigned needs,
                                  struct session *session, struct error *err);

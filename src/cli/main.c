@@ -1,17 +1,20 @@
 #include "cli/cli.h"
 #include "cli/help.h"
+#include "cli/unused.h"
 #include "os/system.h"
 
 #include <stdio.h>
 
 static bool run(struct cli *cli, struct error *err)
 {
+    if (!cli_flag(cli, OPTION_HELP) && !cli_flag(cli, OPTION_VERSION)) {
+        unused_options_warn(cli);
+        return cli->arguments.command->run(cli, err);
+    }
     if (cli_flag(cli, OPTION_HELP))
         help_print(cli->arguments.command);
-    else if (cli_flag(cli, OPTION_VERSION))
-        help_print_version();
     else
-        return cli->arguments.command->run(cli, err);
+        help_print_version();
     json_cleanup(&cli->document);
     return true;
 }
@@ -35,6 +38,7 @@ int main(int argc, char **argv)
     struct cli cli = {&arena, .document = json_object()};
     struct error error;
 
+    standard_streams_reserve();
     interrupt_catch();
     bool understood = arguments_parse(&arena, argv + (argc > 0), &cli.arguments, &error);
     cli.console = console_open(cli_flag(&cli, OPTION_QUIET), cli_flag(&cli, OPTION_VERBOSE));

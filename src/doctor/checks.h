@@ -7,6 +7,8 @@
 
 /* The driver, its kernel module, and whatever stands in front of it. */
 void check_driver(struct exam *exam);
+/* That our own prefix is as it was installed. */
+void check_prefix(struct exam *exam);
 /* That every surveyed file finds its CUDA libraries, and the right ones. */
 void check_libraries(struct exam *exam, const struct survey *survey);
 /* The bare name libcuda.so, for those who load or link it. */

@@ -45,6 +45,7 @@ struct report doctor_examine(struct arena *arena, const struct host *host,
         check_builds(&exam, &survey, &toolkits);
     }
     if (everything) {
+        check_prefix(&exam);
         check_driver_name(&exam);
         check_library_path(&exam);
         check_kernels(&exam);

@@ -1,13 +1,11 @@
 #include "doctor/mend.h"
 
-#include "activate/rules.h"
-#include "base/path.h"
 #include "doctor/soname.h"
 #include "install/install.h"
 #include "install/places.h"
 #include "install/planner.h"
-#include "os/folder.h"
 #include "plan/tables.h"
+#include "prefix/exposed.h"
 
 /* An environment's needs go in its own prefix, and not in one that others use as well. */
 const char *mend_root(const struct session *session)
@@ -124,15 +122,12 @@ static bool choose_root(const struct session *session, struct mend *mend, struct
            place_for_release(session->arena, mend->addition.release, &mend->root, err);
 }
 
-static const char *exposed_name(struct arena *arena, const char *root, const char *library)
-{
-    return arena_printf(arena, "%s/" EXPOSED_FOLDER "/%s", root, path_name(library));
-}
-
 static void describe(struct arena *arena, const struct plan *held, struct mend *mend)
 {
     struct plan whole = plan_extended(arena, held, &mend->addition);
 
+    if (mend->repair)
+        strings_push(arena, &mend->steps, "restore the prefix's own files");
     vec_each (artifact, &whole.artifacts)
         if (!plan_holds(held, artifact))
             strings_printf(arena, &mend->steps, "add %s %s, for CUDA %u (%s)", artifact->name,
@@ -158,8 +153,9 @@ bool mend_plan(struct session *session, const struct report *report, struct mend
         if (!plan_group(session, &wishes, major, &held->plan, &mend->addition, err))
             return false;
     vec_each (link, &report->links)
-        if (!mend->root || !file_same(exposed_name(arena, mend->root, *link), *link))
+        if (!mend->root || !exposed_has(arena, mend->root, *link))
             strings_push(arena, &mend->links, *link);
+    mend->repair = report->prefix_is_damaged;
     describe(arena, &held->plan, mend);
     if (report->needs_driver_name && !prefix.current.folder)
         strings_push(arena, &mend->steps, "supply a libcuda.so that leads to the driver");
@@ -190,14 +186,11 @@ bool mend_apply(struct session *session, const struct mend *mend, struct strings
     struct prefix prefix = {0};
 
     if (!prefix_open(arena, mend->root, &prefix, err) ||
-        ((mend->addition.artifacts.count || !prefix.current.folder) &&
+        ((mend->addition.artifacts.count || mend->repair || !prefix.current.folder) &&
          !add_archives(session, mend, notes, err)))
         return false;
-    vec_each (link, &mend->links) {
-        const char *name = exposed_name(arena, mend->root, *link);
-
-        if (!folder_create(path_parent(arena, name), err) || !link_replace(name, *link, err))
+    vec_each (link, &mend->links)
+        if (!exposed_add(arena, mend->root, *link, notes, err))
             return false;
-    }
     return true;
 }

@@ -1,4 +1,4 @@
-/* What --fix does about a report. It only ever adds to a prefix of cudafetch's own. */
+/* What --fix does about a report. It only ever changes a prefix of cudafetch's own. */
 #pragma once
 
 #include "doctor/report.h"
@@ -8,6 +8,7 @@ struct mend {
     const char *root;     /* the prefix, which need not exist yet */
     struct plan addition; /* archives for it */
     struct strings links; /* libraries that it will expose where they lie */
+    bool repair;          /* its own files have changed */
     struct strings steps; /* all that, for people; none if there is nothing to do */
 };
 

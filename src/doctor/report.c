@@ -16,6 +16,7 @@ static const char *const ids[] = {
     [FAULT_DRIVER_TOO_OLD] = "driver-too-old",
     [FAULT_ZLUDA_SHADOWED] = "zluda-shadowed",
     [FAULT_FILE_DAMAGED] = "file-damaged",
+    [FAULT_PREFIX_DAMAGED] = "prefix-damaged",
     [FAULT_LIBRARY_MISSING] = "library-missing",
     [FAULT_LIBRARY_UNREACHABLE] = "library-unreachable",
     [FAULT_LIBRARY_SONAME] = "library-wrong-soname",
@@ -32,6 +33,7 @@ static const char *const ids[] = {
     [FAULT_TORCH_BUILD] = "torch-build",
     [FAULT_LIBDEVICE] = "libdevice-missing",
     [FAULT_LIBRARY_MAJOR] = "library-wrong-major",
+    [FAULT_PREFIX_MODES] = "prefix-modes",
     [FAULT_STUBS_ON_PATH] = "stubs-on-path",
     [FAULT_DRIVER_LINK] = "libcuda-so-unlinkable",
     [FAULT_JUPYTER_KERNEL] = "jupyter-kernel",
@@ -72,7 +74,7 @@ struct finding *report_add(struct arena *arena, struct report *report, enum faul
 
 bool report_is_mendable(const struct report *report)
 {
-    return report->gaps.count > 0 || report->needs_driver_name;
+    return report->gaps.count > 0 || report->needs_driver_name || report->prefix_is_damaged;
 }
 
 void finding_say(struct finding *finding, const char *path, const char *format, ...)

@@ -18,6 +18,7 @@ enum fault {
     FAULT_DRIVER_TOO_OLD,
     FAULT_ZLUDA_SHADOWED,
     FAULT_FILE_DAMAGED,
+    FAULT_PREFIX_DAMAGED,
     FAULT_LIBRARY_MISSING,
     FAULT_LIBRARY_UNREACHABLE,
     FAULT_LIBRARY_SONAME,
@@ -35,6 +36,7 @@ enum fault {
     FAULT_LIBDEVICE,
     /* From here on they are warnings: only some uses fail. */
     FAULT_LIBRARY_MAJOR,
+    FAULT_PREFIX_MODES,
     FAULT_STUBS_ON_PATH,
     FAULT_DRIVER_LINK,
     FAULT_JUPYTER_KERNEL,
@@ -89,6 +91,7 @@ struct report {
     struct gaps gaps;
     struct strings links;   /* libraries that should come into the loader's reach */
     bool needs_driver_name; /* libcuda.so, to load or to link against */
+    bool prefix_is_damaged;
 };
 
 /* Adds a finding in its place. One that the report has already is returned to be discarded. */

@@ -5,7 +5,9 @@
 #include "install/decide.h"
 #include "install/verifying.h"
 #include "prefix/assemble.h"
+#include "prefix/commit.h"
 #include "prefix/hooks.h"
+#include "prefix/links.h"
 #include "store/upkeep.h"
 
 struct install {
@@ -162,9 +164,19 @@ static bool publish(struct install *install, struct error *err)
                      "the record of what the prefix held was damaged; add any other components "
                      "that it had with --with");
     note_dropped(install);
-    install->result->changed =
-        prefix_switch(prefix, install->recipe->plan.release, sound, &install->result->notes, err);
+    install->result->changed = prefix_commit(prefix, sound, &install->result->notes, err);
     return install->result->changed;
+}
+
+/* A chmod in any prefix reaches this one, and the cache, through their hard links. */
+static void restore_modes(struct install *install, const char *folder)
+{
+    size_t count = generation_restore_modes(folder);
+
+    if (count)
+        strings_printf(install->prefix.arena, &install->result->notes,
+                       "restored the modes of %zu file%s", count, count == 1 ? "" : "s");
+    install->result->changed |= count > 0;
 }
 
 static bool keep(struct install *install, struct error *err)
@@ -172,9 +184,12 @@ static bool keep(struct install *install, struct error *err)
     struct prefix *prefix = &install->prefix;
 
     install->recipe->plan.compiler = prefix->current.recipe.plan.compiler;
-    if (!prefix_links_are_whole(prefix)) {
-        if ((!prefix->claimed && !prefix_claim(prefix, err)) || !prefix_mend_links(prefix, err))
+    restore_modes(install, prefix->current.folder);
+    if (!links_are_whole(prefix)) {
+        if ((!prefix->claimed && !prefix_claim(prefix, err)) ||
+            !links_add(prefix, prefix->current.folder, &install->result->notes, err))
             return false;
+        links_remove_dead(prefix);
         strings_push(prefix->arena, &install->result->notes,
                      "repaired the links at the top of the prefix");
         install->result->changed = true;
@@ -188,8 +203,13 @@ static bool replace(struct install *install, struct error *err)
         return false;
     if (is_up_to_date(install))
         return keep(install, err);
-    return fetch(install, err) && build(install, err) &&
-           verify(install, install->prefix.pending, err) && publish(install, err);
+
+    bool fetched = fetch(install, err);
+    store_note_kept(install->prefix.arena, &install->session->store, &install->result->notes);
+    if (!fetched || !build(install, err))
+        return false;
+    restore_modes(install, install->prefix.pending);
+    return verify(install, install->prefix.pending, err) && publish(install, err);
 }
 
 bool install_run(struct session *session, struct installed *result, struct error *err)

@@ -2,48 +2,97 @@
 
 #include "base/path.h"
 #include "source/mirror.h"
+#include "store/ownership.h"
 
-static bool is_in_place(struct arena *arena, const char *folder, const struct artifact *artifact)
+#define LOCK_NAME ".cudafetch-lock"
+
+/* A mirror's index is read in place of any other, so it would hide the folder's own releases. */
+static bool check_not_a_source(struct session *session, const char *folder, enum platform platform,
+                               struct error *err)
 {
-    struct digest digest;
+    struct releases releases;
+    struct source source;
     struct error ignored;
-    uint64_t size;
 
-    return file_digest(path_join(arena, folder, artifact->path), &digest, &size, &ignored) &&
-           digest_equal(&digest, &artifact->sha256);
+    if (!source_locate(session->arena, &session->net, &session->indexes, folder, &source, err))
+        return false;
+    BEST_EFFORT(source_releases(&source, platform, &releases, &ignored));
+    if (!source.kind || source.kind == &mirror_kind)
+        return true;
+    error_set(err, ERROR_USAGE, "%s is a source already, and a mirror there would hide what it has",
+              folder);
+    return error_hint(err, "cudafetch mirror %s ...\tand then --from for each of the two",
+                      text_shell_word(session->arena, path_join(session->arena, folder, "mirror")));
 }
 
-bool mirroring_run(struct session *session, const char *folder, const struct plans *plans,
-                   struct artifacts *copied, struct error *err)
+/* The index marks the folder as a mirror, so it comes first. It names no archive that is absent. */
+static bool open_mirror(struct session *session, const char *folder, struct mirror *mirror,
+                        struct strings *notes, struct error *err)
+{
+    struct arena *arena = session->arena;
+    const char *index = path_join(arena, folder, MIRROR_INDEX);
+
+    if (!mirror_load(arena, &session->indexes, folder, mirror, err))
+        return false;
+    return text_equal(file_text(arena, index, INDEX_LIMIT), mirror_text(arena, mirror)) ||
+           (ownership_keep(arena, index, NULL, notes, err) &&
+            file_write_text(index, mirror_text(arena, mirror), err));
+}
+
+static bool add_plan(struct arena *arena, const char *folder, const struct plan *plan,
+                     struct mirror *mirror, struct artifacts *absent, struct strings *notes,
+                     struct error *err)
+{
+    vec_each (artifact, &plan->artifacts) {
+        struct artifact placed = mirror_add(arena, mirror, *artifact, plan->platform);
+        const char *path = path_join(arena, folder, placed.path);
+
+        if (ownership_has_digest(file_resolve(arena, path), placed.sha256.hex))
+            continue;
+        if (!ownership_keep(arena, path, NULL, notes, err))
+            return false;
+        artifacts_add(arena, absent, placed);
+    }
+    return true;
+}
+
+static bool fill(struct session *session, const char *folder, const struct plans *plans,
+                 struct artifacts *copied, struct strings *notes, struct error *err)
 {
     struct arena *arena = session->arena;
     struct fetch fetch = session_fetch(session, false);
-    AUTO(lock) struct lock lock = {0};
     struct mirror mirror;
     struct tree *unused;
 
     fetch.copy_to = folder;
-    if (!folder_create(folder, err) ||
-        !lock_wait(&lock, path_join(arena, folder, ".lock"), false, err) ||
-        !mirror_load(arena, &session->indexes, folder, &mirror, err))
+    if (!open_mirror(session, folder, &mirror, notes, err))
         return false;
-    vec_each (plan, plans) {
-        vec_each (artifact, &plan->artifacts) {
-            struct artifact placed = mirror_add(arena, &mirror, *artifact, plan->platform);
+    vec_each (plan, plans)
+        if (!add_plan(arena, folder, plan, &mirror, copied, notes, err))
+            return false;
+    return store_prepare(arena, &session->store, path_join(arena, folder, JOB_COPY_STAGING), err) &&
+           session_get(session, &fetch, plans->items[0].platform, copied, &unused, err) &&
+           file_write_text(path_join(arena, folder, MIRROR_INDEX), mirror_text(arena, &mirror),
+                           err);
+}
 
-            if (!is_in_place(arena, folder, &placed))
-                artifacts_add(arena, copied, placed);
-        }
-    }
+bool mirroring_run(struct session *session, const char *folder, const struct plans *plans,
+                   struct artifacts *copied, struct strings *notes, struct error *err)
+{
+    const char *staging = path_join(session->arena, folder, JOB_COPY_STAGING);
+    const char *lock_path = path_join(session->arena, folder, LOCK_NAME);
+    AUTO(lock) struct lock lock = {0};
+    struct error ignored;
 
-    /* The index comes last, so that it never names an archive which is not there. */
-    const char *staging = path_join(arena, folder, JOB_COPY_STAGING);
-    bool done = store_prepare(arena, &session->store, staging, err) &&
-                session_get(session, &fetch, plans->items[0].platform, copied, &unused, err) &&
-                mirror_save(&mirror, folder, err);
-    if (lock.held) {
-        folder_discard(staging);
-        folder_discard(path_join(arena, folder, ".lock"));
-    }
+    if (!check_not_a_source(session, folder, plans->items[0].platform, err) ||
+        !folder_create(folder, err) || !lock_wait(&lock, lock_path, false, err))
+        return false;
+
+    bool done = fill(session, folder, plans, copied, notes, err);
+    if (lock.held)
+        scratch_sweep(staging, 0);
+    folder_remove_if_empty(staging);
+    if (lock.held)
+        BEST_EFFORT(ownership_remove_record(lock_path, false, &ignored));
     return done;
 }

@@ -10,4 +10,4 @@ struct plans {
 /* Adds to what the folder has. `copied` gets the archives that it lacked. */
 MUST_CHECK bool mirroring_run(struct session *session, const char *folder,
                               const struct plans *plans, struct artifacts *copied,
-                              struct error *err);
+                              struct strings *notes, struct error *err);

@@ -1,8 +1,11 @@
 #include "install/places.h"
 
 #include "activate/edits.h"
+#include "base/map.h"
 #include "base/path.h"
 #include "os/system.h"
+
+#include <inttypes.h>
 
 const char *place_activated(void)
 {
@@ -49,6 +52,15 @@ bool place_for_release(struct arena *arena, struct release release, const char *
     return true;
 }
 
+static bool open_matching(struct arena *arena, const char *root, const struct selector *selector,
+                          struct prefix *prefix)
+{
+    struct error ignored;
+
+    return root && prefix_open(arena, root, prefix, &ignored) && prefix->current.folder &&
+           selector_matches(selector, prefix->current.recipe.plan.release);
+}
+
 struct prefixes places_installed(const struct session *session)
 {
     struct arena *arena = session->arena;
@@ -59,6 +71,7 @@ struct prefixes places_installed(const struct session *session)
     struct strings remembered = store_prefixes(arena, &session->store);
     struct strings roots = {0};
     struct prefixes found = {0};
+    struct map seen = {0};
 
     array_each (root, likely)
         if (*root)
@@ -67,16 +80,22 @@ struct prefixes places_installed(const struct session *session)
     strings_extend(arena, &roots, &defaults);
     strings_extend(arena, &roots, &remembered);
     vec_each (root, &roots) {
+        struct file_info info = file_info(*root);
         struct prefix prefix;
-        struct error ignored;
-        bool known = false;
 
-        vec_each (other, &found)
-            known = known || file_same(other->root, *root);
-        if (!known && prefix_open(arena, *root, &prefix, &ignored) && prefix.current.folder)
+        if (map_add(arena, &seen,
+                    arena_printf(arena, "%" PRIu64 " %" PRIu64, info.device, info.inode)) &&
+            open_matching(arena, *root, &(struct selector){0}, &prefix))
             vec_push(arena, &found, prefix);
     }
     return found;
+}
+
+static bool no_toolkit(struct arena *arena, const char *root, struct error *err)
+{
+    error_set(err, ERROR_USAGE, "there is no toolkit from cudafetch in %s", root);
+    error_hint(err, "cudafetch list\tthe prefixes that have one");
+    return error_hint(err, "cudafetch install --prefix %s", text_shell_word(arena, root));
 }
 
 static bool open_named(const struct session *session, struct prefix *prefix, struct error *err)
@@ -86,12 +105,8 @@ static bool open_named(const struct session *session, struct prefix *prefix, str
 
     if (!prefix_open(arena, session->settings.prefix, prefix, err))
         return false;
-    if (!prefix->current.folder) {
-        error_set(err, ERROR_USAGE, "there is no toolkit from cudafetch in %s", prefix->root);
-        error_hint(err, "cudafetch list\tthe prefixes that have one");
-        return error_hint(err, "cudafetch install --prefix %s",
-                          text_shell_word(arena, prefix->root));
-    }
+    if (!prefix->current.folder)
+        return no_toolkit(arena, prefix->root, err);
     if (selector_matches(selector, prefix->current.recipe.plan.release))
         return true;
     error_set(err, ERROR_USAGE, "%s holds CUDA %s, not %s", prefix->root,
@@ -115,33 +130,72 @@ static bool ask_which(struct arena *arena, const struct prefixes *all, size_t ma
     return error_hint(err, "%s--prefix DIR", matching && !selector->typed ? "a version, or " : "");
 }
 
-bool place_open_installed(const struct session *session, struct prefix *prefix, struct error *err)
+/* These are known without a search, whose cost grows with the number of prefixes. */
+static bool open_nearest(const struct session *session, struct prefix *prefix)
 {
-    struct arena *arena = session->arena;
     const struct selector *selector = &session->settings.request.selector;
-    const char *preferred[] = {place_activated(), place_in_environment(session)};
-    struct prefixes matching = {0};
+    const struct release named = {selector->parts.parts[0], selector->parts.parts[1]};
+    const char *roots[] = {place_activated(), place_in_environment(session), NULL};
+    struct prefix candidate;
+    struct error ignored;
 
-    if (session->settings.prefix)
-        return open_named(session, prefix, err);
-
-    struct prefixes all = places_installed(session);
-    vec_each (candidate, &all)
-        if (selector_matches(selector, candidate->current.recipe.plan.release))
-            vec_push(arena, &matching, *candidate);
-    vec_each (candidate, &matching) {
-        const char *own = NULL; /* where `cudafetch VERSION` would have put it */
-        bool meant = matching.count == 1 ||
-                     (selector->parts.count >= 2 &&
-                      place_for_release(arena, candidate->current.recipe.plan.release, &own, err) &&
-                      file_same(own, candidate->root));
-
-        array_each (root, preferred)
-            meant = meant || (*root && file_same(*root, candidate->root));
-        if (meant) {
-            *prefix = *candidate;
+    if (selector->parts.count >= 2)
+        BEST_EFFORT(place_for_release(session->arena, named, &roots[2], &ignored));
+    array_each (root, roots) {
+        if (open_matching(session->arena, *root, selector, &candidate)) {
+            *prefix = candidate;
             return true;
         }
     }
-    return ask_which(arena, &all, matching.count, selector, err);
+    return false;
+}
+
+static bool open_only(const struct session *session, struct prefix *prefix, struct error *err)
+{
+    const struct selector *selector = &session->settings.request.selector;
+    struct prefixes all = places_installed(session);
+    struct prefixes matching = {0};
+
+    vec_each (candidate, &all)
+        if (selector_matches(selector, candidate->current.recipe.plan.release))
+            vec_push(session->arena, &matching, *candidate);
+    if (matching.count != 1)
+        return ask_which(session->arena, &all, matching.count, selector, err);
+    *prefix = matching.items[0];
+    return true;
+}
+
+bool place_open_installed(const struct session *session, struct prefix *prefix, struct error *err)
+{
+    if (session->settings.prefix)
+        return open_named(session, prefix, err);
+    return open_nearest(session, prefix) || open_only(session, prefix, err);
+}
+
+bool place_open_to_change(const struct session *session, const char *command, struct prefix *prefix,
+                          struct error *err)
+{
+    const char *typed = session->settings.request.selector.typed;
+
+    if (session->settings.prefix || !place_in_environment(session))
+        return place_open_installed(session, prefix, err);
+    if (open_nearest(session, prefix))
+        return true;
+    if (!open_only(session, prefix, err))
+        return false;
+    error_set(err, ERROR_USAGE, "the active environment has no CUDA %s", typed ? typed : "toolkit");
+    return error_hint(err, "cudafetch %s --prefix %s\tthe one that is installed elsewhere", command,
+                      text_shell_word(session->arena, prefix->root));
+}
+
+bool place_open_to_copy(const struct session *session, bool release_is_named, struct prefix *prefix,
+                        struct error *err)
+{
+    if (!prefix_open(session->arena, session->settings.prefix, prefix, err))
+        return false;
+    if (!prefix->current.folder && release_is_named)
+        session_say(session, TONE_WARNING, "there is no toolkit in %s to take components from",
+                    prefix->root);
+    return prefix->current.folder || release_is_named ||
+           no_toolkit(session->arena, prefix->root, err);
 }

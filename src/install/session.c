@@ -82,19 +82,21 @@ static bool inspect_ccbin(struct session *session, struct error *err)
 }
 
 bool session_open(struct session *session, struct arena *arena, const struct settings *settings,
-                  const struct reporter *reporter, unsigned host_parts, struct error *err)
+                  const struct reporter *reporter, unsigned needs, struct error *err)
 {
     *session =
         (struct session){arena, *settings, *reporter, .net = net_settings(settings->offline)};
     session->net.connections = settings->connections;
     session->net.notice = on_retry;
     session->net.notice_context = session;
-    if (!store_locate(arena, settings->cache, &session->store, err) ||
+    session->store = store_locate(arena, settings->cache);
+    if (((needs & (SESSION_DIGESTS | SESSION_CACHE)) && !sha256_check(err)) ||
+        ((needs & SESSION_CACHE) && !store_check_owner(&session->store, err)) ||
         !locate_sources(session, err))
         return false;
     session->indexes =
         (struct indexes){path_join(arena, session->store.root, "indexes"), {&session->net}};
-    session->local = host_detect(arena, host_parts);
+    session->local = host_detect(arena, needs & HOST_ALL);
     return interrupt_check(err) && gather_hosts(session, err) && inspect_ccbin(session, err);
 }
 

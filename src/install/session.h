@@ -46,10 +46,16 @@ struct session {
     } sources;
 };
 
-/* Detects these `host_parts` (see host/detect.h). Makes no request, and writes nothing. */
+/* What a command needs, beside the parts of the host in host/detect.h. */
+enum {
+    SESSION_DIGESTS = 1 << 8, /* it computes SHA-256 */
+    SESSION_CACHE = 1 << 9    /* it does that, and may write in the cache */
+};
+
+/* Detects and checks what `needs` names. Makes no request, and writes nothing. */
 MUST_CHECK bool session_open(struct session *session, struct arena *arena,
                              const struct settings *settings, const struct reporter *reporter,
-                             unsigned host_parts, struct error *err);
+                             unsigned needs, struct error *err);
 void session_cleanup(struct session *session);
 
 void session_say(const struct session *session, enum tone tone, const char *format, ...)

@@ -41,6 +41,9 @@ static struct file_info describe(int at, const char *path, int flags)
                              (uint64_t)status.st_mtim.tv_nsec),
         .device = status.st_dev,
         .inode = status.st_ino,
+        .links = status.st_nlink,
+        .user = status.st_uid,
+        .group = status.st_gid,
     };
 }
 
@@ -69,18 +72,31 @@ bool file_is_program(const char *path)
     return file_info(path).type == FILE_REGULAR && access(path, X_OK) == 0;
 }
 
+bool file_is_readable(int at, const char *path)
+{
+    return faccessat(at, path, R_OK, 0) == 0;
+}
+
+bool file_is_another_users(const char *path)
+{
+    struct file_info info = file_info_at(AT_FDCWD, path);
+
+    return info.type != FILE_ABSENT && info.user != user_id();
+}
+
 bool file_is_writable(const char *path)
 {
     return access(path, W_OK) == 0;
 }
 
+bool file_info_same(struct file_info a, struct file_info b)
+{
+    return a.type != FILE_ABSENT && a.device == b.device && a.inode == b.inode;
+}
+
 bool file_same(const char *a, const char *b)
 {
-    struct file_info first = file_info(a);
-    struct file_info second = file_info(b);
-
-    return first.type != FILE_ABSENT && first.device == second.device &&
-           first.inode == second.inode;
+    return file_info_same(file_info(a), file_info(b));
 }
 
 bool file_open(int at, const char *path, int flags, unsigned mode, int *fd, struct error *err)
@@ -230,9 +246,27 @@ const char *file_temporary_name(struct arena *arena, const char *path)
                      arena_printf(arena, ".cudafetch-%s.tmp", random_name(arena)));
 }
 
+bool file_is_temporary(const char *path)
+{
+    const char *name = path_name(path);
+    const char *random = text_after(name + (*name == '.'), "cudafetch-");
+
+    return random && strspn(random, "0123456789abcdef") == RANDOM_NAME_LENGTH &&
+           text_equal(random + RANDOM_NAME_LENGTH, *name == '.' ? ".tmp" : "");
+}
+
 bool file_rename(const char *from, const char *to, struct error *err)
 {
     return rename(from, to) == 0 || error_errno(err, "cannot replace %s", to);
+}
+
+/* Only root may give a file away, but the members of its group may keep that. */
+static void take_access_of(int fd, const struct file_info *old)
+{
+    if (old->type == FILE_REGULAR) {
+        BEST_EFFORT(fchown(fd, old->user, old->group) == 0 || fchown(fd, (uid_t)-1, old->group));
+        fd_set_mode(fd, old->mode);
+    }
 }
 
 bool file_write(const char *path, const void *bytes, size_t size, unsigned mode, struct error *err)
@@ -240,11 +274,14 @@ bool file_write(const char *path, const void *bytes, size_t size, unsigned mode,
     AUTO(arena) struct arena scratch = {0};
     AUTO(fd) int fd = -1;
     const char *temporary = file_temporary_name(&scratch, path);
+    const struct file_info old = file_info_at(AT_FDCWD, path);
 
-    if (file_open(AT_FDCWD, temporary, O_WRONLY | O_CREAT | O_EXCL, mode, &fd, err) &&
-        fd_write_at(fd, 0, bytes, size, err) && (fdatasync(fd) == 0 || errno == EINVAL) &&
-        fd_close(&fd, err) && file_rename(temporary, path, err))
-        return true;
+    if (file_open(AT_FDCWD, temporary, O_WRONLY | O_CREAT | O_EXCL, mode, &fd, err)) {
+        take_access_of(fd, &old);
+        if (fd_write_at(fd, 0, bytes, size, err) && (fdatasync(fd) == 0 || errno == EINVAL) &&
+            fd_close(&fd, err) && file_rename(temporary, path, err))
+            return true;
+    }
     error_errno(err, "cannot write %s", path);
     unlink(temporary);
     return false;
@@ -261,6 +298,20 @@ bool file_create(const char *path, const char *text, struct error *err)
 bool file_write_text(const char *path, const char *text, struct error *err)
 {
     return file_write(path, text, strlen(text), 0666, err);
+}
+
+bool file_set_mode(int at, const char *path, unsigned mode)
+{
+    return fchmodat(at, path, mode, 0) == 0 && file_info_at(at, path).mode == mode;
+}
+
+bool file_share(const char *path, unsigned bits)
+{
+    AUTO(arena) struct arena scratch = {0};
+    unsigned mode = file_info(path).mode;
+    unsigned wanted = mode | (file_info(path_parent(&scratch, path)).mode & bits);
+
+    return wanted != mode && file_set_mode(AT_FDCWD, path, wanted);
 }
 
 void file_touch(int at, const char *path)
@@ -305,10 +356,27 @@ const char *file_resolve(struct arena *arena, const char *path)
     return realpath(path, resolved) ? arena_strdup(arena, resolved) : NULL;
 }
 
+/* After a link, ".." means the folder above the link's target. */
+static const char *folder_above(struct arena *arena, const char *path)
+{
+    const char *target =
+        file_info_at(AT_FDCWD, path).type == FILE_LINK ? file_resolve(arena, path) : NULL;
+
+    return path_parent(arena, target ? target : path);
+}
+
 const char *file_absolute(struct arena *arena, const char *path)
 {
-    const char *here = *path == '/' ? NULL : file_resolve(arena, ".");
-    const char *absolute = path_normalize(arena, here ? path_join(arena, here, path) : path);
+    const char *absolute = *path == '/' ? "/" : file_resolve(arena, ".");
+    struct strings names = strings_split(arena, path, "/");
 
-    return absolute ? absolute : path;
+    if (!absolute)
+        return path;
+    vec_each (name, &names) {
+        if (text_equal(*name, ".."))
+            absolute = folder_above(arena, absolute);
+        else if (!text_equal(*name, "."))
+            absolute = path_join(arena, absolute, *name);
+    }
+    return absolute;
 }

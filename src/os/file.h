@@ -27,6 +27,8 @@ struct file_info {
     uint64_t size;   /* in bytes */
     int64_t time_ns; /* last modification, since 1970 */
     uint64_t device, inode;
+    uint64_t links; /* how many names it has */
+    unsigned user, group;
 };
 
 /* What the path leads to, through any links. What cannot be reached is absent. */
@@ -36,8 +38,12 @@ struct file_info file_info_at(int at, const char *path);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 bool file_is_program(const char *path);
+bool file_is_readable(int at, const char *path);
 bool file_is_writable(const char *path);
+/* Whether a user other than this process's owns it. */
+bool file_is_another_users(const char *path);
 bool file_same(const char *a, const char *b);
+bool file_info_same(struct file_info a, struct file_info b);
 
 /* `flags` are open(2)'s. On failure errno is kept. */
 MUST_CHECK bool file_open(int at, const char *path, int flags, unsigned mode, int *fd,
@@ -68,7 +74,10 @@ MUST_CHECK bool file_read(struct arena *arena, const char *path, size_t limit,
 const char *file_text(struct arena *arena, const char *path, size_t limit);
 MUST_CHECK bool file_digest(const char *path, struct digest *digest, uint64_t *size,
                             struct error *err);
-/* Replaces the file in one step, and durably: a reader sees the old content or the new. */
+/*
+ * Replaces the file in one step, and durably: a reader sees the old content or the new. It keeps
+ * its mode and owner; `mode` is for a new one.
+ */
 MUST_CHECK bool file_write(const char *path, const void *bytes, size_t size, unsigned mode,
                            struct error *err);
 /* Makes a new, read-only file, in a folder that nobody else is looking at yet. */
@@ -76,6 +85,13 @@ MUST_CHECK bool file_create(const char *path, const char *text, struct error *er
 MUST_CHECK bool file_write_text(const char *path, const char *text, struct error *err);
 /* On failure errno is kept. */
 MUST_CHECK bool file_rename(const char *from, const char *to, struct error *err);
+/* Returns whether the file now has that mode. */
+bool file_set_mode(int at, const char *path, unsigned mode);
+/*
+ * Gives a file those of the permission `bits` that its folder has, so that one user's umask does
+ * not shut others out of a place that they share. Returns whether that changed anything.
+ */
+bool file_share(const char *path, unsigned bits);
 /* Sets the time of a file to now, if we may. */
 void file_touch(int at, const char *path);
 /* Makes a second name for a file, where the file system can. Returns whether it did. */
@@ -87,9 +103,11 @@ MUST_CHECK bool link_create(int at, const char *path, const char *target, struct
 /* Makes or replaces a link in one step. */
 MUST_CHECK bool link_replace(const char *path, const char *target, struct error *err);
 
-/* The path from the root, with its links unresolved. */
+/* The path from the root. A link is resolved only where ".." follows it. */
 const char *file_absolute(struct arena *arena, const char *path);
 /* The path from the root with every link resolved, or null if there is no such file. */
 const char *file_resolve(struct arena *arena, const char *path);
 /* A path beside `path`, for a file that is about to be renamed to it. */
 const char *file_temporary_name(struct arena *arena, const char *path);
+/* Whether the name is one that file_temporary_name or scratch_create makes. */
+bool file_is_temporary(const char *path);

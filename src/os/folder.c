@@ -123,6 +123,29 @@ bool folder_remove_if_empty(const char *path)
     return rmdir(path) == 0;
 }
 
+static void add_files(struct arena *arena, const char *root, const char *inside,
+                      struct strings *files, struct strings *folders)
+{
+    struct strings names = folder_names(arena, path_join(arena, root, inside));
+
+    vec_each (name, &names) {
+        const char *path = path_join(arena, inside, *name);
+        bool is_folder = file_info_at(AT_FDCWD, path_join(arena, root, path)).type == FILE_FOLDER;
+
+        if (is_folder)
+            add_files(arena, root, path, files, folders);
+        strings_push(arena, is_folder ? folders : files, path);
+    }
+}
+
+struct folder_contents folder_walk(struct arena *arena, const char *path)
+{
+    struct folder_contents contents = {0};
+
+    add_files(arena, path, "", &contents.files, &contents.folders);
+    return contents;
+}
+
 uint64_t folder_size(const char *path)
 {
     AUTO(arena) struct arena scratch = {0};
@@ -212,13 +235,16 @@ void scratch_cleanup(struct scratch *scratch)
     scratch->path = NULL;
 }
 
-void scratch_sweep(const char *parent)
+void scratch_sweep(const char *parent, int64_t age)
 {
     AUTO(arena) struct arena arena = {0};
-    struct strings folders = folder_glob(&arena, parent, "cudafetch-*");
-    const int64_t day = 24 * 60 * 60;
+    struct strings names = folder_names(&arena, parent);
 
-    vec_each (folder, &folders)
-        if (file_info(*folder).time_ns / NS_PER_SECOND + day < clock_date())
-            folder_discard(*folder);
+    vec_each (name, &names) {
+        const char *path = path_join(&arena, parent, *name);
+
+        if (file_is_temporary(path) &&
+            (!age || file_info(path).time_ns / NS_PER_SECOND + age < clock_date()))
+            folder_discard(path);
+    }
 }

@@ -14,6 +14,15 @@ bool folder_may_enter(const char *path);
 struct strings folder_names(struct arena *arena, const char *path);
 /* The paths inside `folder` that match a shell pattern, sorted. The folder itself is literal. */
 struct strings folder_glob(struct arena *arena, const char *folder, const char *pattern);
+/* Paths below a folder, relative to it. */
+struct folder_contents {
+    struct strings files;   /* and links, and all else that is no folder */
+    struct strings folders; /* each after those that it holds */
+};
+
+/* Follows no link. */
+struct folder_contents folder_walk(struct arena *arena, const char *path);
+
 /* Removes a file, a link or a whole tree. Follows no link. What is absent counts as removed. */
 MUST_CHECK bool folder_remove(const char *path, struct error *err);
 /* The same for leftovers, where a failure changes nothing that matters. */
@@ -48,5 +57,8 @@ MUST_CHECK bool scratch_create(struct arena *arena, const char *parent, struct s
 MUST_CHECK bool scratch_create_runnable(struct arena *arena, const struct strings *preferred,
                                         struct scratch *scratch, struct error *err);
 void scratch_cleanup(struct scratch *scratch);
-/* Removes those in `parent` that are a day old, and so were left by a run that was killed. */
-void scratch_sweep(const char *parent);
+
+/* In seconds. What is this old was left by a run that was killed. */
+#define SCRATCH_ABANDONED (24 * 60 * 60)
+/* Removes our temporary files and folders in `parent` that are of this age; with 0, all. */
+void scratch_sweep(const char *parent, int64_t age);

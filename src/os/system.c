@@ -86,6 +86,18 @@ const char *env_xdg_folder(struct arena *arena, const char *variable, const char
     return home ? path_join(arena, home, fallback) : NULL;
 }
 
+unsigned user_id(void)
+{
+    return geteuid();
+}
+
+void standard_streams_reserve(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            BEST_EFFORT(open("/", O_PATH | O_CLOEXEC));
+}
+
 double clock_seconds(void)
 {
     struct timespec now;
@@ -158,7 +170,7 @@ const char *random_name(struct arena *arena)
     unsigned long long number = 0;
 
     random_bytes(&number, sizeof number);
-    return arena_printf(arena, "%016llx", number);
+    return arena_printf(arena, "%0*llx", RANDOM_NAME_LENGTH, number);
 }
 
 static atomic_int caught_signal;

@@ -22,6 +22,14 @@ struct strings env_with(struct arena *arena, const struct strings *environment, 
 /* The folder that an XDG variable names, else `fallback` below the home; null with no home. */
 const char *env_xdg_folder(struct arena *arena, const char *variable, const char *fallback);
 
+unsigned user_id(void);
+
+/*
+ * Fills any of descriptors 0 to 2 that is closed, or the next file to be opened would take its
+ * number and get our messages. Using one still fails, and a program that we become has it closed.
+ */
+void standard_streams_reserve(void);
+
 /* Seconds from an arbitrary start, never going back. */
 double clock_seconds(void);
 /* Seconds since 1970. */
@@ -33,7 +41,8 @@ unsigned cpu_count(void);
 
 /* Unpredictable, but not for secrets. */
 void random_bytes(void *bytes, size_t size);
-/* Sixteen random hexadecimal digits. */
+#define RANDOM_NAME_LENGTH 16
+/* That many random hexadecimal digits. */
 const char *random_name(struct arena *arena);
 
 /* From now on SIGINT, SIGTERM and SIGHUP ask the work to stop, so that it can tidy up. */

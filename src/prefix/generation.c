@@ -1,11 +1,11 @@
 #include "prefix/generation.h"
 
-#include "base/map.h"
 #include "base/path.h"
 #include "os/folder.h"
-#include "os/system.h"
+#include "store/ownership.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define INDEX_FILE ".index"
 #define RECIPE_FILE ".recipe.json"
@@ -65,84 +65,111 @@ bool generation_check(const struct generation *generation, struct error *err)
            tree_check(&tree, TREE_CHECK_QUICK, err);
 }
 
-/* Ours are read-only, so a file that is not, and differs, is someone's own version. */
-static bool was_replaced(const char *path, const struct tree_entry *entry)
+/* A lost index proves nothing, and is as good as an empty one. */
+static struct tree tree_of(struct arena *arena, const char *folder)
 {
-    struct file_info info = file_info_at(AT_FDCWD, path);
-
-    return info.type == FILE_REGULAR && info.size > 0 && info.mode & 0200 &&
-           (info.size != entry->size || info.time_ns != entry->time * NS_PER_SECOND);
-}
-
-static void find_strays(struct arena *arena, const char *folder, const char *inside,
-                        const struct map *ours, struct strings *strays)
-{
-    struct strings names = folder_names(arena, path_join(arena, folder, inside));
-
-    vec_each (name, &names) {
-        const char *path = path_join(arena, inside, *name);
-
-        if (map_get(ours, path) &&
-            !was_replaced(path_join(arena, folder, path), map_get(ours, path)))
-            continue;
-        if (file_info_at(AT_FDCWD, path_join(arena, folder, path)).type == FILE_FOLDER)
-            find_strays(arena, folder, path, ours, strays);
-        else if (*inside) /* at the top, which users cannot reach, are only our own records */
-            strings_push(arena, strays, path);
-    }
-}
-
-struct strings generation_strays(struct arena *arena, const char *folder)
-{
-    struct strings strays = {0};
-    struct map ours = {0};
     struct error ignored;
     struct tree tree;
 
-    /* With no index it was never finished, and so was never in anyone's reach. */
-    if (!load_tree(arena, folder, &tree, &ignored))
-        return strays;
+    return load_tree(arena, folder, &tree, &ignored) ? tree : (struct tree){folder};
+}
+
+size_t generation_restore_modes(const char *folder)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct tree tree = tree_of(&scratch, folder);
+
+    return tree_restore_modes(&tree);
+}
+
+const char *generation_private_file(struct arena *arena, const char *folder)
+{
+    struct tree tree = tree_of(arena, folder);
+
+    vec_each (entry, &tree) {
+        struct file_info info = file_info_at(AT_FDCWD, path_join(arena, folder, entry->path));
+        unsigned for_others = tree_entry_mode(entry) & 0077;
+
+        if (info.type == FILE_REGULAR && info.links > 1 && (info.mode & for_others) != for_others)
+            return entry->path;
+    }
+    return NULL;
+}
+
+bool generation_is_no_worse(const char *folder, const char *other, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct tree tree;
+
+    if (!load_tree(&scratch, folder, &tree, err))
+        return false;
+
+    struct tree own = {folder};
     vec_each (entry, &tree)
-        map_put(arena, &ours, entry->path, entry);
-    find_strays(arena, folder, "", &ours, &strays);
-    return strays;
+        if (!other ||
+            !file_info_same(file_info_at(AT_FDCWD, path_join(&scratch, folder, entry->path)),
+                            file_info_at(AT_FDCWD, path_join(&scratch, other, entry->path))))
+            vec_push(&scratch, &own, *entry);
+    return tree_check(&own, TREE_CHECK_QUICK, err);
 }
 
-void generation_carry(const char *folder, const char *successor, struct strings *strays)
+static bool is_record(const char *path)
 {
-    AUTO(arena) struct arena scratch = {0};
-    struct error ignored;
-    size_t left = 0;
-
-    vec_each (stray, strays) {
-        const char *place = path_join(&scratch, successor, *stray);
-
-        if (!folder_create(path_parent(&scratch, place), &ignored) ||
-            !file_hard_link(AT_FDCWD, path_join(&scratch, folder, *stray), AT_FDCWD, place))
-            strays->items[left++] = *stray;
-    }
-    strays->count = left;
+    return text_equal(path, INDEX_FILE) || text_equal(path, RECIPE_FILE);
 }
 
-bool generation_discard(const char *folder, const char *current, const char *keep)
+static bool carry_file(const char *folder, const char *successor, const char *path)
 {
     AUTO(arena) struct arena scratch = {0};
-    struct strings strays = generation_strays(&scratch, folder);
+    const char *place = path_join(&scratch, successor, path);
     struct error ignored;
-    bool any = false;
 
-    vec_each (stray, &strays) {
-        const char *path = path_join(&scratch, folder, *stray);
-        const char *kept = path_join(&scratch, keep, *stray);
+    /* A name at the top would need a link at the top of the prefix, where the user may have one. */
+    return strchr(path, '/') && folder_create(path_parent(&scratch, place), &ignored) &&
+           file_hard_link(AT_FDCWD, path_join(&scratch, folder, path), AT_FDCWD, place);
+}
 
-        if (current && file_same(path, path_join(&scratch, current, *stray)))
-            continue;
-        if (!folder_create(path_parent(&scratch, kept), &ignored) ||
-            !file_rename(path, kept, &ignored))
-            return any; /* the generation stays, rather than lose the file */
-        any = true;
-    }
-    folder_discard(path_join(&scratch, folder, RECIPE_FILE));
-    folder_discard(folder);
-    return any;
+static bool may_carry(struct arena *arena, const struct tree *tree, const char *successor)
+{
+    struct generation from, to;
+    struct error ignored;
+
+    if (!generation_read(arena, tree->root, &from, &ignored) || !from.folder ||
+        !generation_read(arena, successor, &to, &ignored) || !to.folder)
+        return false;
+    /* With no index, our own old files pass for the user's unless the successor has them all. */
+    return tree->count
+               ? release_compare_minor(from.recipe.plan.release, to.recipe.plan.release) == 0
+               : digest_equal(&from.digest, &to.digest);
+}
+
+struct strings generation_carry(struct arena *arena, const char *folder, const char *successor)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct tree tree = tree_of(&scratch, folder);
+    struct tree next = tree_of(&scratch, successor);
+    struct strings untracked = ownership_untracked(arena, &tree, &next);
+    bool carry = may_carry(&scratch, &tree, successor);
+    struct strings left = {0};
+
+    vec_each (path, &untracked)
+        if (!is_record(*path) && !(carry && carry_file(folder, successor, *path)))
+            strings_push(arena, &left, *path);
+    return left;
+}
+
+bool generation_remove(struct arena *arena, const char *folder, const char *successor,
+                       const char *kept, struct strings *notes, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct tree tree = tree_of(&scratch, folder);
+    struct tree next = successor ? tree_of(&scratch, successor) : (struct tree){0};
+    struct generation generation;
+    bool has_recipe = generation_read(&scratch, folder, &generation, err) && generation.folder;
+
+    /* The index goes last, so that a run which is killed leaves the next one its proof. */
+    return ownership_remove_record(path_join(&scratch, folder, RECIPE_FILE), has_recipe, err) &&
+           ownership_remove_tree(&tree, successor ? &next : NULL, err) &&
+           ownership_remove_record(path_join(&scratch, folder, INDEX_FILE), tree.count > 0, err) &&
+           ownership_keep(arena, folder, kept, notes, err);
 }

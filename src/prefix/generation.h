@@ -22,11 +22,20 @@ MUST_CHECK bool generation_read(struct arena *arena, const char *folder,
 /* Fails if one of its files is missing or has changed. */
 MUST_CHECK bool generation_check(const struct generation *generation, struct error *err);
 
-/* The paths of the files that someone else has put into it, or in the place of ours. */
-struct strings generation_strays(struct arena *arena, const char *folder);
-/* Links such files into another generation where the name is free, and takes those off the list. */
-void generation_carry(const char *folder, const char *successor, struct strings *strays);
+/* The same, but passes over the files that it shares with the generation in `other`, if any. */
+MUST_CHECK bool generation_is_no_worse(const char *folder, const char *other, struct error *err);
+
+/* Returns how many files had another mode. Hard links share the repair. */
+size_t generation_restore_modes(const char *folder);
+/* A file that is closed to other users, in the cache and in other prefixes too; or null. */
+const char *generation_private_file(struct arena *arena, const char *folder);
+
 /*
- * Removes it, but first moves into `keep` any that `current` lacks. Returns whether it moved one.
+ * Links the files that the user added into `successor`, if that is of the same minor release and
+ * has no file of their name. Returns the paths of the user's files that it left behind.
  */
-bool generation_discard(const char *folder, const char *current, const char *keep);
+struct strings generation_carry(struct arena *arena, const char *folder, const char *successor);
+
+/* Removes it by the rule in store/ownership.h. `successor` may be null. */
+MUST_CHECK bool generation_remove(struct arena *arena, const char *folder, const char *successor,
+                                  const char *kept, struct strings *notes, struct error *err);

@@ -2,7 +2,9 @@
 
 #include "base/path.h"
 #include "os/folder.h"
+#include "prefix/kernel_copy.h"
 #include "prefix/startup.h"
+#include "store/ownership.h"
 
 #include <string.h>
 
@@ -12,6 +14,7 @@ enum {
 
 struct hooks {
     const struct prefix *prefix;
+    bool recorded;          /* there is a record of ours */
     const char *root;       /* the prefix, as the hooks name it */
     struct strings folders; /* that were made in the environment, relative to it */
     struct {
@@ -21,8 +24,7 @@ struct hooks {
 
 static const char *record_path(const struct prefix *prefix)
 {
-    return path_join(prefix->arena, prefix_scratch_folder(prefix->arena, prefix->root),
-                     "hooks.json");
+    return prefix_private_path(prefix, "hooks.json");
 }
 
 /* Whether something that names `root` is this prefix's: it is this one, or was before a move. */
@@ -39,11 +41,12 @@ static bool load(const struct prefix *prefix, struct hooks *hooks, struct error 
     const char *text = file_text(arena, record_path(prefix), MIB);
     AUTO(json) json_t *record = NULL;
 
-    *hooks = (struct hooks){prefix, prefix->root};
+    *hooks = (struct hooks){.prefix = prefix, .root = prefix->root};
     if (!text || !json_parse(text, strlen(text), ERROR_FAILED, &record, err))
         return true; /* an environment's hooks are marked, and so are found without it */
     if (!json_check_format(record, HOOKS_FORMAT, ERROR_FAILED, err))
         return error_wrap(err, "%s", record_path(prefix));
+    hooks->recorded = true;
     if (json_text_at(record, "root"))
         hooks->root = json_copy_at(arena, record, "root");
     hooks->folders = json_strings_at(arena, record, "folders");
@@ -62,7 +65,8 @@ static bool load(const struct prefix *prefix, struct hooks *hooks, struct error 
     return true;
 }
 
-static bool save(const struct hooks *hooks, const char *root, struct error *err)
+static bool save(const struct hooks *hooks, const char *root, struct strings *notes,
+                 struct error *err)
 {
     struct arena *arena = hooks->prefix->arena;
     const char *path = record_path(hooks->prefix);
@@ -83,15 +87,23 @@ static bool save(const struct hooks *hooks, const char *root, struct error *err)
     json_put(record, "kernels", kernels);
 
     const char *text = json_format(arena, record);
-    return text_equal(text, file_text(arena, path, MIB)) || file_write_text(path, text, err);
+    return text_equal(text, file_text(arena, path, MIB)) ||
+           ((hooks->recorded ||
+             ownership_keep(arena, path, prefix_private_path(hooks->prefix, PREFIX_KEPT), notes,
+                            err)) &&
+            file_write_text(path, text, err));
 }
 
-static bool write_kernel(const struct prefix *prefix, const struct kernel *kernel, bool *changed,
-                         struct error *err)
+static struct kernel_update update_for(const struct prefix *prefix, const struct kernel *kernel,
+                                       struct strings *notes)
 {
-    return kernel_write(kernel, prefix->root,
-                        release_minor_text(prefix->arena, prefix->current.recipe.plan.release),
-                        changed, err);
+    return (struct kernel_update){
+        .arena = prefix->arena,
+        .kernel = kernel,
+        .root = prefix->root,
+        .release = release_minor_text(prefix->arena, prefix->current.recipe.plan.release),
+        .notes = notes,
+    };
 }
 
 /* A kernel that the user has removed stays removed, and one whose original is gone stays as is. */
@@ -102,10 +114,11 @@ static bool update_kernels(const struct hooks *hooks, struct strings *notes, str
     vec_each (kernel, &hooks->kernels) {
         const char *owner = kernel_owner(arena, kernel->copy);
         bool damaged = !owner && file_is_folder(kernel->copy) && !kernel_is_whole(kernel->copy);
+        const struct kernel_update update = update_for(hooks->prefix, kernel, notes);
         bool changed = false;
 
         if ((damaged || owns(hooks, owner)) && file_is_folder(kernel->source) &&
-            !write_kernel(hooks->prefix, kernel, &changed, err))
+            !kernel_write(&update, &changed, err))
             return false;
         if (changed)
             strings_printf(arena, notes, "updated the Jupyter kernel %s", path_name(kernel->copy));
@@ -135,7 +148,7 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
     if (!load(prefix, &hooks, err) || !update_kernels(&hooks, notes, err))
         return false;
     if (!environment)
-        return !hooks.kernels.count || save(&hooks, prefix->root, err);
+        return !hooks.kernels.count || save(&hooks, prefix->root, notes, err);
 
     const char *rival = rival_of(&hooks, environment);
     struct strings missing = startup_missing_folders(arena, environment);
@@ -144,7 +157,8 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
         strings_push(arena, &missing, path_below(folder, environment));
     vec_each (folder, &missing)
         strings_add(arena, &hooks.folders, *folder);
-    if (!save(&hooks, prefix->root, err) || !startup_add(environment, prefix->root, &changed, err))
+    if (!save(&hooks, prefix->root, notes, err) ||
+        !startup_add(environment, prefix->root, &changed, err))
         return false;
     if (changed && rival)
         strings_printf(arena, notes, "activating %s now activates %s, in place of %s", environment,
@@ -175,9 +189,11 @@ static const char *place_kernel(const struct hooks *hooks, const char *folder, c
     return place;
 }
 
-bool hooks_add_kernel(const struct prefix *prefix, struct kernel *kernel, struct error *err)
+bool hooks_add_kernel(const struct prefix *prefix, struct kernel *kernel, struct strings *notes,
+                      struct error *err)
 {
     const char *folder = kernel_user_folder(prefix->arena);
+    struct kernel_update update = update_for(prefix, kernel, notes);
     struct kernel *entry = NULL;
     struct hooks hooks;
     bool changed = false;
@@ -197,10 +213,11 @@ bool hooks_add_kernel(const struct prefix *prefix, struct kernel *kernel, struct
     else
         vec_push(prefix->arena, &hooks.kernels, *kernel);
 
+    update.replace_edits = true;
     /* Users of a shared, read-only prefix get their kernel too. It is then theirs to remove. */
     return (!file_is_writable(prefix_scratch_folder(prefix->arena, prefix->root)) ||
-            save(&hooks, hooks.root, err)) &&
-           write_kernel(prefix, kernel, &changed, err);
+            save(&hooks, hooks.root, notes, err)) &&
+           kernel_write(&update, &changed, err);
 }
 
 /* An environment that is left with no hooks gets those of its usual prefix, if it has that. */
@@ -223,6 +240,24 @@ static bool hand_back(const struct prefix *leaving, const char *environment, str
     return true;
 }
 
+static bool leave_environment(struct hooks *hooks, const char *environment, struct strings *folders,
+                              struct strings *notes, struct error *err)
+{
+    const struct prefix *prefix = hooks->prefix;
+    /* After a move the hooks have the old name, unless that is still another prefix's here. */
+    bool renamed = owns(hooks, hooks->root) || !path_below(hooks->root, environment);
+
+    if (!startup_remove(environment, prefix->root, err) ||
+        (renamed && !startup_remove(environment, hooks->root, err)) ||
+        !hand_back(prefix, environment, notes, err))
+        return false;
+    strings_sort(&hooks->folders);
+    for (size_t i = hooks->folders.count; i-- > 0;)
+        strings_push(prefix->arena, folders,
+                     path_join(prefix->arena, environment, hooks->folders.items[i]));
+    return true;
+}
+
 bool hooks_remove(const struct prefix *prefix, struct strings *folders, struct strings *notes,
                   struct error *err)
 {
@@ -235,21 +270,10 @@ bool hooks_remove(const struct prefix *prefix, struct strings *folders, struct s
     vec_each (kernel, &hooks.kernels) {
         if (!owns(&hooks, kernel_owner(arena, kernel->copy)))
             continue;
-        if (!kernel_remove(kernel, err))
+        if (!kernel_remove(arena, kernel, notes, err))
             return false;
         strings_printf(arena, notes, "removed the Jupyter kernel %s", path_name(kernel->copy));
     }
-    if (!environment)
-        return true;
-
-    /* After a move the hooks have the old name, unless that is still another prefix's here. */
-    bool renamed = owns(&hooks, hooks.root) || !path_below(hooks.root, environment);
-    if (!startup_remove(environment, prefix->root, err) ||
-        (renamed && !startup_remove(environment, hooks.root, err)) ||
-        !hand_back(prefix, environment, notes, err))
-        return false;
-    strings_sort(&hooks.folders);
-    for (size_t i = hooks.folders.count; i-- > 0;)
-        strings_push(arena, folders, path_join(arena, environment, hooks.folders.items[i]));
-    return true;
+    return (!environment || leave_environment(&hooks, environment, folders, notes, err)) &&
+           ownership_remove_record(record_path(prefix), hooks.recorded, err);
 }

@@ -14,7 +14,7 @@
 MUST_CHECK bool hooks_update(const struct prefix *prefix, struct strings *notes, struct error *err);
 /* Adds an activated copy of `kernel->source`, and sets `kernel->copy`. */
 MUST_CHECK bool hooks_add_kernel(const struct prefix *prefix, struct kernel *kernel,
-                                 struct error *err);
+                                 struct strings *notes, struct error *err);
 /*
  * Takes out what was added, unless another prefix has taken its place, and gives the environment's
  * hooks back to its opt/cuda. `folders` gets those that we made in the environment, innermost

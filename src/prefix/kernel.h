@@ -1,8 +1,9 @@
-/* Jupyter kernels: finding the user's, and writing copies that start activated. */
+/* Jupyter kernels: finding the user's, and telling our copies from them. */
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "base/json.h"
+
+#define KERNEL_SPEC "kernel.json"
 
 struct kernel {
     const char *source, *copy; /* folders, each with a kernel.json */
@@ -13,13 +14,11 @@ struct kernel {
 struct strings kernel_list(struct arena *arena, const char *python);
 /* Where the user's own kernels go, or null with no home folder. */
 const char *kernel_user_folder(struct arena *arena);
+MUST_CHECK bool kernel_read(struct arena *arena, const char *folder, json_t **spec,
+                            struct error *err);
+/* What we note in a copy's metadata, or null. */
+json_t *kernel_note(const json_t *spec);
 /* Whether the folder has a kernel.json that can be read. */
 bool kernel_is_whole(const char *folder);
 /* The prefix that the kernel in this folder is a copy for, or null. */
 const char *kernel_owner(struct arena *arena, const char *folder);
-
-/* Writes the copy, unless it is as it should be. `release` is for its display name. */
-MUST_CHECK bool kernel_write(const struct kernel *kernel, const char *root, const char *release,
-                             bool *changed, struct error *err);
-/* Removes the files that kernel_write made, and the folder if that empties it. */
-MUST_CHECK bool kernel_remove(const struct kernel *kernel, struct error *err);

@@ -4,7 +4,8 @@
  *     bin -> .cudafetch/current/bin, and so on
  *     .cudafetch/current -> generations/2
  *                previous -> generations/1
- *                kept/       files that users had put into a generation that is gone
+ *                leaving     the next `previous`, during a switch
+ *                kept/       what was in the way, and was not ours to delete
  *
  * Renaming `current` changes the whole toolkit at once, so a kill leaves the old one or the new.
  */
@@ -12,6 +13,15 @@
 
 #include "os/lock.h"
 #include "prefix/generation.h"
+
+#define PREFIX_PRIVATE ".cudafetch"
+/* Names in that folder. */
+#define PREFIX_CURRENT "current"
+#define PREFIX_PREVIOUS "previous"
+#define PREFIX_LEAVING "leaving"
+#define PREFIX_GENERATIONS "generations"
+#define PREFIX_KEPT "kept"
+#define PREFIX_LOCK "lock"
 
 struct prefix {
     struct arena *arena;
@@ -21,8 +31,8 @@ struct prefix {
     /* While it is claimed: */
     struct lock lock;
     bool claimed;
-    const char *made; /* the outermost folder that the claim had to make, or null */
-    const char *pending;
+    const char *made;    /* the outermost folder that the claim had to make, or null */
+    const char *pending; /* the next generation, while it is being built */
 };
 
 /* Where a Python environment has its toolkit, unless the user says otherwise. */
@@ -31,11 +41,18 @@ const char *prefix_usual_root(struct arena *arena, const char *environment);
 /* Reads a prefix, which need not exist. Changes nothing. */
 MUST_CHECK bool prefix_open(struct arena *arena, const char *root, struct prefix *prefix,
                             struct error *err);
+/* Reads its generations again. */
+MUST_CHECK bool prefix_read(struct prefix *prefix, struct error *err);
 bool prefix_is_ours(const struct prefix *prefix);
 /* Whether it has held a toolkit, and has lost the record of what that was. */
 bool prefix_has_lost_its_record(const struct prefix *prefix);
 /* Fails with ERROR_USAGE unless the folder is ours, absent, or empty but for a cache. */
 MUST_CHECK bool prefix_check_owner(const struct prefix *prefix, struct error *err);
+const char *prefix_private_path(const struct prefix *prefix, const char *name);
+/* The generation's folder that a link in the private folder names, or null. */
+const char *prefix_linked_folder(const struct prefix *prefix, const char *link);
+/* The folder that a rollback would return to, or null. */
+const char *prefix_previous_folder(const struct prefix *prefix);
 /* Where temporary folders may go, when they cannot go beside the store. */
 const char *prefix_scratch_folder(struct arena *arena, const char *root);
 bool prefix_is_busy(const struct prefix *prefix);
@@ -45,20 +62,3 @@ MUST_CHECK bool prefix_claim(struct prefix *prefix, struct error *err);
  * Takes away whatever a change that failed has left, the prefix itself if it never held a toolkit.
  */
 void prefix_cleanup(struct prefix *prefix);
-
-/* Makes `pending`, an empty folder for the next generation. */
-MUST_CHECK bool prefix_begin(struct prefix *prefix, struct error *err);
-/*
- * Publishes `pending`, which holds `release`. The old generation stays for a rollback, if it is
- * `sound`. Files that were added to it by hand come along, unless the minor release changes.
- */
-MUST_CHECK bool prefix_switch(struct prefix *prefix, struct release release, bool sound,
-                              struct strings *notes, struct error *err);
-/* Whether the links at the top are those of the current generation. */
-bool prefix_links_are_whole(const struct prefix *prefix);
-MUST_CHECK bool prefix_mend_links(struct prefix *prefix, struct error *err);
-
-/* Swaps the current generation and the previous one. */
-MUST_CHECK bool prefix_rollback(struct prefix *prefix, struct error *err);
-/* Removes all that is ours, and says in `notes` what stays. */
-MUST_CHECK bool prefix_remove(struct prefix *prefix, struct strings *notes, struct error *err);

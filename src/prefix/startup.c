@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Every line that we add ends so, and that is how it is known again. */
+/* Every line that we add ends so. */
 #define MARK " # added by cudafetch"
 #define CONDA_HOOK "cudafetch-prefix"
 /* Our conda package brings hooks of its own, since not every client would let it remove ours. */
@@ -68,50 +68,91 @@ static const char *hook_line(struct arena *arena, const struct hook *hook, const
     return arena_printf(arena, "%s" MARK, line);
 }
 
+/* Whether the line is exactly what hook_line makes of `template`, for whichever prefix. */
+static bool is_hook_line(struct arena *arena, const struct hook *hook, const char *template,
+                         const char *line)
+{
+    if (!template || !text_ends(line, MARK))
+        return false;
+
+    const char *sample = hook_line(arena, hook, template, "/");
+    size_t start = strcspn(sample, "/");
+    if (strncmp(line, sample, start) != 0)
+        return false;
+
+    const char *script = shell_read_word(arena, line + start);
+    return text_equal(
+        line, hook_line(arena, hook, template, path_parent(arena, path_parent(arena, script))));
+}
+
 /* Unlike strings_split this keeps empty lines, so that joining gives the same text again. */
-static struct strings lines_without_ours(struct arena *arena, const char *text)
+static struct strings split_lines(struct arena *arena, const char *text)
 {
     struct strings lines = {0};
 
-    while (text) {
-        const char *end = strchr(text, '\n');
-        const char *line = end ? arena_strndup(arena, text, (size_t)(end - text)) : text;
-
-        if (!text_ends(line, MARK))
-            strings_push(arena, &lines, line);
-        text = end ? end + 1 : NULL;
-    }
+    for (char *rest = arena_strdup(arena, text); rest;)
+        strings_push(arena, &lines, strsep(&rest, "\n"));
     return lines;
 }
 
+/*
+ * The text with our lines naming `root`, or with none of them if that is null. Every other line
+ * stays, even one of ours that the user has changed. What follows our last line may depend on it.
+ */
 static const char *with_hook(struct arena *arena, const struct hook *hook, const char *text,
                              const char *root)
 {
-    struct strings lines = lines_without_ours(arena, text);
-    bool ends_in_break = lines.count && !*lines.items[lines.count - 1];
+    struct strings lines = split_lines(arena, text);
+    bool ends_in_break = !*lines.items[lines.count - 1];
+    const char *last = root ? hook_line(arena, hook, hook->last, root) : NULL;
     struct strings result = {0};
 
     lines.count -= ends_in_break;
     vec_each (line, &lines) {
-        strings_push(arena, &result, *line);
-        if (hook->opening && text_matches(*line, hook->opening))
+        if (is_hook_line(arena, hook, hook->last, *line)) {
+            if (last)
+                strings_push(arena, &result, last);
+            last = NULL;
+        } else if (!is_hook_line(arena, hook, hook->first, *line)) {
+            strings_push(arena, &result, *line);
+        }
+        if (root && hook->opening && text_matches(*line, hook->opening))
             strings_push(arena, &result, hook_line(arena, hook, hook->first, root));
     }
-    strings_push(arena, &result, hook_line(arena, hook, hook->last, root));
+    if (last)
+        strings_push(arena, &result, last);
     if (ends_in_break)
         strings_push(arena, &result, "");
     return strings_join(arena, &result, "\n");
 }
 
+/* conda fails on a hook that its user cannot read, so one that root adds must not follow a umask.
+ */
+static void share_with_environment(struct arena *arena, const char *environment, const char *file)
+{
+    struct strings names = strings_split(arena, file, "/");
+    const char *path = environment;
+
+    vec_each (name, &names) {
+        path = path_join(arena, path, *name);
+        if (!file_is_another_users(path))
+            file_share(path, file_is_folder(path) ? 0055 : 0044);
+    }
+}
+
 static bool rewrite(struct arena *arena, const char *path, const char *text, struct error *err)
 {
-    struct file_info info = file_info(path);
-
     /* A link may lead to a file that other environments share. */
     if (file_info_at(AT_FDCWD, path).type == FILE_LINK)
         return error_set(err, ERROR_FAILED, "%s is a link", path);
-    return folder_create(path_parent(arena, path), err) &&
-           file_write(path, text, strlen(text), info.type == FILE_ABSENT ? 0666 : info.mode, err);
+    return folder_create(path_parent(arena, path), err) && file_write_text(path, text, err);
+}
+
+static bool read_text(struct arena *arena, const char *path, struct buffer *text, struct error *err)
+{
+    return file_read(arena, path, MIB, text, err) &&
+           (strlen(text->text) == text->length ||
+            error_set(err, ERROR_FAILED, "%s is not text", path));
 }
 
 static bool add_hook(const char *environment, const struct hook *hook, bool may_create,
@@ -120,19 +161,20 @@ static bool add_hook(const char *environment, const struct hook *hook, bool may_
     AUTO(arena) struct arena scratch = {0};
     const char *path = path_join(&scratch, environment, hook->file);
     struct buffer old = buffer_new(&scratch);
+    bool is_new = !file_exists(path);
 
-    if (!file_exists(path) && !may_create)
-        return true;
-    if (file_exists(path) && !file_read(&scratch, path, MIB, &old, err))
-        return false;
-    if (strlen(old.text) != old.length)
-        return error_set(err, ERROR_FAILED, "%s is not text", path);
+    if (is_new ? !may_create : !read_text(&scratch, path, &old, err))
+        return is_new;
 
-    const char *text = with_hook(&scratch, hook, may_create ? "" : old.text, root);
+    const char *text = with_hook(&scratch, hook, old.text, root);
     if (text_equal(text, old.text))
         return true;
     *changed = true;
-    return rewrite(&scratch, path, text, err);
+    if (!rewrite(&scratch, path, text, err))
+        return false;
+    if (is_new)
+        share_with_environment(&scratch, environment, hook->file);
+    return true;
 }
 
 static bool wants_conda_hooks(struct arena *arena, const char *environment)
@@ -169,13 +211,13 @@ static bool remove_hook(const char *environment, const struct hook *hook, const 
 {
     AUTO(arena) struct arena scratch = {0};
     const char *path = path_join(&scratch, environment, hook->file);
-    const char *text = file_text(&scratch, path, MIB);
+    struct buffer old;
 
-    if (!text || !strstr(text, hook_line(&scratch, hook, hook->last, root)))
+    if (file_info(path).type != FILE_REGULAR || !read_text(&scratch, path, &old, err) ||
+        !strstr(old.text, hook_line(&scratch, hook, hook->last, root)))
         return true;
 
-    struct strings lines = lines_without_ours(&scratch, text);
-    text = strings_join(&scratch, &lines, "\n");
+    const char *text = with_hook(&scratch, hook, old.text, NULL);
     return *text || !strstr(hook->file, CONDA_HOOK) ? rewrite(&scratch, path, text, err)
                                                     : folder_remove(path, err);
 }

@@ -50,9 +50,8 @@ bool mirror_load(struct arena *arena, struct indexes *indexes, const char *folde
            err->kind == ERROR_NOT_FOUND;
 }
 
-bool mirror_save(const struct mirror *mirror, const char *folder, struct error *err)
+const char *mirror_text(struct arena *arena, const struct mirror *mirror)
 {
-    AUTO(arena) struct arena scratch = {0};
     AUTO(json) json_t *document = json_object();
     json_t *records = json_array();
 
@@ -66,8 +65,7 @@ bool mirror_save(const struct mirror *mirror, const char *folder, struct error *
     }
     json_put_size(document, "format", MIRROR_FORMAT);
     json_put(document, "artifacts", records);
-    return file_write_text(path_join(&scratch, folder, MIRROR_INDEX),
-                           json_format(&scratch, document), err);
+    return json_format(arena, document);
 }
 
 /* Two kinds of source name one part differently, and an install must not take both. */

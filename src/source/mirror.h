@@ -26,7 +26,8 @@ MUST_CHECK bool mirror_from_json(struct arena *arena, const json_t *document, co
 /* A folder with no index is an empty mirror. */
 MUST_CHECK bool mirror_load(struct arena *arena, struct indexes *indexes, const char *folder,
                             struct mirror *mirror, struct error *err);
-MUST_CHECK bool mirror_save(const struct mirror *mirror, const char *folder, struct error *err);
+/* The content of its index. */
+const char *mirror_text(struct arena *arena, const struct mirror *mirror);
 
 /* Lists an archive, and returns it with the path that it has in this mirror. */
 struct artifact mirror_add(struct arena *arena, struct mirror *mirror, struct artifact artifact,

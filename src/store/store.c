@@ -2,46 +2,96 @@
 
 #include "base/path.h"
 #include "os/system.h"
+#include "store/ownership.h"
 
 #include <string.h>
 
 #define FORMAT_FOLDER "v1"
+/* Nothing can be made below it, so it serves as a cache that is empty and read-only. */
+#define NO_CACHE "/dev/null"
 
-bool store_locate(struct arena *arena, const char *cache, struct store *store, struct error *err)
+/* By the Cache Directory Tagging Specification, so that backup programs may pass over it. */
+static const struct marker marker = {"CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n"
+                                                     "# This is the cache of cudafetch.\n"};
+static const char *const folders[] = {"trees",    "downloads", "staging", "scratch",
+                                      "prefixes", "locks",     "indexes"};
+
+/* What the members of a group get of its cache, where the cache's own folder allows them that. */
+enum {
+    SHARE_FOLDER = 02075,
+    SHARE_TREE = 0055,
+    SHARE_FILE = 0044
+};
+
+struct store store_locate(struct arena *arena, const char *cache)
 {
     const char *caches = env_xdg_folder(arena, "XDG_CACHE_HOME", ".cache");
 
-    if (!cache && !caches) {
-        error_set(err, ERROR_USAGE, "there is no home folder to keep the cache in");
-        return error_hint(err, "--cache DIR");
-    }
-    cache = cache ? cache : path_join(arena, caches, "cudafetch");
-    *store = (struct store){.root = path_join(arena, file_absolute(arena, cache), FORMAT_FOLDER)};
-    return true;
+    cache = cache    ? file_absolute(arena, cache)
+            : caches ? file_absolute(arena, path_join(arena, caches, "cudafetch"))
+                     : NO_CACHE;
+    return (struct store){
+        .root = path_join(arena, cache, FORMAT_FOLDER),
+        .kept = arena_printf(arena, "%s/" STORE_KEPT "/%s", cache, random_name(arena)),
+    };
+}
+
+bool store_is_absent(const struct store *store)
+{
+    return path_below(store->root, NO_CACHE) != NULL;
+}
+
+/* Version 0.1.0 wrote no marker, and a run that only reads indexes writes none. */
+static const char *foreign_name(struct arena *arena, const char *root)
+{
+    struct strings names = folder_names(arena, root);
+    struct strings ours = {(const char **)folders, COUNT(folders)};
+
+    if (ownership_is_marked(root, &marker) || file_exists(path_join(arena, root, "locks/store")))
+        return NULL;
+    vec_each (name, &names)
+        if (!strings_has(&ours, *name) && !text_equal(*name, marker.name))
+            return *name;
+    return NULL;
+}
+
+bool store_check_owner(const struct store *store, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *name = foreign_name(&scratch, store->root);
+
+    if (!name)
+        return true;
+    error_set(err, ERROR_USAGE, "%s is not a cache of cudafetch\nit holds " FORMAT_FOLDER "/%s",
+              path_parent(&scratch, store->root), name);
+    return error_hint(err, "--cache DIR\ta folder of its own");
 }
 
 bool store_is_cache(const char *folder)
 {
     AUTO(arena) struct arena scratch = {0};
+    const char *root = path_join(&scratch, folder, FORMAT_FOLDER);
+    size_t expected = 1U + file_is_folder(path_join(&scratch, folder, STORE_KEPT));
 
-    return folder_names(&scratch, folder).count == 1 &&
-           (file_is_folder(path_join(&scratch, folder, FORMAT_FOLDER "/indexes")) ||
-            file_is_folder(path_join(&scratch, folder, FORMAT_FOLDER "/trees")));
+    return folder_names(&scratch, folder).count == expected &&
+           folder_names(&scratch, root).count > 0 && !foreign_name(&scratch, root);
+}
+
+static bool make_folder(const char *folder, struct error *err)
+{
+    if (!folder_create(folder, err))
+        return false;
+    file_share(folder, SHARE_FOLDER);
+    return file_is_writable(folder) || error_set(err, ERROR_FAILED, "%s is read-only", folder);
 }
 
 static bool make_folders(struct arena *arena, const char *root, struct error *err)
 {
-    static const char *const names[] = {"trees",   "downloads", "staging",
-                                        "scratch", "prefixes",  "locks"};
-
-    array_each (name, names) {
-        const char *folder = path_join(arena, root, *name);
-
-        if (!folder_create(folder, err))
+    if (!make_folder(root, err) || !ownership_mark(root, &marker, err))
+        return false;
+    array_each (name, folders)
+        if (!make_folder(path_join(arena, root, *name), err) && !text_equal(*name, "indexes"))
             return false;
-        if (!file_is_writable(folder))
-            return error_set(err, ERROR_FAILED, "%s is read-only", folder);
-    }
     return true;
 }
 
@@ -59,7 +109,10 @@ bool store_prepare(struct arena *arena, struct store *store, const char *fallbac
     } else {
         return error_hint(err, "--cache DIR\ta folder that is writable, and has room");
     }
-    return lock_wait(&store->in_use, lock_path, true, err);
+    if (!lock_wait(&store->in_use, lock_path, true, err))
+        return false;
+    file_share(lock_path, SHARE_FILE);
+    return true;
 }
 
 void store_cleanup(struct store *store)
@@ -81,30 +134,72 @@ bool store_load(struct arena *arena, const char *folder, enum tree_check depth, 
            tree_check(tree, depth, err);
 }
 
-static const char *tree_folder(struct arena *arena, const char *root, const char *name)
+bool store_remove_tree(const struct store *store, const char *folder, const struct tree *successor,
+                       struct error *err)
 {
-    return arena_printf(arena, "%s/trees/%s", root, name);
+    AUTO(arena) struct arena scratch = {0};
+    const char *files = path_join(&scratch, folder, "files");
+    const char *index = path_join(&scratch, folder, "index");
+    struct tree tree;
+
+    if (!file_is_writable(folder))
+        return error_errno(err, "cannot remove %s", folder);
+
+    bool has_index = tree_load(&scratch, files, index, &tree, err);
+    if (!has_index)
+        tree = (struct tree){files};
+    return ownership_remove_tree(&tree, successor, err) &&
+           ownership_remove_record(index, has_index, err) &&
+           ownership_keep(&scratch, folder, store->kept, NULL, err);
+}
+
+void store_note_kept(struct arena *arena, const struct store *store, struct strings *notes)
+{
+    if (file_exists(store->kept))
+        strings_push(arena, notes, ownership_kept_note(arena, store->kept));
+}
+
+/* The second place is for when another user has put a tree that we cannot read in the first. */
+static struct strings tree_folders(struct arena *arena, const char *root, const char *name)
+{
+    struct strings places = {0};
+
+    strings_printf(arena, &places, "%s/trees/%s", root, name);
+    strings_printf(arena, &places, "%s/trees/%s.%u", root, name, user_id());
+    return places;
 }
 
 bool store_find(struct arena *arena, const struct store *store, const char *name, struct tree *tree)
 {
+    struct strings places = tree_folders(arena, store->root, name);
     struct error ignored;
 
-    return store_load(arena, tree_folder(arena, store->root, name), TREE_CHECK_QUICK, tree,
-                      &ignored);
+    vec_each (folder, &places)
+        if (store_load(arena, *folder, TREE_CHECK_QUICK, tree, &ignored))
+            return true;
+    return false;
 }
 
-bool store_publish(struct arena *arena, const struct store *store, const char *name,
-                   const char *stage, struct tree *tree, struct error *err)
+static void share_tree(struct arena *arena, const char *stage)
 {
-    const char *folder = tree_folder(arena, store->writable, name);
-    const char *aside = arena_printf(arena, "%s.damaged", stage);
+    if (!file_share(stage, SHARE_TREE))
+        return;
+
+    struct strings inside = folder_walk(arena, stage).folders;
+    for (size_t i = inside.count; i-- > 0;)
+        file_share(path_join(arena, stage, inside.items[i]), SHARE_TREE);
+    file_share(path_join(arena, stage, "index"), SHARE_FILE);
+}
+
+static bool publish_as(struct arena *arena, const struct store *store, const char *folder,
+                       const char *stage, struct tree *tree, struct error *err)
+{
     struct error ignored;
     struct tree rival;
 
-    if (!tree_save(tree, path_join(arena, stage, "index"), err))
-        return false;
     for (int tries = 0; tries < 3; tries++) {
+        const char *aside = arena_printf(arena, "%s-%s", folder, random_name(arena));
+
         if (file_rename(stage, folder, err)) {
             tree->root = path_join(arena, folder, "files");
             return true;
@@ -113,9 +208,23 @@ bool store_publish(struct arena *arena, const struct store *store, const char *n
             *tree = rival;
             return true;
         }
-        if (file_rename(folder, aside, &ignored))
-            folder_discard(aside);
+        if (file_is_writable(folder) && file_rename(folder, aside, &ignored))
+            BEST_EFFORT(store_remove_tree(store, aside, tree, &ignored));
     }
+    return false;
+}
+
+bool store_publish(struct arena *arena, const struct store *store, const char *name,
+                   const char *stage, struct tree *tree, struct error *err)
+{
+    struct strings places = tree_folders(arena, store->writable, name);
+
+    if (!tree_save(tree, path_join(arena, stage, "index"), err))
+        return false;
+    share_tree(arena, stage);
+    vec_each (folder, &places)
+        if (publish_as(arena, store, *folder, stage, tree, err))
+            return true;
     return false;
 }
 
@@ -129,7 +238,7 @@ void store_remember_prefix(const struct store *store, const char *prefix, bool i
     /* Without the note, `cache clean` costs that prefix a download at its next change. */
     if (in_use)
         BEST_EFFORT(link_create(AT_FDCWD, note, prefix, &ignored));
-    else
+    else if (text_equal(link_target(&scratch, AT_FDCWD, note), prefix))
         folder_discard(note);
 }
 

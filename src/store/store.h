@@ -8,6 +8,7 @@
  *              indexes/                  manifests and listings (see source/index.h)
  *              prefixes/                 a link to each prefix that was built from this store
  *              locks/
+ *           kept/                        what was in a tree, and was not ours to delete
  */
 #pragma once
 
@@ -16,8 +17,11 @@
 #include "plan/catalog.h"
 #include "unpack/tree.h"
 
+#define STORE_KEPT "kept"
+
 struct store {
     const char *root;
+    const char *kept; /* this run's folder in kept/, made when it is needed */
     /* Where new trees go: `root`, or a temporary folder if that is read-only. Null until needed. */
     const char *writable;
     struct scratch overflow;
@@ -25,8 +29,12 @@ struct store {
 };
 
 /* Touches nothing. A null `cache` means the default folder. */
-MUST_CHECK bool store_locate(struct arena *arena, const char *cache, struct store *store,
-                             struct error *err);
+struct store store_locate(struct arena *arena, const char *cache);
+/* Whether there is no folder for it, for lack of a home. It then acts as an empty, read-only one.
+ */
+bool store_is_absent(const struct store *store);
+/* Fails with ERROR_USAGE if its folder is in use for something else. */
+MUST_CHECK bool store_check_owner(const struct store *store, struct error *err);
 /* Whether this folder is a cache, and holds nothing else. */
 bool store_is_cache(const char *folder);
 /* Readies it for new trees. If it is read-only they go to a temporary folder inside `fallback`. */
@@ -47,6 +55,12 @@ bool store_find(struct arena *arena, const struct store *store, const char *name
  */
 MUST_CHECK bool store_publish(struct arena *arena, const struct store *store, const char *name,
                               const char *stage, struct tree *tree, struct error *err);
+
+/* Removes a folder of `trees/` by the rule in ownership.h. `successor` may be null. */
+MUST_CHECK bool store_remove_tree(const struct store *store, const char *folder,
+                                  const struct tree *successor, struct error *err);
+/* Adds a note if this run has moved any file to kept/. */
+void store_note_kept(struct arena *arena, const struct store *store, struct strings *notes);
 
 /* Notes that a prefix uses this store, or no longer does. A read-only store keeps no note. */
 void store_remember_prefix(const struct store *store, const char *prefix, bool in_use);

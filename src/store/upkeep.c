@@ -3,28 +3,40 @@
 #include "base/path.h"
 #include "os/system.h"
 
+#include <string.h>
+
+#define DIGEST_PATTERN HEX_16 HEX_16 HEX_16 HEX_16
+#define HEX_16 HEX_4 HEX_4 HEX_4 HEX_4
+#define HEX_4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+
+static struct strings list_trees(struct arena *arena, const struct store *store)
+{
+    struct strings paths = folder_glob(arena, store->root, "trees/" DIGEST_PATTERN "-*");
+    struct strings trees = {0};
+
+    vec_each (path, &paths)
+        if (file_info_at(AT_FDCWD, *path).type == FILE_FOLDER)
+            strings_push(arena, &trees, *path);
+    return trees;
+}
+
 struct store_usage store_measure(const struct store *store)
 {
     AUTO(arena) struct arena scratch = {0};
     uint64_t tree_bytes = folder_size(path_join(&scratch, store->root, "trees"));
     uint64_t all = folder_size(store->root);
 
-    return (struct store_usage){folder_glob(&scratch, store->root, "trees/*").count, tree_bytes,
-                                all - LESSER(all, tree_bytes)};
+    return (struct store_usage){list_trees(&scratch, store).count, tree_bytes,
+                                all - LESSER(all, tree_bytes),
+                                folder_size(path_parent(&scratch, store->kept))};
 }
 
-/* The index goes first, so that a tree which is half removed is never taken for a whole one. */
-static bool remove_tree(struct arena *arena, const char *folder, struct error *err)
+bool store_verify(struct arena *arena, const struct store *store, struct store_check *check,
+                  struct error *err)
 {
-    return folder_remove(path_join(arena, folder, "index"), err) && folder_remove(folder, err);
-}
+    struct strings folders = list_trees(arena, store);
 
-bool store_verify(struct arena *arena, const struct store *store, size_t *checked,
-                  struct strings *damaged, struct error *err)
-{
-    struct strings folders = folder_glob(arena, store->root, "trees/*");
-
-    *checked = folders.count;
+    *check = (struct store_check){0};
     vec_each (folder, &folders) {
         AUTO(arena) struct arena scratch = {0};
         struct error problem;
@@ -32,10 +44,15 @@ bool store_verify(struct arena *arena, const struct store *store, size_t *checke
 
         if (!interrupt_check(err))
             return false;
+        if (file_is_another_users(*folder) && !folder_may_enter(*folder)) {
+            check->unreadable++;
+            continue;
+        }
+        check->read++;
         if (store_load(&scratch, *folder, TREE_CHECK_CONTENT, &tree, &problem))
             continue;
-        strings_printf(arena, damaged, "%s: %s", *folder, problem.message);
-        BEST_EFFORT(remove_tree(&scratch, *folder, &problem));
+        strings_printf(arena, &check->damaged, "%s: %s", *folder, problem.message);
+        BEST_EFFORT(store_remove_tree(store, *folder, NULL, &problem));
     }
     return true;
 }
@@ -50,22 +67,35 @@ bool store_lock_alone(struct arena *arena, struct store *store, struct error *er
     return lock_wait(&store->in_use, path_join(arena, store->root, "locks/store"), false, err);
 }
 
-bool store_clean(const struct store *store, const struct strings *keep, struct error *err)
+/* In a group's cache, what another user made may be beyond our reach. */
+static bool forgive(const char *path, size_t *denied)
 {
-    static const char *const leftovers[] = {"staging/*", "downloads/*", "indexes/.cudafetch-*"};
+    *denied += file_is_another_users(path);
+    return file_is_another_users(path);
+}
+
+bool store_clean(const struct store *store, const struct map *used, size_t *denied,
+                 struct error *err)
+{
     AUTO(arena) struct arena scratch = {0};
-    struct strings trees = folder_glob(&scratch, store->root, "trees/*");
+    struct strings trees = list_trees(&scratch, store);
+    struct strings partial =
+        folder_glob(&scratch, store->root, "downloads/" DIGEST_PATTERN ".part");
 
-    vec_each (folder, &trees)
-        if (!strings_has(keep, path_name(*folder)) && !remove_tree(&scratch, *folder, err))
+    *denied = 0;
+    vec_each (folder, &trees) {
+        const char *name = path_name(*folder);
+
+        if (!map_get(used, arena_strndup(&scratch, name, strcspn(name, "."))) &&
+            !store_remove_tree(store, *folder, NULL, err) && !forgive(*folder, denied))
             return false;
-    array_each (pattern, leftovers) {
-        struct strings paths = folder_glob(&scratch, store->root, *pattern);
-
-        vec_each (path, &paths)
-            if (!folder_remove(*path, err))
-                return false;
     }
+    vec_each (path, &partial)
+        if (file_info_at(AT_FDCWD, *path).type == FILE_REGULAR && !folder_remove(*path, err) &&
+            !forgive(*path, denied))
+            return false;
+    scratch_sweep(path_join(&scratch, store->root, "staging"), 0);
+    scratch_sweep(path_join(&scratch, store->root, "indexes"), 0);
     return true;
 }
 
@@ -73,11 +103,10 @@ void store_sweep(const struct store *store)
 {
     AUTO(arena) struct arena scratch = {0};
     AUTO(lock) struct lock alone = {0};
-    struct strings stages = folder_glob(&scratch, store->root, "staging/*");
+    const char *staging = path_join(&scratch, store->root, "staging");
 
-    scratch_sweep(path_join(&scratch, store->root, "scratch"));
-    if (stages.count &&
+    scratch_sweep(path_join(&scratch, store->root, "scratch"), SCRATCH_ABANDONED);
+    if (folder_names(&scratch, staging).count &&
         lock_try(&alone, path_join(&scratch, store->root, "locks/store"), false) == LOCK_TAKEN)
-        vec_each (stage, &stages)
-            folder_discard(*stage);
+        scratch_sweep(staging, 0);
 }

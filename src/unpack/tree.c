@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <isa-l/crc.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /*
@@ -125,8 +126,7 @@ static bool content_matches(int root, const struct tree_entry *entry)
     return crc == entry->crc;
 }
 
-/* What is wrong with an entry, or null. */
-static const char *find_damage(int root, const struct tree_entry *entry, enum tree_check depth)
+const char *tree_entry_change(int root, const struct tree_entry *entry, enum tree_check depth)
 {
     AUTO(arena) struct arena scratch = {0};
     struct file_info info = file_info_at(root, entry->path);
@@ -138,15 +138,25 @@ static const char *find_damage(int root, const struct tree_entry *entry, enum tr
                    ? NULL
                    : "is no longer the same link";
     if (info.type != FILE_REGULAR || info.size != entry->size)
-        return "has the wrong size";
-    if (entry->executable && !(info.mode & 0100))
-        return "is no longer executable";
-    if (depth == TREE_CHECK_QUICK && info.time_ns == entry->time * NS_PER_SECOND)
+        return "has changed";
+    if (!(info.mode & 0004) && !file_is_readable(root, entry->path))
+        return "cannot be read";
+    if ((depth == TREE_CHECK_QUICK && info.time_ns == entry->time * NS_PER_SECOND) ||
+        content_matches(root, entry))
         return NULL;
-    if (content_matches(root, entry))
-        return NULL;
-    file_touch(root, entry->path); /* so that a quick check of any hard link to it fails too */
+    /* So that a quick check of any hard link to it fails too. */
+    if (info.time_ns == entry->time * NS_PER_SECOND)
+        file_touch(root, entry->path);
     return "has changed";
+}
+
+static const char *find_damage(int root, const struct tree_entry *entry, enum tree_check depth)
+{
+    const char *change = tree_entry_change(root, entry, depth);
+
+    return !change && entry->executable && !(file_info_at(root, entry->path).mode & 0100)
+               ? "is no longer executable"
+               : change;
 }
 
 struct check {
@@ -177,4 +187,39 @@ bool tree_check(const struct tree *tree, enum tree_check depth, struct error *er
         if (check.damages[i])
             return error_set(err, ERROR_FAILED, "%s %s", tree->items[i].path, check.damages[i]);
     return true;
+}
+
+unsigned tree_entry_mode(const struct tree_entry *entry)
+{
+    return entry->executable ? 0555 : 0444;
+}
+
+struct mode_repair {
+    const struct tree *tree;
+    int root;
+    atomic_size_t count;
+};
+
+static void restore_mode(void *context, size_t index)
+{
+    struct mode_repair *repair = context;
+    const struct tree_entry *entry = &repair->tree->items[index];
+    struct file_info info = file_info_at(repair->root, entry->path);
+
+    if (!entry->target && info.type == FILE_REGULAR && info.mode != tree_entry_mode(entry) &&
+        file_set_mode(repair->root, entry->path, tree_entry_mode(entry)))
+        repair->count++;
+}
+
+size_t tree_restore_modes(const struct tree *tree)
+{
+    AUTO(fd) int root = -1;
+    struct error ignored;
+
+    if (!file_open(AT_FDCWD, tree->root, O_RDONLY | O_DIRECTORY, 0, &root, &ignored))
+        return 0;
+
+    struct mode_repair repair = {tree, root};
+    thread_share(tree->count, restore_mode, &repair);
+    return repair.count;
 }

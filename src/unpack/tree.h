@@ -42,3 +42,10 @@ enum tree_check {
  * files whose time has changed.
  */
 MUST_CHECK bool tree_check(const struct tree *tree, enum tree_check depth, struct error *err);
+/* How one file's content differs from its entry, such as "is missing"; or null. */
+const char *tree_entry_change(int root, const struct tree_entry *entry, enum tree_check depth);
+
+/* Whatever the umask is, since a file may be linked into a prefix that others share. */
+unsigned tree_entry_mode(const struct tree_entry *entry);
+/* Gives each file its mode back, where we may. Returns how many had another. */
+size_t tree_restore_modes(const struct tree *tree);

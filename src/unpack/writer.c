@@ -125,7 +125,7 @@ bool writer_create(struct writer *writer, const char *path, bool executable, uin
     if (!writer_count_bytes(writer, size, err) || !enter_parent(writer, path, err))
         return false;
     output->open = file_open(writer->folder, path_name(path), O_WRONLY | O_CREAT | O_EXCL,
-                             executable ? 0555 : 0444, &output->fd, err);
+                             tree_entry_mode(&output->entry), &output->fd, err);
     return output->open || blame_name(path, err);
 }
 
@@ -144,8 +144,7 @@ bool output_write(struct output *output, const void *bytes, size_t size, struct 
 
 bool writer_close(struct writer *writer, struct output *output, struct error *err)
 {
-    /* Only folders follow the umask: a file may be linked into a prefix that others share. */
-    fd_set_mode(output->fd, output->entry.executable ? 0555 : 0444);
+    fd_set_mode(output->fd, tree_entry_mode(&output->entry));
     if (!fd_set_time(output->fd, output->entry.time * NS_PER_SECOND, err) ||
         !fd_close(&output->fd, err))
         return error_wrap(err, "%s", output->entry.path);

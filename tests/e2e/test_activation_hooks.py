@@ -4,11 +4,11 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 from support import snapshot
 from support.elf import put
+from support.environments import make_conda, make_venv
 from support.runner import TEST_DRIVER
 from support.shells import LOOK, SHELLS, Shell, changes, entries, everywhere, source
 
@@ -23,11 +23,6 @@ SPEC = {
     "interrupt_mode": "message",
     "metadata": {"debugger": True},
 }
-
-
-def make_venv(folder):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-    return folder
 
 
 def install_in(cudafetch, environment, *arguments):
@@ -56,8 +51,7 @@ def venv(tmp_path, mirror):
 
 @pytest.fixture
 def conda(tmp_path, mirror):
-    (tmp_path / "it's conda/conda-meta").mkdir(parents=True)
-    return tmp_path / "it's conda"
+    return make_conda(tmp_path / "it's conda")
 
 
 @each_shell

@@ -48,12 +48,12 @@ def test_a_kill_before_each_step_of_the_switch(cudafetch, origin, releases, faul
         if before:
             cudafetch.install(before)
         fault = faulty_libc(kill_at=f"rename {cudafetch.prefix}*", kill_skip=step)
-        if cudafetch.install(NEW, env=fault, expect=None).code == 0:
+        if cudafetch.install(NEW, env=fault, expect=None).code != -signal.SIGKILL:
             break
         assert releases.held_by(cudafetch.prefix) in (before, NEW)
         cudafetch.install(NEW)
         assert releases.held_by(cudafetch.prefix) == NEW
-    assert step > 0
+    assert step > 0 and releases.held_by(cudafetch.prefix) == NEW
 
 
 @FIRST_OR_UPGRADE
@@ -193,8 +193,7 @@ def test_a_prefix_that_the_user_may_not_write_fails_early(cudafetch, origin, mou
     cudafetch.under = [*mounts.enter, *UNPRIVILEGED]
     (cudafetch.home / "opt").mkdir(mode=0o555)
     cudafetch.prefix = cudafetch.home / "opt/cuda"
-    result = cudafetch.install(NEW, expect=None)
-    assert result.code in (1, 2)
+    result = cudafetch.install(NEW, expect=1)
     assert "--prefix" in result.err
     assert not origin.asked()
 

@@ -93,7 +93,7 @@ def test_rollback_returns_to_the_previous_state_with_no_source(cudafetch, origin
 
 def test_rollback_with_no_previous_state_changes_nothing(cudafetch, releases):
     cudafetch.install(NEW)
-    assert on_prefix(cudafetch, "rollback", expect=None).code in (1, 2)
+    on_prefix(cudafetch, "rollback", expect=1)
     assert releases.held_by(cudafetch.prefix) == NEW
 
 
@@ -163,8 +163,7 @@ def test_cache_verify_finds_an_edit_that_kept_the_size_and_time(cudafetch, relea
     path.chmod(before.st_mode)
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
-    result = cudafetch("cache", "verify", expect=None)
-    assert result.code in (1, 5)
+    result = cudafetch("cache", "verify", expect=5)
     assert "padding.bin" in result.text
     cudafetch.install(NEW)
     assert releases.held_by(cudafetch.prefix) == NEW
@@ -195,6 +194,6 @@ def test_cache_clean_does_not_break_a_running_install(cudafetch, origin, release
     origin.inject(re.escape(releases.cublas.location), Fault(rate=LARGE))
     install = cudafetch.start_install(NEW)
     while install.popen.poll() is None:
-        cudafetch("cache", "clean", expect=None)
+        cudafetch("cache", "clean")
     install.wait()
     assert releases.held_by(cudafetch.prefix) == NEW

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+from support.packages import Unavailable
 
 
 def commands(cudafetch):
@@ -17,7 +18,7 @@ def options(cudafetch, command):
 
 def need(program):
     if not shutil.which(program):
-        pytest.skip(f"{program} is not installed")
+        raise Unavailable(f"{program} is not installed")
     return shutil.which(program)
 
 

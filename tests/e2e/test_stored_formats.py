@@ -1,15 +1,29 @@
 """What an earlier release stored still opens, and what a later one stored is left alone.
 
-tests/data/format-1.tar.gz was written by cudafetch 0.1.0 from a synthetic mirror, and is never made
-again: a new format gets a file of its own. Its prefix held 11.8.0, then 12.4.1 with cuDNN.
+The files tests/data/format-1* were written by cudafetch 0.1.0 from synthetic sources, and are never
+made again: a new format gets files of its own.
+
+format-1.tar.gz           Opened in another place. Its prefix held 11.8.0, then 12.4.1 with cuDNN.
+format-1-home.tar.xz      A home folder, opened where it was made, as /mnt/home. It has a cache and
+                          a host file; a lock file, a mirror and a prefix of 13.0.2 from each kind
+                          of source; a conda environment with a toolkit; and a venv with one, to
+                          which a header, cuRAND, a kernel and an exposed library were added.
+format-1-interface.json   What support/interface.py saw.
 """
 
 import json
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
-from support import snapshot
+from support import interface, snapshot
+from support.environments import make_kernel
+from support.make_believe import Machine
 from support.runner import DATA
+from support.upgrade import KINDS
+
+HOME = Path("/mnt/home")
 
 
 @pytest.fixture
@@ -59,3 +73,74 @@ def test_a_later_format_is_refused_and_nothing_changes(cudafetch, stored, file, 
 
     assert "upgrade cudafetch" in cudafetch.install(*arguments, cwd=stored, expect=code).err
     assert snapshot(cudafetch.prefix) == before
+
+
+@pytest.fixture
+def home(cudafetch, mounts):
+    """The stored home folder as the test sees it. For `cudafetch` it is HOME."""
+    mounts.disk(HOME.parent, "64m")
+    mounts.run("tar", "-xJf", DATA / "format-1-home.tar.xz", "-C", HOME.parent)
+    cudafetch.env["HOME"] = HOME
+    return mounts.view(HOME)
+
+
+def kept(home):
+    return [path.name for path in home.rglob("*") if "kept" in str(path) and path.is_file()]
+
+
+def test_every_prefix_and_archive_of_a_home_is_whole(cudafetch, home):
+    prefixes = cudafetch("list", "--json").json["prefixes"]
+    assert [prefix["release"] for prefix in prefixes] == ["13.0.2"] * 5
+    assert cudafetch("cache", "clean", "--json").json["freed"] == 0
+    assert cudafetch("cache", "verify", "--json").json["trees"] > 20
+    for prefix in prefixes:
+        assert "repaired" not in cudafetch.install("--prefix", prefix["prefix"], "--offline").err
+    assert kept(home) == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_lock_a_mirror_and_a_prefix_of_each_kind_agree(cudafetch, home, kind):
+    source = ["--from", f"~/{kind}-mirror", "--host", "~/host.json", "--json"]
+    locked = cudafetch.install("--lock", f"~/{kind}.lock", "--cache", "new", *source)
+    assert "warning" not in locked.err
+    assert cudafetch.install("latest", *source).json["key"] == locked.json["key"]
+    again = cudafetch("lock", "--prefix", f"~/{kind}-prefix", "-o", f"~/{kind}.lock", "--json")
+    assert again.json["key"] == locked.json["key"]
+    assert cudafetch("mirror", f"~/{kind}-mirror", "13.0", *source).json["copied"] == 0
+    assert kept(home) == []
+
+
+def test_a_venv_activates_rolls_back_and_is_left_as_it_was(cudafetch, home):
+    shown = cudafetch.shell(f'. {HOME}/venv/bin/activate; nvcc --version; echo "$LD_LIBRARY_PATH"')
+    assert "V13.0.2" in shown.out and ".cudafetch/exposed" in shown.out
+    cudafetch.env["VIRTUAL_ENV"] = HOME / "venv"
+    assert "edited" not in cudafetch("rollback").err
+    assert (home / "venv/opt/cuda/include/mine.h").read_text() == "mine"
+
+    cudafetch("remove")
+    assert (home / "venv/bin/activate").read_text() == (home / "activate.original").read_text()
+    assert kept(home) == ["mine.h"]
+    assert sorted(os.listdir(home / "venv/opt/cuda/.cudafetch")) == ["PREFIX.TAG", "kept"]
+
+
+def test_a_kernel_with_no_digests_is_still_ours(cudafetch, home):
+    cudafetch("remove", "--prefix", "~/venv/opt/cuda")
+    assert os.listdir(home / ".local/share/jupyter/kernels") == ["mine"]
+
+
+def test_a_conda_environment_activates_and_is_left_as_it_was(cudafetch, home):
+    hook = HOME / "conda/etc/conda/activate.d/cudafetch-prefix.sh"
+    assert "V13.0.2" in cudafetch.shell(f". {hook}; nvcc --version").out
+    cudafetch("remove", env={"CONDA_PREFIX": HOME / "conda"})
+    assert os.listdir(home / "conda") == ["conda-meta"]
+
+
+def test_the_released_options_exit_codes_and_keys_remain(cudafetch, mirror, tmp_path):
+    cudafetch.use_driver("13.0")
+    cudafetch.under = Machine(tmp_path).enter()
+    make_kernel(cudafetch.home, "mine")
+    found = interface.observe(cudafetch)
+    for line, released in json.loads((DATA / "format-1-interface.json").read_text()).items():
+        assert found[line]["code"] == released["code"], line
+        assert set(released["keys"]) <= set(found[line]["keys"]), line
+        assert set(released["options"]) <= set(found[line]["options"]), line

@@ -1,5 +1,6 @@
 #include "base/path.h"
-#include "cli/cli.h"
+#include "cli/report.h"
+#include "cli/unused.h"
 #include "host/detect.h"
 #include "install/places.h"
 #include "store/upkeep.h"
@@ -14,41 +15,46 @@ static bool show_info(struct cli *cli, struct session *session, struct error *er
     cli_print(cli, "%s\n  %s in %zu unpacked archives\n  %s of indexes and partial downloads\n",
               path_parent(cli->arena, session->store.root), text_size(cli->arena, usage.tree_bytes),
               usage.trees, text_size(cli->arena, usage.other_bytes));
+    if (usage.kept_bytes)
+        cli_print(cli, "  %s of changed files in " STORE_KEPT "/, for you to delete\n",
+                  text_size(cli->arena, usage.kept_bytes));
     return true;
 }
 
 static bool verify(struct cli *cli, struct session *session, struct error *err)
 {
-    struct strings damaged = {0};
-    size_t checked;
+    struct store_check check;
 
-    if (!store_verify(cli->arena, &session->store, &checked, &damaged, err))
+    if (!store_verify(cli->arena, &session->store, &check, err))
         return false;
-    json_put_size(cli->document, "trees", checked);
-    json_put(cli->document, "damaged", json_strings(&damaged));
-    if (damaged.count == 0) {
-        cli_print(cli, "All %zu unpacked archives are whole\n", checked);
+    json_put_size(cli->document, "trees", check.read);
+    json_put(cli->document, "damaged", json_strings(&check.damaged));
+    if (check.unreadable)
+        session_say(session, TONE_WARNING, "%zu unpacked archives of other users cannot be read",
+                    check.unreadable);
+    if (check.damaged.count == 0) {
+        cli_print(cli, "All %zu unpacked archives are whole\n", check.read);
         return true;
     }
     error_set(err, ERROR_INTEGRITY,
               "%zu of %zu unpacked archives are damaged, and will be fetched again\n%s",
-              damaged.count, checked, strings_join(cli->arena, &damaged, "\n"));
+              check.damaged.count, check.read, strings_join(cli->arena, &check.damaged, "\n"));
     return error_hint(
         err, "cudafetch install --prefix DIR\trepairs each prefix that shares their files");
 }
 
-static void add_trees(struct arena *arena, const struct generation *generation,
-                      struct strings *names)
+static void add_trees(struct arena *arena, const struct generation *generation, struct map *names)
 {
     const struct plan *plan = &generation->recipe.plan;
 
     vec_each (artifact, &plan->artifacts)
-        strings_add(arena, names, store_tree_name(arena, artifact, plan->keep_static));
+        map_add(arena, names, store_tree_name(arena, artifact, plan->keep_static));
 }
 
 static bool clean(struct cli *cli, struct session *session, struct error *err)
 {
-    struct strings used = {0};
+    struct map used = {0};
+    size_t denied;
 
     if (store_is_busy(cli->arena, &session->store))
         session_say(session, TONE_STEP, "Waiting for the installs that are using the cache");
@@ -61,16 +67,19 @@ static bool clean(struct cli *cli, struct session *session, struct error *err)
         add_trees(cli->arena, &prefix->previous, &used);
     }
     struct store_usage before = store_measure(&session->store);
-    if (!store_clean(&session->store, &used, err))
+    if (!store_clean(&session->store, &used, &denied, err))
         return false;
+    if (denied)
+        session_say(session, TONE_WARNING,
+                    "%zu unused archives stay: only their owners may remove them", denied);
 
     struct store_usage after = store_measure(&session->store);
-    uint64_t had = before.tree_bytes + before.other_bytes;
-    uint64_t freed = had - LESSER(had, after.tree_bytes + after.other_bytes);
+    uint64_t had = before.tree_bytes + before.other_bytes + before.kept_bytes;
+    uint64_t freed = had - LESSER(had, after.tree_bytes + after.other_bytes + after.kept_bytes);
     json_put_size(cli->document, "trees", after.trees);
     json_put_size(cli->document, "freed", freed);
     cli_print(cli, "Freed %s\n", text_size(cli->arena, freed));
-    if (after.trees)
+    if (after.trees && !denied)
         cli_print(cli, "%s stays, since prefixes use it\n",
                   text_size(cli->arena, after.tree_bytes));
     return true;
@@ -85,12 +94,26 @@ static bool run(struct cli *cli, struct error *err)
     AUTO(session) struct session session = {0};
     const char *name = cli_operand(cli, 0) ? cli_operand(cli, 0) : "info";
 
-    if (!cli_open_session(cli, NULL, HOST_PYTHON, &session, err))
+    if (!cli_open_session(cli, NULL, HOST_PYTHON | SESSION_CACHE, &session, err))
         return false;
+    if (store_is_absent(&session.store)) {
+        error_set(err, ERROR_USAGE, "there is no home folder, and so no cache");
+        return error_hint(err, "--cache DIR");
+    }
+    if (!text_equal(name, "clean"))
+        unused_option_warn(cli, OPTION_PREFIX,
+                           "it is for `cache clean`, which spares its archives");
     json_put_text(cli->document, "cache", path_parent(cli->arena, session.store.root));
-    array_each (action, actions)
-        if (text_equal(action->name, name))
-            return action->run(cli, &session, err);
+    array_each (action, actions) {
+        struct strings notes = {0};
+
+        if (!text_equal(action->name, name))
+            continue;
+        bool succeeded = action->run(cli, &session, err);
+        store_note_kept(cli->arena, &session.store, &notes);
+        report_notes(cli, &notes);
+        return succeeded;
+    }
     error_set(err, ERROR_USAGE, "the cache has no action '%s'", name);
     return error_hint(err, "cudafetch cache info|verify|clean");
 }

@@ -48,7 +48,7 @@ static bool run(struct cli *cli, struct error *err)
     AUTO(session) struct session session = {0};
     struct installed installed;
 
-    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_ALL, &session, err))
+    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_ALL | SESSION_CACHE, &session, err))
         return false;
 
     bool succeeded = install_run(&session, &installed, err);
@@ -61,11 +61,11 @@ static bool run(struct cli *cli, struct error *err)
                     url_display(cli->arena, artifact->url));
     if (!session.settings.dry_run)
         report_verification_json(cli, &installed.verification);
+    report_notes(cli, &installed.notes);
     if (!succeeded)
         return false;
 
     json_put(cli->document, "changed", json_boolean(installed.changed));
-    report_notes(cli, &installed.notes);
     if (session.settings.dry_run)
         show_plan(cli, &installed.recipe);
     else if (!cli->console.quiet)

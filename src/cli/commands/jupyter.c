@@ -1,5 +1,5 @@
 #include "base/path.h"
-#include "cli/cli.h"
+#include "cli/report.h"
 #include "host/detect.h"
 #include "host/python.h"
 #include "install/places.h"
@@ -75,13 +75,18 @@ static bool run(struct cli *cli, struct error *err)
     struct kernel kernel = {0};
     struct prefix prefix;
 
-    if (!cli_open_session(cli, cli_operand(cli, 1), HOST_DRIVER | HOST_PYTHON, &session, err) ||
+    if (!cli_open_session(cli, cli_operand(cli, 1), HOST_DRIVER | HOST_PYTHON | SESSION_DIGESTS,
+                          &session, err) ||
         !find_kernel(&session, cli_operand(cli, 0), &kernel.source, err) ||
         !check_original(cli->arena, kernel.source, err) ||
         !place_open_installed(&session, &prefix, err))
         return false;
     kernel.driver = driver_folder(&session);
-    if (!hooks_add_kernel(&prefix, &kernel, err))
+
+    struct strings notes = {0};
+    bool added = hooks_add_kernel(&prefix, &kernel, &notes, err);
+    report_notes(cli, &notes);
+    if (!added)
         return false;
     json_put_text(cli->document, "prefix", prefix.root);
     json_put_text(cli->document, "kernel", path_name(kernel.copy));

@@ -1,4 +1,5 @@
 #include "cli/report.h"
+#include "cli/unused.h"
 #include "host/detect.h"
 #include "install/places.h"
 #include "install/planner.h"
@@ -29,6 +30,7 @@ static bool list_available(struct cli *cli, struct session *session, struct erro
 {
     struct releases releases;
 
+    unused_option_warn(cli, OPTION_PREFIX, "it is for `list` without --available");
     if (!planner_available(session, &releases, err))
         return false;
 
@@ -83,6 +85,9 @@ static void list_installed(struct cli *cli, const struct session *session)
                       prefix->root, report_components(cli->arena, plan),
                       active ? " (activated)" : "");
     }
+    if (session->settings.prefix &&
+        !(prefixes.count && file_same(prefixes.items[0].root, session->settings.prefix)))
+        unused_option_warn(cli, OPTION_PREFIX, "there is no toolkit from cudafetch in that folder");
     json_put(cli->document, "prefixes", records);
     cli_print(cli, "%s", console_columns(cli->arena, table.text, "", ""));
     if (table.length == 0)
@@ -95,8 +100,8 @@ static bool run(struct cli *cli, struct error *err)
     AUTO(session) struct session session = {0};
     bool available = cli_flag(cli, OPTION_AVAILABLE);
 
-    if (!cli_open_session(cli, cli_operand(cli, 0), available ? HOST_ALL : HOST_PYTHON, &session,
-                          err))
+    if (!cli_open_session(cli, cli_operand(cli, 0),
+                          available ? HOST_ALL | SESSION_CACHE : HOST_PYTHON, &session, err))
         return false;
     if (available)
         return list_available(cli, &session, err);

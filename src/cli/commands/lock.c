@@ -2,7 +2,53 @@
 
 #include "cli/report.h"
 #include "host/detect.h"
+#include "install/places.h"
 #include "install/planner.h"
+#include "store/ownership.h"
+
+/* A lock file of ours says nothing that reading it and writing it again would not. */
+static bool is_as_written(struct arena *arena, const char *path)
+{
+    AUTO(json) json_t *found = NULL;
+    struct buffer text;
+    struct error ignored;
+    struct plan plan;
+
+    if (!file_read(arena, path, INDEX_LIMIT, &text, &ignored) ||
+        !lock_parse(arena, text.text, text.length, &plan, &ignored) ||
+        !json_parse(text.text, text.length, ERROR_USAGE, &found, &ignored))
+        return false;
+
+    AUTO(json) json_t *again = lock_to_json(&plan);
+    return json_equal(found, again);
+}
+
+static bool save(struct cli *cli, const char *path, const char *text, struct error *err)
+{
+    const char *existing = file_resolve(cli->arena, path);
+    struct strings notes = {0};
+
+    if (existing && file_info(existing).type != FILE_REGULAR) {
+        error_set(err, ERROR_USAGE, "%s is not an ordinary file", path);
+        return error_hint(err, "-o FILE, or -o - for standard output");
+    }
+    if (existing && file_info(existing).size && !is_as_written(cli->arena, existing) &&
+        !ownership_keep(cli->arena, existing, NULL, &notes, err))
+        return false;
+    report_notes(cli, &notes);
+    return file_write_text(existing ? existing : path, text, err) ||
+           error_hint(err, "-o FILE\tin a folder that you may write in");
+}
+
+/* CUDAFETCH_PREFIX may be set for an install that is yet to come. */
+static bool open_prefix(const struct cli *cli, const struct session *session, struct prefix *prefix,
+                        struct error *err)
+{
+    if (cli->arguments.values[OPTION_PREFIX].count)
+        return place_open_to_copy(session, cli_operand(cli, 0) != NULL, prefix, err);
+    return !session->settings.prefix ||
+           prefix_open(cli->arena, session->settings.prefix, prefix, err);
+}
 
 static bool run(struct cli *cli, struct error *err)
 {
@@ -12,9 +58,9 @@ static bool run(struct cli *cli, struct error *err)
     struct prefix prefix = {0};
     struct plan plan;
 
-    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_DRIVER | HOST_PYTHON, &session, err) ||
-        (session.settings.prefix &&
-         !prefix_open(cli->arena, session.settings.prefix, &prefix, err)) ||
+    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_DRIVER | HOST_PYTHON | SESSION_CACHE,
+                          &session, err) ||
+        !open_prefix(cli, &session, &prefix, err) ||
         !planner_plan(&session, &session.settings.request, prefix.root ? &prefix : NULL, &plan,
                       err))
         return false;
@@ -24,17 +70,12 @@ static bool run(struct cli *cli, struct error *err)
 
     AUTO(json) json_t *document = lock_to_json(&plan);
     const char *text = json_format(cli->arena, document);
-    const char *existing = file_resolve(cli->arena, path);
     if (text_equal(path, "-") || text_equal(path, "/dev/stdout")) {
         cli_print(cli, "%s", text);
         return true;
     }
-    if (existing && file_info(existing).type != FILE_REGULAR) {
-        error_set(err, ERROR_USAGE, "%s is not an ordinary file", path);
-        return error_hint(err, "-o FILE, or -o - for standard output");
-    }
-    if (!file_write_text(existing ? existing : path, text, err))
-        return error_hint(err, "-o FILE\tin a folder that you may write in");
+    if (!save(cli, path, text, err))
+        return false;
     json_put_text(cli->document, "lock", file_absolute(cli->arena, path));
     cli_print(
         cli, "Locked CUDA %s (%s) in %s\nTo install exactly this:\n  cudafetch install --lock %s\n",

@@ -1,18 +1,27 @@
 #include "cli/report.h"
 #include "host/detect.h"
 #include "install/mirroring.h"
+#include "install/places.h"
 #include "install/planner.h"
 
 static bool plan_each(const struct cli *cli, struct session *session, struct plans *plans,
                       struct error *err)
 {
+    struct prefix prefix = {0};
+
+    if (cli->arguments.values[OPTION_PREFIX].count &&
+        !place_open_to_copy(session, cli_operand(cli, 1) || session->settings.lock_file, &prefix,
+                            err))
+        return false;
     for (size_t i = 1; i == 1 || cli_operand(cli, i); i++) {
         struct request request = session->settings.request;
         struct plan plan;
 
         if ((cli_operand(cli, i) && !selector_parse(cli_operand(cli, i), &request.selector, err)) ||
-            !planner_plan(session, &request, NULL, &plan, err))
+            !planner_plan(session, &request, prefix.root ? &prefix : NULL, &plan, err))
             return false;
+        vec_each (warning, &plan.warnings)
+            session_say(session, TONE_WARNING, "%s", *warning);
         vec_push(cli->arena, plans, plan);
     }
     return true;
@@ -24,9 +33,11 @@ static bool run(struct cli *cli, struct error *err)
     /*
      * A mirror is for other machines, so this one's driver counts only when nothing else is said.
      */
-    bool named = cli_operand(cli, 1) || cli->arguments.values[OPTION_LOCK].count;
+    bool named = cli_operand(cli, 1) || cli->arguments.values[OPTION_LOCK].count ||
+                 cli->arguments.values[OPTION_PREFIX].count;
     struct strings releases = {0};
     struct artifacts copied = {0};
+    struct strings notes = {0};
     struct plans plans = {0};
 
     if (!cli_operand(cli, 0) ||
@@ -37,9 +48,12 @@ static bool run(struct cli *cli, struct error *err)
     }
 
     const char *folder = file_absolute(cli->arena, cli_operand(cli, 0));
-    if (!cli_open_session(cli, NULL, named ? 0 : HOST_DRIVER | HOST_PYTHON, &session, err) ||
-        !plan_each(cli, &session, &plans, err) ||
-        !mirroring_run(&session, folder, &plans, &copied, err))
+    unsigned needs = SESSION_CACHE | (named ? 0 : HOST_DRIVER | HOST_PYTHON);
+    bool succeeded = cli_open_session(cli, NULL, needs, &session, err) &&
+                     plan_each(cli, &session, &plans, err) &&
+                     mirroring_run(&session, folder, &plans, &copied, &notes, err);
+    report_notes(cli, &notes);
+    if (!succeeded)
         return false;
     vec_each (plan, &plans)
         strings_add(cli->arena, &releases, release_text(cli->arena, plan->release));
@@ -59,7 +73,7 @@ const struct command command_mirror = {
     "Copy what those installs need into a folder for --from",
     "Copies the archives that these releases need, with their digests, into DIR.\n"
     "Carry it to a site with no network, or serve it with any web server. Repeating\n"
-    "it adds to the folder.",
+    "it adds to the folder. With --prefix it copies what that prefix holds.",
     ACCEPT_PLANNING | ACCEPT(LOCK) | ACCEPT(CONNECTIONS),
     SIZE_MAX,
     run,

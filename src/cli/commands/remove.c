@@ -2,12 +2,13 @@
 #include "host/detect.h"
 #include "install/places.h"
 #include "os/folder.h"
+#include "prefix/commit.h"
 #include "prefix/hooks.h"
 
 /* A prefix that a killed first install left has no toolkit, and is ours to remove all the same. */
 static bool open_prefix(const struct session *session, struct prefix *prefix, struct error *err)
 {
-    return place_open_installed(session, prefix, err) ||
+    return place_open_to_change(session, "remove", prefix, err) ||
            (err->kind == ERROR_USAGE && prefix->root && !prefix->current.folder &&
             prefix_is_ours(prefix));
 }
@@ -29,23 +30,6 @@ static bool take_away(struct session *session, struct prefix *prefix, struct str
     return true;
 }
 
-/*
- * Inside an environment, a bare `remove` means its own toolkit, and never the only one elsewhere.
- */
-static bool check_meant(const struct session *session, const struct prefix *prefix,
-                        struct error *err)
-{
-    const char *own = place_in_environment(session);
-
-    if (!own || session->settings.prefix || session->settings.request.selector.typed ||
-        file_same(own, prefix->root) ||
-        (place_activated() && file_same(place_activated(), prefix->root)))
-        return true;
-    error_set(err, ERROR_USAGE, "the active environment has no toolkit to remove");
-    return error_hint(err, "cudafetch remove --prefix %s\tthe one that is installed elsewhere",
-                      text_shell_word(session->arena, prefix->root));
-}
-
 static bool run(struct cli *cli, struct error *err)
 {
     AUTO(session) struct session session = {0};
@@ -53,14 +37,16 @@ static bool run(struct cli *cli, struct error *err)
     bool dry_run = cli_flag(cli, OPTION_DRY_RUN);
     struct strings notes = {0};
 
-    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON, &session, err) ||
-        !open_prefix(&session, &prefix, err) || !check_meant(&session, &prefix, err))
+    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON | SESSION_DIGESTS, &session, err) ||
+        !open_prefix(&session, &prefix, err))
         return false;
-    if (!dry_run && !take_away(&session, &prefix, &notes, err))
+
+    bool succeeded = dry_run || take_away(&session, &prefix, &notes, err);
+    report_notes(cli, &notes);
+    if (!succeeded)
         return false;
     json_put_text(cli->document, "prefix", prefix.root);
     json_put(cli->document, "removed", json_boolean(!dry_run));
-    report_notes(cli, &notes);
     cli_print(cli, "%s %s\n", dry_run ? "Would remove" : "Removed", prefix.root);
     return true;
 }

@@ -2,21 +2,26 @@
 #include "host/detect.h"
 #include "install/install.h"
 #include "install/places.h"
+#include "prefix/commit.h"
 
 static bool run(struct cli *cli, struct error *err)
 {
     AUTO(session) struct session session = {0};
     AUTO(prefix) struct prefix prefix = {0};
+    struct strings notes = {0};
 
-    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON, &session, err) ||
-        !place_open_installed(&session, &prefix, err) || !prefix_claim(&prefix, err) ||
-        !prefix_rollback(&prefix, err))
+    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON | SESSION_DIGESTS, &session, err) ||
+        !place_open_to_change(&session, "rollback", &prefix, err) || !prefix_claim(&prefix, err))
+        return false;
+
+    bool succeeded = prefix_rollback(&prefix, &notes, err);
+    if (succeeded)
+        install_hooks(&session, &prefix, &notes);
+    report_notes(cli, &notes);
+    if (!succeeded)
         return false;
 
     const struct plan *plan = &prefix.current.recipe.plan;
-    struct strings notes = {0};
-    install_hooks(&session, &prefix, &notes);
-    report_notes(cli, &notes);
     json_put_text(cli->document, "prefix", prefix.root);
     json_put_text(cli->document, "release", release_text(cli->arena, plan->release));
     cli_print(cli, "%s is back at CUDA %s (%s)\n", prefix.root,

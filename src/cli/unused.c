@@ -1,0 +1,52 @@
+#include "cli/unused.h"
+
+#include "base/text.h"
+
+/* --offline and --no-verify are in no row: a command that does neither meets them. */
+static const struct {
+    const char *commands;
+    uint64_t options;
+    uint64_t unless; /* one of these is given too */
+    const char *why;
+} rows[] = {
+    {"detect completion manual", ACCEPT(PREFIX) | ACCEPT(CACHE) | ACCEPT(FROM), 0,
+     "this command uses no prefix, cache or source"},
+    {"verify env run jupyter rollback remove cache", ACCEPT(FROM), 0,
+     "this command reads no source"},
+    {"", ACCEPT(FROM), 0, "`cudafetch list --available` shows what a source has"},
+    {"list", ACCEPT(FROM) | (ACCEPT_HOSTS & ~ACCEPT(NO_VERIFY)), ACCEPT(AVAILABLE),
+     "it is for `list --available`"},
+    {"doctor", ACCEPT(FROM) | ACCEPT(CONNECTIONS), ACCEPT(FIX) | ACCEPT(DRY_RUN),
+     "it is for `doctor --fix`"},
+    {"lock mirror", ACCEPT(CCBIN), 0, "each install chooses its own host compiler"},
+};
+
+static uint64_t typed_options(const struct arguments *arguments)
+{
+    uint64_t typed = 0;
+
+    for (size_t id = 0; id < OPTION_COUNT; id++)
+        typed |= (uint64_t)(arguments->values[id].count > 0) << id;
+    return typed;
+}
+
+void unused_option_warn(struct cli *cli, enum option_id id, const char *why)
+{
+    if (cli->arguments.values[id].count)
+        console_say(&cli->console, TONE_WARNING,
+                    arena_printf(cli->arena, "--%s has no effect: %s", options[id].name, why));
+}
+
+void unused_options_warn(struct cli *cli)
+{
+    const char *command = cli->arguments.command->name;
+
+    array_each (row, rows) {
+        if (!(*command ? text_matches(command, row->commands) : !*row->commands) ||
+            (typed_options(&cli->arguments) & row->unless))
+            continue;
+        array_each (option, options)
+            if (option_is_in(option, row->options))
+                unused_option_warn(cli, (enum option_id)(option - options), row->why);
+    }
+}

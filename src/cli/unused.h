@@ -1,0 +1,9 @@
+/* Options that a command takes, so that a script can pass the same ones to each, and cannot use. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* Warns of each one that was typed. A variable is for every command, and draws no warning. */
+void unused_options_warn(struct cli *cli);
+/* The same for one option, where only the command can tell. */
+void unused_option_warn(struct cli *cli, enum option_id id, const char *why);
