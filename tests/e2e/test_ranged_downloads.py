@@ -173,12 +173,19 @@ def test_a_stalled_range_is_asked_for_again(cudafetch, server, large, tmp_path):
     assert f"bytes={29 * MIB}-{32 * MIB - 1}" in [r.headers["Range"] for r in server.asked(CUBLAS)]
 
 
-@pytest.mark.parametrize(("limit", "status"), [(4, 503), (1, 503), (2, 429), (1, None)])
+@pytest.mark.parametrize(("limit", "status"), [(1, 503), (2, 429), (1, None)])
 def test_a_server_that_limits_connections_gets_fewer(server, large, installs, limit, status):
     server.connection_limit, server.refusal = limit, Fault(status=status)
     assert "trying again" not in installs().err
     assert server.sent(CUBLAS) == large.cublas.size
     assert 0 < server.refused < 20
+
+
+def test_four_allowed_connections_may_stay_busy_for_longer_than_the_retries(server, installs):
+    server.connection_limit = 4
+    server.inject(CUBLAS, Fault(rate=2 * MIB), times=5)  # the tail, and four ranges of 4 s each
+    installs()
+    assert server.refused
 
 
 def test_a_long_pause_for_one_connection_too_many_does_not_stop_the_others(server, installs):
