@@ -24,6 +24,16 @@ static bool list_files(struct arena *arena, const struct recipe *recipe, const c
     return true;
 }
 
+/* cuBLASLt and cuDNN open the driver as they load, though they do not start it. */
+static const char *why_not_loadable(struct arena *arena, const struct driver *driver)
+{
+    bool never_answered = driver->state == DRIVER_BROKEN && !driver->result && !driver->cuda.major;
+
+    return never_answered
+               ? arena_printf(arena, "CUDA's libraries open the driver, and %s", driver->problem)
+               : NULL;
+}
+
 bool install_verify(const struct session *session, const struct recipe *recipe, const char *folder,
                     bool multiply, struct verification *verification, struct error *err)
 {
@@ -39,6 +49,7 @@ bool install_verify(const struct session *session, const struct recipe *recipe, 
         .has_cublas = plan_has_part(&recipe->plan, "libcublas"),
         .host = &local,
         .cannot_run = verdict_of(arena, &here, &lenient, recipe->plan.release).why,
+        .cannot_load = why_not_loadable(arena, &local.driver),
         .multiply = multiply,
         .require_gpu = session->settings.require_gpu,
         .only_libraries = session->settings.addition != NULL,

@@ -221,6 +221,8 @@ bool build_all(struct arena *arena, const struct subject *subject, const char *s
         result->link.outcome = OUTCOME_PASSED;
         finish(&shop, &program_build, "nvcc", &result->link);
     }
+    if (result->link.outcome == OUTCOME_PASSED && subject->cannot_load)
+        result->link = (struct check){OUTCOME_SKIPPED, subject->cannot_load};
     if (result->link.outcome == OUTCOME_PASSED)
         check_libraries(&shop, &result->link);
     return interrupt_check(err);

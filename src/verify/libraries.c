@@ -93,14 +93,16 @@ static unsigned nccl_major(struct arena *arena, const char *path)
     if (!mapping_open(&file, path, &ignored) || !file.bytes)
         return 0;
 
-    const unsigned char *found = memmem(file.bytes, file.size, start, strlen(start));
-    if (!found)
-        return 0;
+    const char *next = (const char *)file.bytes;
+    const char *end = next + file.size;
+    for (; (next = memmem(next, (size_t)(end - next), start, strlen(start))); next++) {
+        const char *cuda =
+            strstr(arena_strndup(arena, next, (size_t)LESSER(end - next, BANNER_SIZE)), "+cuda");
 
-    size_t left = file.size - (size_t)(found - file.bytes);
-    const char *cuda =
-        strstr(arena_strndup(arena, (const char *)found, LESSER(left, BANNER_SIZE)), "+cuda");
-    return cuda && version_scan(cuda + strlen("+cuda"), &version) ? version.parts[0] : 0;
+        if (cuda && version_scan(cuda + strlen("+cuda"), &version))
+            return version.parts[0];
+    }
+    return 0;
 }
 
 /* The majors that it can have been built for, as far as the file tells. 0 if it does not. */
@@ -165,7 +167,8 @@ static bool check_library(struct tally *tally, const struct library *library, st
             OUTCOME_FAILED, arena_printf(arena, "is %s", elf_state_text(library->elf.state))};
     else if (is_shadowed(arena, library))
         load.check.detail = "of another CUDA major is behind the one that has its name";
-    else if (!check_major(tally, library, majors_in_file(tally, library)))
+    else if (!check_major(tally, library, majors_in_file(tally, library)) ||
+             tally->subject->cannot_load)
         return true;
     else if (!load_library(arena, tally->subject, library->path,
                            cudart_version_function(tally, library), &load, err))
@@ -189,6 +192,8 @@ static struct check conclude(const struct tally *tally)
 
     if (tally->failed.count)
         return (struct check){OUTCOME_FAILED, strings_join(arena, &tally->failed, "\n")};
+    if (tally->subject->cannot_load)
+        return (struct check){OUTCOME_SKIPPED, tally->subject->cannot_load};
     if (tally->loaded == 0 && tally->skipped.count == 0)
         return (struct check){OUTCOME_SKIPPED, "the prefix has no shared library"};
     buffer_printf(&detail, "%zu loaded from this prefix", tally->loaded);

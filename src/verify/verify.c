@@ -42,7 +42,7 @@ static bool run_checks(struct arena *arena, const struct subject *subject,
     if (!scratch_create_runnable(arena, &places, &scratch, err) ||
         !build_all(arena, subject, scratch.path, result, err))
         return false;
-    if (result->link.outcome != OUTCOME_PASSED)
+    if (result->compile.outcome == OUTCOME_FAILED || result->link.outcome == OUTCOME_FAILED)
         return true;
 
     result->run.detail = why_not_run(subject);

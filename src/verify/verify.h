@@ -32,6 +32,7 @@ struct subject {
     const struct host *host;    /* this machine */
     struct gpus other_gpus;     /* of the machines that it was planned for */
     const char *cannot_run;     /* why this machine cannot run the release, or null */
+    const char *cannot_load;    /* why it cannot even load the libraries, or null */
     struct strings scratch_in;  /* the places that are preferred for temporary programs */
     bool multiply, require_gpu; /* --cublas, --require-gpu */
     bool only_libraries;        /* libraries were added, and the compiler is as it was */

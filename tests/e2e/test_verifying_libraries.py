@@ -134,6 +134,17 @@ def test_a_library_that_needs_the_driver_is_loaded_once_there_is_one(cudafetch, 
     assert outcome(verified) == ("passed", "3 loaded from this prefix")
 
 
+@pytest.mark.skipif(machine_has_driver(), reason="this machine's driver is found")
+def test_a_driver_that_crashes_as_it_loads_is_no_fault_of_a_library(cudafetch, mirror, library):
+    source = """#include <dlfcn.h>
+        __attribute__((constructor)) void f(void) { dlopen("libcuda.so.1", RTLD_LAZY); }"""
+    add_to_cufft(mirror, "libx.so", library("libx.so", source))
+    cudafetch.use_driver(crash="load")
+    state, detail = outcome(install(cudafetch, "cufft", "--json"))
+    assert state == "skipped"
+    assert "libcuda.so.1 crashed" in detail
+
+
 def test_cufile_does_not_need_the_system_s_rdma_libraries(cudafetch, mirror):
     rdma = elf_library("libcufile_rdma.so.1", ["libmlx5.so.0"])
     add_to_cufft(mirror, "libcufile_rdma.so.1", rdma)

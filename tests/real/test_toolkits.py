@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 from support import DATA, Cudafetch, Server, real, real_sources
+from support.elf import fake_runtime
 
-PASSED = {"compile": "passed", "link": "passed", "run": "passed"}
+PASSED = {"libraries": "passed", "compile": "passed", "link": "passed", "run": "passed"}
 SOURCES = {
     "": lambda release: real.mirror(real.cuda(release)),
     "conda": real_sources.channel,
@@ -89,3 +90,15 @@ def test_a_matrix_product_is_never_said_to_pass_without_a_gpu(toolkit):
     report = cudafetch(*arguments, env=no_gpu).json["verify"]
     assert (report["link"], report["run"], report["cublas"]) == ("passed", "skipped", "skipped")
     assert cudafetch(*arguments, expect=6).json["verify"]["cublas"] == "failed"
+
+
+def test_the_matrix_product_passes_over_busy_gpus(toolkit, tmp_path):
+    cudafetch, _, _ = toolkit
+    env = {"TEST_DRIVER_GPUS": "H100:90:prohibited,H100:90,H100:90"}
+    env["LD_PRELOAD"] = fake_runtime(tmp_path)
+    arguments = ["verify", "--prefix", cudafetch.prefix, "--cublas"]
+    assert "is right on GPU 2" in cudafetch(*arguments, env=env | {"FAKE_BUSY_GPUS": "2"}).out
+
+    env["FAKE_BUSY_GPUS"] = "3"
+    assert cudafetch(*arguments, "--json", env=env).json["verify"]["cublas"] == "skipped"
+    assert "every GPU is busy" in cudafetch(*arguments, "--require-gpu", env=env, expect=6).err

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from .runner import DATA
+
 _BASE_VERSION, _NO_DEFAULT_FOLDERS = 1, 0x800
 _TAGS = {"NEEDED": 1, "HASH": 4, "STRTAB": 5, "SYMTAB": 6, "STRSZ": 10, "SYMENT": 11, "SONAME": 14}
 _TAGS |= {"RPATH": 15, "RUNPATH": 29, "VERSYM": 0x6FFFFFF0, "FLAGS_1": 0x6FFFFFFB}
@@ -124,6 +126,11 @@ def put(path: Path, content: str | bytes = "", mode: int = 0o644) -> Path:
 
 def put_library(folder: Path, soname: str, *needed: str, **options: Any) -> Path:
     return put(folder / soname, elf_library(soname, needed, **options))
+
+
+def fake_runtime(folder: Path) -> Path:
+    """tests/data/fake_runtime.c, for LD_PRELOAD."""
+    return compile_c(folder / "fake_runtime.so", (DATA / "fake_runtime.c").read_text())
 
 
 def compile_c(path: Path, source: str, *flags: str | Path) -> Path:

@@ -42,6 +42,8 @@ WHEELS_OF_11_8 = {
     "curand": "nvidia-curand-cu11==10.3.0.86",
     "cusolver": "nvidia-cusolver-cu11==11.4.1.48",
     "cusparse": "nvidia-cusparse-cu11==11.7.5.86",
+    "npp": "nvidia-npp-cu11==11.8.0.86",
+    "nvjpeg": "nvidia-nvjpeg-cu11==11.9.0.86",
     "nvrtc": "nvidia-cuda-nvrtc-cu11==11.8.89",
     "nvtx": "nvidia-nvtx-cu11==11.8.86",
 }
@@ -113,7 +115,8 @@ def _from_conda(release: str, name: str) -> list[Component]:
         return [runtime]
     if name != "nvcc":
         package = _manifest_name(name).replace("_", "-")
-        tools = ("cuobjdump", "cuxxfilt", "nvdisasm", "nvprune", "profiler_api", "nvml_dev")
+        tools = ["cuobjdump", "cuxxfilt", "nvdisasm", "nvprune", "profiler_api", "nvml_dev"]
+        tools += ["nvprof", "sanitizer_api"]
         specs = [package] if name in tools else [package, f"{package}-dev"]
         if name in ("nvfatbin", "nvjitlink"):  # the solver would take any later minor release
             specs = [f"{spec}={release}" for spec in specs]
@@ -205,12 +208,17 @@ def wheels(release: str, *names: str) -> Path:
     names = names or DEFAULT
     extras = [extra for name in names for extra in _extras(name)]
     pins = sorted({pin for extra in extras for pin in _pins(release, extra)})
+    return wheel_folder(_meta_wheel(release).spec, *pins)
+
+
+def wheel_folder(*specs: str) -> Path:
+    """A folder of these wheels alone."""
 
     def fill(folder: Path) -> None:
-        for wheel in [_meta_wheel(release), *map(Wheel, pins)]:
+        for wheel in map(Wheel, specs):
             os.link(wheel.file(), folder / wheel.file().name)
 
-    return cached(f"wheels/{release}-{'+'.join(names)}-{fingerprint(pins)}", fill)
+    return cached(f"wheels/{fingerprint(specs)}", fill)
 
 
 def driver(name: str) -> Path:

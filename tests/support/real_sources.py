@@ -13,11 +13,11 @@ from .wheel_index import WheelIndex
 NVCC_VERSIONS = {"12.4": "12.4.131", "13.2": "13.2.51"}
 
 
-def conda_packages(release: str) -> list[Conda]:
-    """Those that hold the compiler set and cuBLAS."""
+def conda_packages(release: str, *names: str) -> list[Conda]:
+    """Those that hold these components; by default the compiler set and cuBLAS."""
     found = {
         package
-        for component in real.cuda(release).components
+        for component in real.cuda(release, *names).components
         for package in component.packages
         if isinstance(package, Conda) and "crt-dev" not in package.spec
     }
@@ -25,9 +25,9 @@ def conda_packages(release: str) -> list[Conda]:
     return sorted({*found, crt}, key=lambda package: package.spec)
 
 
-def channel(release: str) -> Path:
+def channel(release: str, *names: str) -> Path:
     """conda-forge's packages of a release, each with its own record."""
-    packages = conda_packages(release)
+    packages = conda_packages(release, *names)
 
     def fill(folder: Path) -> None:
         built = Channel(folder)
