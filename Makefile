@@ -70,10 +70,11 @@ help: ## Show this list
 
 # What follows serves the targets above, once scripts/setup.sh has provided the tools.
 
-check: all $(TEST_DRIVER) build/asan/cudafetch
+check: all $(TEST_DRIVER) build/asan/cudafetch build/tsan/cudafetch
 	$(SUBMAKE) BUILD=build/asan CFLAGS='$(ASAN)' units
 	pytest -n $(JOBS) tests/e2e
 	CUDAFETCH_BINARY=$(CURDIR)/build/asan/cudafetch pytest -n $(JOBS) tests/e2e
+	CUDAFETCH_BINARY=$(CURDIR)/build/tsan/cudafetch pytest tests/e2e/test_ranged_downloads.py -k cuts_and_refusals
 
 units: $(UNITS)
 	@set -e; for unit in $(UNITS); do $$unit; done

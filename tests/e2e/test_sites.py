@@ -155,7 +155,7 @@ def test_the_cost_of_many_prefixes(cudafetch, tmp_path):
     assert list_many < 10 * list_few
 
 
-def test_messages_do_not_land_in_a_file_when_standard_error_is_closed(cudafetch, server):
+def test_messages_do_not_land_in_a_file_when_standard_error_is_closed(cudafetch):
     cudafetch.shell('"$CUDAFETCH" 12.4 --no-verify -v --prefix "$PREFIX" 2>&-')
     cudafetch.shell('"$CUDAFETCH" lock 12.4 -v <&- 2>&-')
     files = [cudafetch.prefix / ".cudafetch/lock", *cudafetch.cache.glob("v1/locks/*")]
