@@ -141,9 +141,11 @@ bool process_outlasts(struct arena *arena, struct process *process, double secon
     if (!process->captured.text)
         process->captured = buffer_new(arena);
     while (!has_ended(process, &info) && !interrupt_pending()) {
-        if (clock_seconds() >= deadline)
+        bool late = clock_seconds() >= deadline;
+
+        collect(process, late ? 0 : 50); /* also when late, since we may have been stopped */
+        if (late)
             return true;
-        collect(process, 50);
     }
     return false;
 }

@@ -5,9 +5,10 @@ import os
 import shutil
 
 import pytest
+from support.clock import SkippingClock
 from support.elf import as_32_bit, as_arm, compile_c, elf_library, put
 from support.make_believe import MULTIARCH, Machine, place_driver, place_refusing_driver
-from support.runner import TEST_DRIVER, machine_has_driver
+from support.runner import TEST_DRIVER, machine_has_driver, wait_until
 
 no_real_driver = pytest.mark.skipif(machine_has_driver(), reason="this machine's driver is found")
 
@@ -123,6 +124,17 @@ def test_a_driver_that_starts_slowly_is_waited_for_so_that_its_gpu_counts(cudafe
     detecting = cudafetch.start("detect")
     assert cudafetch.install("--dry-run", "--json").json["release"] == "12.4.1"
     assert "Waiting up to 60 s for the driver" in detecting.wait().err
+
+
+@no_real_driver
+@pytest.mark.parametrize(("hang", "limit"), [("load", 5), ("cuInit", 60)])
+def test_a_driver_gets_longer_once_it_has_given_its_version(cudafetch, tmp_path, hang, limit):
+    cudafetch.use_driver(hang=hang)
+    clock = SkippingClock(cudafetch, tmp_path)
+    detecting = cudafetch.start("detect")
+    wait_until(lambda: hang in cudafetch.driver_calls())
+    wait_until(lambda: clock.skip(1) or detecting.popen.poll() is not None)
+    assert f"did not answer within {limit} s" in detecting.wait().out
 
 
 @no_real_driver
