@@ -116,6 +116,18 @@ static struct catalog catalog_for(struct arena *arena, const struct plan *plan, 
     return catalog;
 }
 
+/* An earlier cudafetch could pick one archive of cuDNN 8 for two majors, and then listed it once.
+ */
+static bool shares_cudnn_8(const struct plan *plan, const struct addon_query *query)
+{
+    vec_each (artifact, &plan->artifacts)
+        if (text_equal(query->part, "cudnn") && text_equal(artifact->part, query->part) &&
+            text_starts(artifact->version, "8.") &&
+            addon_query_accepts_text(query, artifact->version))
+            return true;
+    return false;
+}
+
 /* Adds the archives of one component to `claimed`. */
 static bool check_component(struct arena *arena, const struct plan *plan, const struct wish *wish,
                             struct artifacts *claimed, struct error *err)
@@ -123,7 +135,8 @@ static bool check_component(struct arena *arena, const struct plan *plan, const 
     const struct addon_query query = {wish->name, .wanted = wish->version};
     struct catalog catalog = catalog_for(arena, plan, wish->companion);
     const char *missing = component_select(arena, wish, &catalog, claimed);
-    bool found = !component_is_addon(wish->name);
+    bool found =
+        !component_is_addon(wish->name) || (wish->companion && shares_cudnn_8(plan, &query));
 
     vec_each (artifact, &catalog.artifacts) {
         if (!text_equal(artifact->part, component_part(wish->name)))

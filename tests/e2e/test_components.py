@@ -94,6 +94,13 @@ def test_a_cudnn_for_the_wrong_major_is_warned_of_in_a_lock_and_replaced_in_a_pr
     assert (repeat["changed"], repeat["warnings"]) == (False, [])
 
 
+def test_an_old_lock_with_one_cudnn_8_for_two_majors_still_opens(cudafetch, mirror):
+    arguments = pin_wrong_build(cudafetch, mirror, "11.8", "--with", "cudnn=8")
+    lock = cudafetch.home / "old.lock"
+    lock.write_text(lock.read_text().replace('"cudnn=8"', '"cudnn=8", "cudnn=8@12"'))
+    assert "is the build for CUDA 12" in cudafetch.install(*arguments, "--dry-run").err
+
+
 def test_a_wrong_cudnn_is_named_as_the_reason_for_needing_the_source(cudafetch, mirror, tmp_path):
     cudafetch.install(*pin_wrong_build(cudafetch, mirror, "11.8", "--with", "cudnn=8"))
     error = cudafetch.install("--from", tmp_path / "gone", expect=4).err
