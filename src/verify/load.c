@@ -147,7 +147,26 @@ static void in_child(void *context, int output)
     process_send(output, LOADED "%zu", call(library, loading->cudart_version));
 }
 
-static struct load conclude(struct arena *arena, const struct process_result *result)
+/*
+ * conda-forge builds NCCL against a recent libstdc++, which programs in a conda environment get
+ * from there. The child cannot do the same, since cudafetch may have loaded the system's already.
+ */
+static bool needs_condas_libstdcxx(struct arena *arena, const struct python *python,
+                                   const char *failure)
+{
+    if (!python->conda)
+        return false;
+
+    struct elf libstdcxx = elf_read(arena, path_join(arena, python->root, "lib/libstdc++.so.6"));
+    vec_each (version, &libstdcxx.versions)
+        if (strstr(failure,
+                   arena_printf(arena, "libstdc++.so.6: version `%s' not found", *version)))
+            return true;
+    return false;
+}
+
+static struct load conclude(struct arena *arena, const struct subject *subject,
+                            const struct process_result *result)
 {
     const char *report = result->output.text;
     uint64_t version;
@@ -156,6 +175,8 @@ static struct load conclude(struct arena *arena, const struct process_result *re
         return (struct load){{OUTCOME_PASSED}, (unsigned)(version / 1000)};
     if (text_starts(report, ABSENT))
         return (struct load){{OUTCOME_SKIPPED, text_after(report, ABSENT)}};
+    if (needs_condas_libstdcxx(arena, &subject->host->python, report))
+        return (struct load){{OUTCOME_SKIPPED, "needs the conda environment's libstdc++"}};
     if (text_starts(report, FAILED))
         return (struct load){{OUTCOME_FAILED, text_after(report, FAILED)}};
     return (struct load){{OUTCOME_FAILED, arena_printf(arena, "does not load: the process %s",
@@ -179,6 +200,6 @@ bool load_library(struct arena *arena, const struct subject *subject, const char
         return false;
 
     struct process_result result = process_wait(arena, &child, TIME_LIMIT);
-    *load = conclude(arena, &result);
+    *load = conclude(arena, subject, &result);
     return interrupt_check(err);
 }

@@ -153,6 +153,17 @@ def test_cufile_does_not_need_the_system_s_rdma_libraries(cudafetch, mirror):
     assert "libcufile_rdma.so.1 needs libmlx5.so.0, from the system's RDMA packages" in detail
 
 
+def test_a_newer_libstdcxx_may_come_from_the_active_conda_environment(cudafetch, mirror, tmp_path):
+    name, version = "libstdc++.so.6", "CXXABI_9.9"
+    add_to_cufft(mirror, "libx.so.1", elf_library("libx.so.1", [name], needs={name: version}))
+    assert version in install(cudafetch, "cufft", expect=6).err
+
+    put(tmp_path / "env/conda-meta/history")
+    put(tmp_path / "env/lib" / name, elf_library(name, defines=[version]))
+    out = install(cudafetch, "cufft", env={"CONDA_PREFIX": tmp_path / "env"}).out
+    assert "not loaded: libx.so.1 needs the conda environment's libstdc++" in out
+
+
 def test_another_major_s_library_that_shares_a_soname_is_no_fault(cudafetch, mirror):
     assert outcome(install(cudafetch, "cusolver,cusolver@11", "--json"))[0] == "passed"
 
