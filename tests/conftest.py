@@ -2,11 +2,12 @@
 
 import functools
 import os
+import shutil
 import signal
 import subprocess
 
 import pytest
-from support import DATA, MANIFESTS, Authority, Cudafetch, Mirror, Server, real
+from support import DATA, Authority, Cudafetch, Mirror, Server, real
 from support.machine import Namespace, Proxy
 from support.packages import Unavailable
 from support.upgrade import KINDS, Releases
@@ -72,14 +73,6 @@ def server(mirror, serve, cudafetch):
 def authority(tmp_path_factory):
     """A private CA, for `serve(mirror, tls=authority)`."""
     return Authority(tmp_path_factory.mktemp("authority"))
-
-
-@pytest.fixture
-def manifests():
-    """A source that holds NVIDIA's own manifests, and no archive."""
-    if not MANIFESTS.is_dir():
-        pytest.skip("NVIDIA's manifests are not in ../shared/manifests")
-    return MANIFESTS
 
 
 @pytest.fixture(scope="session")
@@ -156,9 +149,12 @@ def faulty_libc(tmp_path_factory):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call():
+def pytest_runtest_call(item):
     """Skips a test whose tools or real packages cannot be had here. In CI it fails."""
     try:
+        for mark in item.iter_markers("needs"):
+            if not shutil.which(*mark.args):
+                raise Unavailable(f"{mark.args[0]} is not installed")
         return (yield)
     except Unavailable as reason:
         if os.environ.get("CI"):

@@ -76,7 +76,7 @@ bool json_parse(const char *text, size_t length, enum error_kind kind, json_t **
     }
     if (!check_limits(text, length, kind, err))
         return false;
-    *object = json_loadb(text, length, 0, &problem);
+    *object = json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
     if (!*object)
         return error_set(err, kind, "not valid JSON (line %d: %s)", problem.line, problem.text);
     if (!json_is_object(*object)) {

@@ -1,5 +1,6 @@
 #include "source/shelf.h"
 
+#include "net/query.h"
 #include "net/url.h"
 #include "os/folder.h"
 #include "source/simple.h"
@@ -110,9 +111,11 @@ static bool read_metadata_file(struct source *source, const struct wheel *wheel,
     struct arena *arena = source->arena;
     AUTO(index) struct index index = {0};
     struct buffer content;
+    const char *url = wheel->url;
+    struct strings query = query_split(arena, &url);
 
-    if (!index_open(arena, source->indexes, arena_printf(arena, "%s.metadata", wheel->url), NULL,
-                    METADATA_LIMIT, &index, err) ||
+    url = query_add(arena, arena_printf(arena, "%s.metadata", url), &query);
+    if (!index_open(arena, source->indexes, url, NULL, METADATA_LIMIT, &index, err) ||
         !index_content(arena, &index, &content, err))
         return false;
     *metadata = content.text;

@@ -200,7 +200,6 @@ def test_a_query_that_an_index_repeats_in_its_links_is_not_stored(
         with index.edit(page.parent.name) as files:
             for file in files.values():
                 file["url"] += "?" + echo.format(server.query)
-                file["core-metadata"] = echo == "{}"
     cudafetch.use_source(f"{server.url}?{server.query}")
     results = [cudafetch.install("13.0", "--json"), cudafetch("lock", "13.0", "--no-verify")]
     assert {"download=1" in request.query for request in server.asked()} == {"download" in echo}

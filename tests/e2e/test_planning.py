@@ -10,7 +10,7 @@ from support import Wheelhouse
 from support.channel import Channel
 
 pytestmark = pytest.mark.usefixtures("mirror")
-needs_gcc_11 = pytest.mark.skipif(not shutil.which("g++-11"), reason="g++-11 is not installed")
+needs_gcc_11 = pytest.mark.needs("g++-11")
 
 
 def pick(cudafetch, *arguments, **options):

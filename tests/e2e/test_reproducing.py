@@ -300,3 +300,10 @@ def test_offline_with_an_empty_store_says_so(cudafetch, server):
 
 def test_offline_still_reads_a_folder(cudafetch, mirror):
     assert cudafetch.install("12.4", "--offline", "--json").json["release"] == "12.4.1"
+
+
+def test_a_key_that_a_merge_left_twice_is_refused(cudafetch, mirror):
+    cudafetch("lock", "12.4")
+    lock = cudafetch.home / "cudafetch.lock"
+    lock.write_text(lock.read_text().replace("{", '{"release": "12.2.2",', 1))
+    assert "duplicate" in cudafetch.install("--lock", lock, expect=2).err

@@ -1,7 +1,5 @@
 """A real CUDA 12.4 compiler with an older driver, with ZLUDA, and with other host compilers."""
 
-import shutil
-
 import pytest
 from support import real
 
@@ -36,12 +34,12 @@ def test_zluda_is_verified_by_ptx_whatever_attribute_fails(cudafetch, install, s
     assert [call.split()[1] for call in launches(cudafetch)] == ["ptx"]
 
 
-@pytest.mark.skipif(not shutil.which("clang++-14"), reason="clang++-14 is not installed")
+@pytest.mark.needs("clang++-14")
 def test_clang_serves_as_the_host_compiler(cudafetch, install):
     assert cudafetch(*install, "--ccbin", "clang++-14").json["verify"]["link"] == "passed"
 
 
-@pytest.mark.skipif(not shutil.which("g++-12"), reason="g++-12 is not installed")
+@pytest.mark.needs("g++-12")
 def test_the_chosen_compiler_holds_after_activation_and_a_users_ccbin_wins(cudafetch, install):
     (cudafetch.home / "which.cu").write_text("compiler __GNUC__\n")
     cudafetch(*install, "--ccbin", "g++-11")
