@@ -50,3 +50,11 @@ void unused_options_warn(struct cli *cli)
                 unused_option_warn(cli, (enum option_id)(option - options), row->why);
     }
 }
+
+void unused_prefix_warn(struct cli *cli, const struct prefixes *found)
+{
+    const char *named = arguments_value(&cli->arguments, OPTION_PREFIX);
+
+    if (named && !(found->count && file_same(found->items[0].root, named)))
+        unused_option_warn(cli, OPTION_PREFIX, "there is no toolkit from cudafetch in that folder");
+}

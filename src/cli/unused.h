@@ -2,8 +2,11 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "install/places.h"
 
 /* Warns of each one that was typed. A variable is for every command, and draws no warning. */
 void unused_options_warn(struct cli *cli);
 /* The same for one option, where only the command can tell. */
 void unused_option_warn(struct cli *cli, enum option_id id, const char *why);
+/* For a command that reads all prefixes: warns if --prefix is none of them. */
+void unused_prefix_warn(struct cli *cli, const struct prefixes *found);

@@ -11,7 +11,7 @@
 const char *mend_root(const struct session *session)
 {
     const char *fixed = place_fixed(session, &(struct request){0});
-    const char *activated = place_activated();
+    const char *activated = place_activated_here(session);
     struct prefix prefix = {0};
     struct error ignored;
 

@@ -89,10 +89,11 @@ bool mirroring_run(struct session *session, const char *folder, const struct pla
         return false;
 
     bool done = fill(session, folder, plans, copied, notes, err);
-    if (lock.held)
+    if (lock.held) {
         scratch_sweep(staging, 0);
-    folder_remove_if_empty(staging);
-    if (lock.held)
+        scratch_sweep(folder, 0);
         BEST_EFFORT(ownership_remove_record(lock_path, false, &ignored));
+    }
+    folder_remove_if_empty(staging);
     return done;
 }

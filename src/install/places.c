@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/path.h"
 #include "os/system.h"
+#include "prefix/startup.h"
 
 #include <inttypes.h>
 
@@ -18,6 +19,17 @@ const char *place_in_environment(const struct session *session)
     const struct python *python = &session->local.python;
 
     return python->root && !python->base ? prefix_usual_root(session->arena, python->root) : NULL;
+}
+
+/* A shell that starts in one environment and activates another keeps the first one's variables. */
+const char *place_activated_here(const struct session *session)
+{
+    const char *activated = place_activated();
+    const char *around = activated ? startup_environment(session->arena, activated) : NULL;
+
+    return around && place_in_environment(session) && !file_same(around, session->local.python.root)
+               ? NULL
+               : activated;
 }
 
 static const char *data_folder(struct arena *arena)
@@ -131,11 +143,12 @@ static bool ask_which(struct arena *arena, const struct prefixes *all, size_t ma
 }
 
 /* These are known without a search, whose cost grows with the number of prefixes. */
-static bool open_nearest(const struct session *session, struct prefix *prefix)
+static bool open_nearest(const struct session *session, const char *activated,
+                         struct prefix *prefix)
 {
     const struct selector *selector = &session->settings.request.selector;
     const struct release named = {selector->parts.parts[0], selector->parts.parts[1]};
-    const char *roots[] = {place_activated(), place_in_environment(session), NULL};
+    const char *roots[] = {activated, place_in_environment(session), NULL};
     struct prefix candidate;
     struct error ignored;
 
@@ -169,7 +182,7 @@ bool place_open_installed(const struct session *session, struct prefix *prefix, 
 {
     if (session->settings.prefix)
         return open_named(session, prefix, err);
-    return open_nearest(session, prefix) || open_only(session, prefix, err);
+    return open_nearest(session, place_activated(), prefix) || open_only(session, prefix, err);
 }
 
 bool place_open_to_change(const struct session *session, const char *command, struct prefix *prefix,
@@ -179,7 +192,7 @@ bool place_open_to_change(const struct session *session, const char *command, st
 
     if (session->settings.prefix || !place_in_environment(session))
         return place_open_installed(session, prefix, err);
-    if (open_nearest(session, prefix))
+    if (open_nearest(session, place_activated_here(session), prefix))
         return true;
     if (!open_only(session, prefix, err))
         return false;

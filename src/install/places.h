@@ -20,6 +20,8 @@ struct prefixes places_installed(const struct session *session);
 const char *place_in_environment(const struct session *session);
 /* The activated prefix, or null. */
 const char *place_activated(void);
+/* The same, unless it belongs to another Python environment than the active one. */
+const char *place_activated_here(const struct session *session);
 /*
  * Opens the installed prefix that --prefix or the request's version names; failing those, the
  * activated one, the environment's, or the only one. Otherwise it lists them, with ERROR_USAGE.

@@ -90,7 +90,7 @@ bool session_open(struct session *session, struct arena *arena, const struct set
     session->net.notice = on_retry;
     session->net.notice_context = session;
     session->store = store_locate(arena, settings->cache);
-    if (((needs & (SESSION_DIGESTS | SESSION_CACHE)) && !sha256_check(err)) ||
+    if (((needs & SESSION_DIGESTS) && !sha256_check(err)) ||
         ((needs & SESSION_CACHE) && !store_check_owner(&session->store, err)) ||
         !locate_sources(session, err))
         return false;

@@ -49,7 +49,8 @@ struct session {
 /* What a command needs, beside the parts of the host in host/detect.h. */
 enum {
     SESSION_DIGESTS = 1 << 8, /* it computes SHA-256 */
-    SESSION_CACHE = 1 << 9    /* it does that, and may write in the cache */
+    SESSION_CACHE = 1 << 9,   /* it may write in the cache */
+    SESSION_SOURCES = SESSION_DIGESTS | SESSION_CACHE
 };
 
 /* Detects and checks what `needs` names. Makes no request, and writes nothing. */

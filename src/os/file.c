@@ -89,6 +89,16 @@ bool file_is_writable(const char *path)
     return access(path, W_OK) == 0;
 }
 
+bool file_is_behind_link(int at, const char *path)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    while (*(path = path_parent(&scratch, path)))
+        if (file_info_at(at, path).type == FILE_LINK)
+            return true;
+    return false;
+}
+
 bool file_info_same(struct file_info a, struct file_info b)
 {
     return a.type != FILE_ABSENT && a.device == b.device && a.inode == b.inode;
@@ -314,6 +324,18 @@ bool file_share(const char *path, unsigned bits)
     return wanted != mode && file_set_mode(AT_FDCWD, path, wanted);
 }
 
+void file_share_below(const char *folder, const char *path)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct strings names = strings_split(&scratch, path, "/");
+
+    vec_each (name, &names) {
+        folder = path_join(&scratch, folder, *name);
+        if (!file_is_another_users(folder))
+            file_share(folder, file_is_folder(folder) ? 0055 : 0044);
+    }
+}
+
 void file_touch(int at, const char *path)
 {
     utimensat(at, path, NULL, AT_SYMLINK_NOFOLLOW);
@@ -356,13 +378,14 @@ const char *file_resolve(struct arena *arena, const char *path)
     return realpath(path, resolved) ? arena_strdup(arena, resolved) : NULL;
 }
 
-/* After a link, ".." means the folder above the link's target. */
+/* After a link, ".." is the folder above its target. After what is absent, it leads nowhere. */
 static const char *folder_above(struct arena *arena, const char *path)
 {
     const char *target =
         file_info_at(AT_FDCWD, path).type == FILE_LINK ? file_resolve(arena, path) : NULL;
 
-    return path_parent(arena, target ? target : path);
+    return file_exists(path) ? path_parent(arena, target ? target : path)
+                             : path_join(arena, path, "..");
 }
 
 const char *file_absolute(struct arena *arena, const char *path)

@@ -42,6 +42,8 @@ bool file_is_readable(int at, const char *path);
 bool file_is_writable(const char *path);
 /* Whether a user other than this process's owns it. */
 bool file_is_another_users(const char *path);
+/* Whether one of the folders in a relative path is a link. */
+bool file_is_behind_link(int at, const char *path);
 bool file_same(const char *a, const char *b);
 bool file_info_same(struct file_info a, struct file_info b);
 
@@ -92,6 +94,8 @@ bool file_set_mode(int at, const char *path, unsigned mode);
  * not shut others out of a place that they share. Returns whether that changed anything.
  */
 bool file_share(const char *path, unsigned bits);
+/* Lets all who may read `folder` read this path inside it, as far as it is ours. */
+void file_share_below(const char *folder, const char *path);
 /* Sets the time of a file to now, if we may. */
 void file_touch(int at, const char *path);
 /* Makes a second name for a file, where the file system can. Returns whether it did. */

@@ -138,6 +138,20 @@ static const char *rival_of(const struct hooks *hooks, const char *environment)
     return startup_activates(environment, usual) ? usual : "another prefix";
 }
 
+/* The owner of an environment must be able to use what root, with any umask, puts there. */
+static void share_with_owner(const struct prefix *prefix, const char *environment)
+{
+    struct arena *arena = prefix->arena;
+    struct folder_contents contents = folder_walk(arena, prefix->root);
+
+    file_share_below(environment, path_below(prefix->root, environment));
+    for (size_t i = contents.folders.count; i-- > 0;)
+        file_share(path_join(arena, prefix->root, contents.folders.items[i]), 0055);
+    vec_each (file, &contents.files)
+        if (text_matches(*file, "*/.index */.recipe.json */hooks.json */*.TAG"))
+            file_share(path_join(arena, prefix->root, *file), 0044);
+}
+
 bool hooks_update(const struct prefix *prefix, struct strings *notes, struct error *err)
 {
     struct arena *arena = prefix->arena;
@@ -160,6 +174,8 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
     if (!save(&hooks, prefix->root, notes, err) ||
         !startup_add(environment, prefix->root, &changed, err))
         return false;
+    if (file_is_another_users(environment))
+        share_with_owner(prefix, environment);
     if (changed && rival)
         strings_printf(arena, notes, "activating %s now activates %s, in place of %s", environment,
                        prefix->root, rival);
@@ -268,6 +284,9 @@ bool hooks_remove(const struct prefix *prefix, struct strings *folders, struct s
     if (!load(prefix, &hooks, err))
         return false;
     vec_each (kernel, &hooks.kernels) {
+        if (file_is_folder(kernel->copy) && !kernel_is_whole(kernel->copy))
+            strings_printf(arena, notes, "%s stays, since its kernel.json cannot be read",
+                           kernel->copy);
         if (!owns(&hooks, kernel_owner(arena, kernel->copy)))
             continue;
         if (!kernel_remove(arena, kernel, notes, err))

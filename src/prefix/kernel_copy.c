@@ -192,6 +192,27 @@ static bool copy_resource(const struct kernel_update *update, const json_t *old,
            file_write(path, content.text, content.length, file_info(source).mode, err);
 }
 
+/* Removes those that `spec` lists and that are not `wanted`. */
+static bool remove_resources(struct arena *arena, const struct kernel *kernel, const json_t *spec,
+                             const struct strings *wanted, struct error *err)
+{
+    struct strings files = json_strings_at(arena, kernel_note(spec), "files");
+
+    vec_each (file, &files) {
+        const char *name = path_normalize(arena, *file);
+
+        if (!name || *name == '/' || strings_has(wanted, name) ||
+            !resource_is_ours(arena, kernel, spec, name))
+            continue;
+        if (!folder_remove(path_join(arena, kernel->copy, name), err))
+            return false;
+        do
+            name = path_parent(arena, name);
+        while (*name && folder_remove_if_empty(path_join(arena, kernel->copy, name)));
+    }
+    return true;
+}
+
 static bool write_spec(const struct kernel_update *update, const json_t *spec, bool old_is_ours,
                        struct error *err)
 {
@@ -219,7 +240,8 @@ bool kernel_write(const struct kernel_update *update, bool *changed, struct erro
     add_digests(arena, kernel, spec);
 
     bool ours = old && spec_is_ours(arena, kernel, old);
-    if (old && !ours && !update->replace_edits) {
+    /* With no digest, it may as well be the original that has changed. */
+    if (!ours && json_text_at(kernel_note(old), "digest") && !update->replace_edits) {
         if (!json_equal(kernel_note(old), kernel_note(spec)))
             strings_printf(arena, update->notes,
                            "left the Jupyter kernel %s as you have edited it; `cudafetch jupyter "
@@ -238,7 +260,7 @@ bool kernel_write(const struct kernel_update *update, bool *changed, struct erro
     vec_each (name, &resources)
         if (!copy_resource(update, old, *name, changed, err))
             return false;
-    return true;
+    return remove_resources(arena, kernel, old, &resources, err);
 }
 
 bool kernel_remove(struct arena *arena, const struct kernel *kernel, struct strings *notes,
@@ -250,18 +272,9 @@ bool kernel_remove(struct arena *arena, const struct kernel *kernel, struct stri
     if (!kernel_read(arena, kernel->copy, &spec, err))
         return false;
 
-    struct strings files = json_strings_at(arena, kernel_note(spec), "files");
-    vec_each (file, &files) {
-        const char *name = path_normalize(arena, *file);
-
-        if (!name || *name == '/' || !resource_is_ours(arena, kernel, spec, name))
-            continue;
-        if (!folder_remove(path_join(arena, kernel->copy, name), err))
-            return false;
-        do
-            name = path_parent(arena, name);
-        while (*name && folder_remove_if_empty(path_join(arena, kernel->copy, name)));
-    }
+    scratch_sweep(kernel->copy, 0);
+    if (!remove_resources(arena, kernel, spec, &(struct strings){0}, err))
+        return false;
     /* Under its own name, Jupyter would go on listing a kernel that cannot start. */
     if (spec_is_ours(arena, kernel, spec) ? !folder_remove(path, err)
                                           : !ownership_keep(arena, path, NULL, notes, err))

@@ -76,7 +76,11 @@ static bool has_only_our_names(const struct prefix *prefix)
         if (!text_matches(*name, "generations previous lock kept exposed hooks.json") &&
             !text_equal(*name, marker.name) && !file_is_temporary(*name))
             return false;
-    return strings_has(&names, PREFIX_GENERATIONS) || strings_has(&names, PREFIX_KEPT);
+    return strings_has(&names, PREFIX_GENERATIONS) ||
+           folder_glob(prefix->arena, prefix_private_path(prefix, PREFIX_KEPT),
+                       "????????????????"
+                       "/*/")
+               .count;
 }
 
 bool prefix_is_ours(const struct prefix *prefix)

@@ -126,20 +126,6 @@ static const char *with_hook(struct arena *arena, const struct hook *hook, const
     return strings_join(arena, &result, "\n");
 }
 
-/* conda fails on a hook that its user cannot read, so one that root adds must not follow a umask.
- */
-static void share_with_environment(struct arena *arena, const char *environment, const char *file)
-{
-    struct strings names = strings_split(arena, file, "/");
-    const char *path = environment;
-
-    vec_each (name, &names) {
-        path = path_join(arena, path, *name);
-        if (!file_is_another_users(path))
-            file_share(path, file_is_folder(path) ? 0055 : 0044);
-    }
-}
-
 static bool rewrite(struct arena *arena, const char *path, const char *text, struct error *err)
 {
     /* A link may lead to a file that other environments share. */
@@ -172,8 +158,8 @@ static bool add_hook(const char *environment, const struct hook *hook, bool may_
     *changed = true;
     if (!rewrite(&scratch, path, text, err))
         return false;
-    if (is_new)
-        share_with_environment(&scratch, environment, hook->file);
+    if (is_new) /* conda fails on a hook that its user cannot read */
+        file_share_below(environment, hook->file);
     return true;
 }
 
@@ -214,8 +200,10 @@ static bool remove_hook(const char *environment, const struct hook *hook, const 
     struct buffer old;
 
     if (file_info(path).type != FILE_REGULAR || !read_text(&scratch, path, &old, err) ||
-        !strstr(old.text, hook_line(&scratch, hook, hook->last, root)))
+        !(strstr(old.text, hook_line(&scratch, hook, hook->last, root)) ||
+          (hook->first && strstr(old.text, hook_line(&scratch, hook, hook->first, root)))))
         return true;
+    scratch_sweep(path_parent(&scratch, path), 0);
 
     const char *text = with_hook(&scratch, hook, old.text, NULL);
     return *text || !strstr(hook->file, CONDA_HOOK) ? rewrite(&scratch, path, text, err)

@@ -73,7 +73,8 @@ static void judge(void *context, size_t index)
 
     /* A power cut leaves new files empty, and an empty one has nothing to lose. */
     scan->ours[index] = (entry && !entry->target && info.type == FILE_REGULAR && info.size == 0) ||
-                        file_info_same(info, file_info_at(scan->successor_root, path)) ||
+                        (file_info_same(info, file_info_at(scan->successor_root, path)) &&
+                         !file_is_behind_link(scan->successor_root, path)) ||
                         (entry && !tree_entry_change(scan->root, entry, scan->depth)) ||
                         (later && !tree_entry_change(scan->root, later, TREE_CHECK_CONTENT));
 }

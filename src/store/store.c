@@ -148,9 +148,15 @@ bool store_remove_tree(const struct store *store, const char *folder, const stru
     bool has_index = tree_load(&scratch, files, index, &tree, err);
     if (!has_index)
         tree = (struct tree){files};
-    return ownership_remove_tree(&tree, successor, err) &&
-           ownership_remove_record(index, has_index, err) &&
-           ownership_keep(&scratch, folder, store->kept, NULL, err);
+    /* A file that only its owner can read would pass for one that has changed. */
+    if (file_is_another_users(folder) && !(has_index && tree_check(&tree, TREE_CHECK_QUICK, err)))
+        return false;
+    if (!ownership_remove_tree(&tree, successor, err) ||
+        !ownership_remove_record(index, has_index, err) ||
+        !ownership_keep(&scratch, folder, store->kept, NULL, err))
+        return false;
+    file_share(path_parent(&scratch, store->kept), SHARE_FOLDER);
+    return true;
 }
 
 void store_note_kept(struct arena *arena, const struct store *store, struct strings *notes)
@@ -159,7 +165,7 @@ void store_note_kept(struct arena *arena, const struct store *store, struct stri
         strings_push(arena, notes, ownership_kept_note(arena, store->kept));
 }
 
-/* The second place is for when another user has put a tree that we cannot read in the first. */
+/* The second place is for when another user has a tree in the first that we cannot use. */
 static struct strings tree_folders(struct arena *arena, const char *root, const char *name)
 {
     struct strings places = {0};
@@ -208,7 +214,7 @@ static bool publish_as(struct arena *arena, const struct store *store, const cha
             *tree = rival;
             return true;
         }
-        if (file_is_writable(folder) && file_rename(folder, aside, &ignored))
+        if (!file_is_another_users(folder) && file_rename(folder, aside, &ignored))
             BEST_EFFORT(store_remove_tree(store, aside, tree, &ignored));
     }
     return false;

@@ -31,6 +31,19 @@ struct store_usage store_measure(const struct store *store)
                                 folder_size(path_parent(&scratch, store->kept))};
 }
 
+/* Whether its owner has shut us out of any of it. */
+static bool is_closed(struct arena *arena, const char *folder, const struct tree *tree)
+{
+    bool closed = !folder_may_enter(folder);
+
+    vec_each (entry, tree) {
+        const char *path = path_join(arena, tree->root, entry->path);
+
+        closed = closed || (file_exists(path) && !file_is_readable(AT_FDCWD, path));
+    }
+    return closed && file_is_another_users(folder);
+}
+
 bool store_verify(struct arena *arena, const struct store *store, struct store_check *check,
                   struct error *err)
 {
@@ -44,12 +57,14 @@ bool store_verify(struct arena *arena, const struct store *store, struct store_c
 
         if (!interrupt_check(err))
             return false;
-        if (file_is_another_users(*folder) && !folder_may_enter(*folder)) {
+
+        bool whole = store_load(&scratch, *folder, TREE_CHECK_CONTENT, &tree, &problem);
+        if (!whole && is_closed(&scratch, *folder, &tree)) {
             check->unreadable++;
             continue;
         }
         check->read++;
-        if (store_load(&scratch, *folder, TREE_CHECK_CONTENT, &tree, &problem))
+        if (whole)
             continue;
         strings_printf(arena, &check->damaged, "%s: %s", *folder, problem.message);
         BEST_EFFORT(store_remove_tree(store, *folder, NULL, &problem));

@@ -207,6 +207,7 @@ static void restore_mode(void *context, size_t index)
     struct file_info info = file_info_at(repair->root, entry->path);
 
     if (!entry->target && info.type == FILE_REGULAR && info.mode != tree_entry_mode(entry) &&
+        !file_is_behind_link(repair->root, entry->path) &&
         file_set_mode(repair->root, entry->path, tree_entry_mode(entry)))
         repair->count++;
 }

@@ -42,6 +42,7 @@ def test_the_version_option_is_not_the_release(cudafetch, words):
         ("", "--from=usb"),
         ("env", "--from=usb"),
         ("cache info", "--prefix=cuda"),
+        ("cache clean", "--prefix=typo"),
         ("list", "--driver=12.2"),
         ("list", "--from=usb"),
         ("list", "--prefix=typo"),

@@ -86,6 +86,23 @@ def test_a_repair_restores_a_script_that_was_edited(cudafetch):
     assert snapshot(cudafetch.prefix) == before
 
 
+@pytest.mark.parametrize("words", ["install --no-verify --with cufft", "remove"])
+def test_a_folder_that_is_linked_back_from_an_old_generation_is_kept(cudafetch, words):
+    cudafetch.install("12.4")
+    old = put(cudafetch.prefix / "include/mine/a.h", MINE).parent.resolve()
+    cudafetch.install("12.2")
+    (cudafetch.prefix / "include/mine").symlink_to(old)
+    assert_kept_and_named(cudafetch.prefix, on_prefix(cudafetch, *words.split()))
+
+
+def test_modes_are_not_restored_through_a_link(cudafetch):
+    cudafetch.install("12.4")
+    cudafetch.shell('cp -r "$PREFIX/include/crt" .; chmod 600 crt/*; rm -r "$PREFIX/include/crt"')
+    (cudafetch.prefix / "include/crt").symlink_to(cudafetch.home / "crt")
+    cudafetch.install()
+    assert stat.S_IMODE((cudafetch.home / "crt/host_config.h").stat().st_mode) == 0o600
+
+
 def test_a_folder_that_only_has_our_name_is_no_prefix(cudafetch):
     cudafetch.install("12.4", "--prefix", "~/.cudafetch")
     put(cudafetch.home / ".cudafetch/notes.txt", MINE)
@@ -95,8 +112,9 @@ def test_a_folder_that_only_has_our_name_is_no_prefix(cudafetch):
 
 
 @pytest.mark.parametrize("others", [[], ["main.c"]])
-def test_a_project_with_a_folder_of_our_name_is_no_prefix(cudafetch, others):
-    for name in [".cudafetch/notes.txt", *others]:
+@pytest.mark.parametrize("notes", ["notes.txt", "kept/notes.txt"])
+def test_a_project_with_a_folder_of_our_name_is_no_prefix(cudafetch, others, notes):
+    for name in [f".cudafetch/{notes}", *others]:
         put(cudafetch.prefix / name, MINE)
     cudafetch.install("12.4", expect=2)
     assert sorted(os.listdir(cudafetch.prefix)) == [".cudafetch", *others]
@@ -135,8 +153,9 @@ def test_an_environment_without_a_toolkit_leaves_another_one_s_alone(cudafetch, 
     for version in ("12.4", "11.8"):
         cudafetch(version, "--no-verify", env={"VIRTUAL_ENV": other})
     before = snapshot(other)
-    error = cudafetch(*words.split(), env={"VIRTUAL_ENV": active}, expect=2).err
-    assert f"--prefix {other}/opt/cuda" in error
+    for activated in (None, other / "opt/cuda"):
+        env = {"VIRTUAL_ENV": active, "CUDAFETCH_ACTIVE": activated}
+        assert f"--prefix {other}/opt/cuda" in cudafetch(*words.split(), env=env, expect=2).err
     assert snapshot(other) == before
 
 
@@ -195,6 +214,7 @@ def test_dots_after_a_link_lead_where_the_kernel_takes_them(cudafetch):
     (cudafetch.home / "project").symlink_to("disk/project")
     for root in ("cuda", "disk/cuda"):
         cudafetch.install("12.4", "--prefix", root)
+    cudafetch("remove", "--prefix", "typo/../cuda", expect=2)
     cudafetch("remove", "--prefix", "project/../cuda")
     assert (cudafetch.home / "cuda/bin/nvcc").exists()
     assert not (cudafetch.home / "disk/cuda").exists()
@@ -289,6 +309,15 @@ def test_root_leaves_a_venv_s_scripts_with_their_owner(cudafetch, tmp_path):
         assert (stat.S_IMODE(found.st_mode), found.st_uid, found.st_gid) == (0o664, 1234, 4321)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can write in another user's venv")
+def test_the_owner_of_a_venv_can_use_what_root_installed(cudafetch, tmp_path):
+    venv = make_venv(tmp_path / "venv")
+    os.chown(venv, 1234, 4321)
+    cudafetch.shell('umask 077; "$CUDAFETCH" 12.4 --no-verify', env={"VIRTUAL_ENV": venv})
+    closed = [path.name for path in venv.glob("opt/**/*") if not path.stat().st_mode & stat.S_IROTH]
+    assert closed == ["lock"] and (venv / "opt").stat().st_mode & stat.S_IXOTH
+
+
 def test_a_strict_umask_does_not_close_conda_s_hooks_to_others(cudafetch, tmp_path):
     conda = make_conda(tmp_path / "conda")
     conda.chmod(0o755)
@@ -337,3 +366,12 @@ def test_an_edited_kernel_is_kept_when_it_must_go(cudafetch, kernel, words):
     assert_kept_and_named(kernel, cudafetch(*words.split()))
     assert len(holders(kernel)) == 2
     assert MINE.encode() not in content(kernel / "kernel.json")
+
+
+def test_a_resource_that_the_original_kernel_lost_goes_from_the_copy(cudafetch):
+    cudafetch.install("12.4")
+    original = make_kernel(cudafetch.home, "mine")
+    cudafetch("jupyter", "mine")
+    (original / "logo.svg").rename(original / "icon.svg")
+    cudafetch.install()
+    assert sorted(os.listdir(original.with_name("mine-cuda"))) == ["icon.svg", "kernel.json"]

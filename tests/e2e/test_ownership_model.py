@@ -112,6 +112,16 @@ class User:
             path = path.with_name(f"link{self.count}")
         path.symlink_to(os.fsdecode(self.token()))
 
+    def link_folder(self):
+        """Makes a folder appear in another generation too, as after a note on where it stays."""
+        folders = [
+            Path(path) for path in walk(self.home)[1] if re.search(r"ions/\d+/.*folder", path)
+        ]
+        for folder in self.rng.sample(folders, min(len(folders), 1)):
+            twin = Path(re.sub(r"generations/\d+", "current", str(folder)))
+            if twin.parent.is_dir() and not os.path.lexists(twin):
+                twin.symlink_to(folder)
+
     def delete(self):
         self.unlink(self.pick(walk(self.home)[0]))
 
@@ -122,7 +132,14 @@ class User:
             shutil.rmtree(folder)
 
     def act(self):
-        actions = [self.add, self.append, self.replace, self.overwrite_unseen, self.link]
+        actions = [
+            self.add,
+            self.append,
+            self.replace,
+            self.overwrite_unseen,
+            self.link,
+            self.link_folder,
+        ]
         self.rng.choice([*actions, *actions, self.delete, self.delete, self.delete_folder])()
 
 

@@ -99,15 +99,16 @@ def test_one_strict_umask_does_not_close_a_group_s_cache(cudafetch, server, site
 
 
 @needs_root
-def test_a_tree_that_another_user_closed_is_fetched_once(cudafetch, server, site):
+@pytest.mark.parametrize("closed", ["cache/v1/trees/*", "a"])
+def test_a_tree_that_another_user_closed_is_fetched_once(cudafetch, server, site, closed):
     as_user(cudafetch, site, 61001, "12.4 --no-verify --prefix a")
-    for tree in site.glob("cache/v1/trees/*"):
-        tree.chmod(0o700)
+    cudafetch.shell(f"chmod -R go-rwx {closed}", cwd=site)
     as_user(cudafetch, site, 61002, "12.4 --no-verify --prefix b")
     server.requests.clear()
     as_user(cudafetch, site, 61002, "12.4 --no-verify --prefix c")
     assert not server.asked()
     assert "cannot be read" in as_user(cudafetch, site, 61002, "cache verify").err
+    assert not (site / "cache/kept").exists()
 
     for name in "abc":
         shutil.rmtree(site / name)

@@ -128,6 +128,13 @@ def test_a_kernel_with_no_digests_is_still_ours(cudafetch, home):
     assert os.listdir(home / ".local/share/jupyter/kernels") == ["mine"]
 
 
+def test_such_a_kernel_follows_a_change_to_its_original(cudafetch, home):
+    kernels = home / ".local/share/jupyter/kernels"
+    (kernels / "mine/kernel.json").write_text('{"argv": ["/bin/true"]}')
+    cudafetch.install("--prefix", "~/venv/opt/cuda")
+    assert "/bin/true" in (kernels / "mine-cuda/kernel.json").read_text()
+
+
 def test_a_conda_environment_activates_and_is_left_as_it_was(cudafetch, home):
     hook = HOME / "conda/etc/conda/activate.d/cudafetch-prefix.sh"
     assert "V13.0.2" in cudafetch.shell(f". {hook}; nvcc --version").out

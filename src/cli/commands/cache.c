@@ -62,6 +62,7 @@ static bool clean(struct cli *cli, struct session *session, struct error *err)
         return false;
 
     struct prefixes prefixes = places_installed(session);
+    unused_prefix_warn(cli, &prefixes);
     vec_each (prefix, &prefixes) {
         add_trees(cli->arena, &prefix->current, &used);
         add_trees(cli->arena, &prefix->previous, &used);

@@ -239,7 +239,8 @@ static bool run(struct cli *cli, struct error *err)
     bool succeeded = true;
 
     if (!read_targets(cli, &visit.request.targets, err) ||
-        !cli_open_session(cli, NULL, HOST_ALL | (fixing ? SESSION_CACHE : 0), &visit.session, err))
+        !cli_open_session(cli, NULL, HOST_ALL | (fixing ? SESSION_SOURCES : 0), &visit.session,
+                          err))
         return false;
     visit.request.fix_command = fix_command(cli, &visit.request.targets);
     visit.request.prefix = mend_root(&visit.session);

@@ -48,7 +48,7 @@ static bool run(struct cli *cli, struct error *err)
     AUTO(session) struct session session = {0};
     struct installed installed;
 
-    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_ALL | SESSION_CACHE, &session, err))
+    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_ALL | SESSION_SOURCES, &session, err))
         return false;
 
     bool succeeded = install_run(&session, &installed, err);

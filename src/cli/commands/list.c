@@ -85,9 +85,7 @@ static void list_installed(struct cli *cli, const struct session *session)
                       prefix->root, report_components(cli->arena, plan),
                       active ? " (activated)" : "");
     }
-    if (session->settings.prefix &&
-        !(prefixes.count && file_same(prefixes.items[0].root, session->settings.prefix)))
-        unused_option_warn(cli, OPTION_PREFIX, "there is no toolkit from cudafetch in that folder");
+    unused_prefix_warn(cli, &prefixes);
     json_put(cli->document, "prefixes", records);
     cli_print(cli, "%s", console_columns(cli->arena, table.text, "", ""));
     if (table.length == 0)
@@ -101,7 +99,7 @@ static bool run(struct cli *cli, struct error *err)
     bool available = cli_flag(cli, OPTION_AVAILABLE);
 
     if (!cli_open_session(cli, cli_operand(cli, 0),
-                          available ? HOST_ALL | SESSION_CACHE : HOST_PYTHON, &session, err))
+                          available ? HOST_ALL | SESSION_SOURCES : HOST_PYTHON, &session, err))
         return false;
     if (available)
         return list_available(cli, &session, err);

@@ -6,8 +6,8 @@
 #include "install/planner.h"
 #include "store/ownership.h"
 
-/* A lock file of ours says nothing that reading it and writing it again would not. */
-static bool is_as_written(struct arena *arena, const char *path)
+/* Any other file may have been named by mistake, or hold a half-done merge or a user's remarks. */
+static bool is_plain_lock(struct arena *arena, const char *path)
 {
     AUTO(json) json_t *found = NULL;
     struct buffer text;
@@ -20,7 +20,7 @@ static bool is_as_written(struct arena *arena, const char *path)
         return false;
 
     AUTO(json) json_t *again = lock_to_json(&plan);
-    return json_equal(found, again);
+    return json_object_size(found) <= json_object_size(again);
 }
 
 static bool save(struct cli *cli, const char *path, const char *text, struct error *err)
@@ -32,7 +32,7 @@ static bool save(struct cli *cli, const char *path, const char *text, struct err
         error_set(err, ERROR_USAGE, "%s is not an ordinary file", path);
         return error_hint(err, "-o FILE, or -o - for standard output");
     }
-    if (existing && file_info(existing).size && !is_as_written(cli->arena, existing) &&
+    if (existing && file_info(existing).size && !is_plain_lock(cli->arena, existing) &&
         !ownership_keep(cli->arena, existing, NULL, &notes, err))
         return false;
     report_notes(cli, &notes);
@@ -58,7 +58,7 @@ static bool run(struct cli *cli, struct error *err)
     struct prefix prefix = {0};
     struct plan plan;
 
-    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_DRIVER | HOST_PYTHON | SESSION_CACHE,
+    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_DRIVER | HOST_PYTHON | SESSION_SOURCES,
                           &session, err) ||
         !open_prefix(cli, &session, &prefix, err) ||
         !planner_plan(&session, &session.settings.request, prefix.root ? &prefix : NULL, &plan,

@@ -1,17 +1,19 @@
 #include "cli/report.h"
+#include "cli/unused.h"
 #include "host/detect.h"
 #include "install/mirroring.h"
 #include "install/places.h"
 #include "install/planner.h"
 
-static bool plan_each(const struct cli *cli, struct session *session, struct plans *plans,
+static bool plan_each(struct cli *cli, struct session *session, struct plans *plans,
                       struct error *err)
 {
     struct prefix prefix = {0};
 
-    if (cli->arguments.values[OPTION_PREFIX].count &&
-        !place_open_to_copy(session, cli_operand(cli, 1) || session->settings.lock_file, &prefix,
-                            err))
+    if (session->settings.lock_file)
+        unused_option_warn(cli, OPTION_PREFIX, "the lock file says what to copy");
+    else if (cli->arguments.values[OPTION_PREFIX].count &&
+             !place_open_to_copy(session, cli_operand(cli, 1) != NULL, &prefix, err))
         return false;
     for (size_t i = 1; i == 1 || cli_operand(cli, i); i++) {
         struct request request = session->settings.request;
@@ -48,7 +50,7 @@ static bool run(struct cli *cli, struct error *err)
     }
 
     const char *folder = file_absolute(cli->arena, cli_operand(cli, 0));
-    unsigned needs = SESSION_CACHE | (named ? 0 : HOST_DRIVER | HOST_PYTHON);
+    unsigned needs = SESSION_SOURCES | (named ? 0 : HOST_DRIVER | HOST_PYTHON);
     bool succeeded = cli_open_session(cli, NULL, needs, &session, err) &&
                      plan_each(cli, &session, &plans, err) &&
                      mirroring_run(&session, folder, &plans, &copied, &notes, err);
