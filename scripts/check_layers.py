@@ -37,7 +37,6 @@ def faults(path: Path, layer: str) -> list[str]:
     for quote, header in re.findall(r'^#include ([<"])([^>"]+)', path.read_text(), re.MULTILINE):
         if quote == '"':
             allowed = header.split("/")[0] in ["base", layer, *MAY_USE[layer]]
-            allowed |= (layer, header) == ("verify", "doctor/soname.h")  # it uses only loader
         else:
             allowed = all(layer in v for k, v in RESERVED.items() if header.startswith(k))
         if not allowed:

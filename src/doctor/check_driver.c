@@ -1,10 +1,10 @@
 #include "doctor/checks.h"
 
 #include "base/path.h"
-#include "doctor/soname.h"
 #include "host/cuda.h"
 #include "host/driver.h"
 #include "host/driver_files.h"
+#include "loader/soname.h"
 #include "os/folder.h"
 #include "os/system.h"
 

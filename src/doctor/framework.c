@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "doctor/contents.h"
-#include "doctor/soname.h"
 #include "doctor/survey.h"
+#include "loader/soname.h"
 #include "os/folder.h"
 
 #define JAX_PLUGIN "*/jax_plugins/xla_cuda*/xla_cuda_plugin.so"

@@ -2,7 +2,7 @@
 
 #include "activate/edits.h"
 #include "base/path.h"
-#include "doctor/soname.h"
+#include "loader/soname.h"
 #include "os/file.h"
 #include "os/system.h"
 

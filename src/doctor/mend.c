@@ -1,9 +1,9 @@
 #include "doctor/mend.h"
 
-#include "doctor/soname.h"
 #include "install/install.h"
 #include "install/places.h"
 #include "install/planner.h"
+#include "loader/soname.h"
 #include "plan/tables.h"
 #include "prefix/exposed.h"
 
@@ -162,7 +162,7 @@ bool mend_plan(struct session *session, const struct report *report, struct mend
     return mend->steps.count == 0 || choose_root(session, mend, err);
 }
 
-/* The toolkit stays as it is, so it is not verified again. */
+/* The compiler stays as it is, so only the libraries are verified. */
 static bool add_archives(struct session *session, const struct mend *mend, struct strings *notes,
                          struct error *err)
 {

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "doctor/checks.h"
-#include "doctor/soname.h"
+#include "loader/soname.h"
 #include "os/file.h"
 
 static const char *shown(struct exam *exam, const struct object *object)

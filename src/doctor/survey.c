@@ -1,7 +1,7 @@
 #include "doctor/survey.h"
 
 #include "base/path.h"
-#include "doctor/soname.h"
+#include "loader/soname.h"
 #include "os/folder.h"
 #include "os/system.h"
 

@@ -54,8 +54,7 @@ static bool detect_wsl(struct arena *arena)
            file_exists("/dev/dxg") || file_exists(WSL_DRIVER_FOLDER "/" DRIVER_SONAME);
 }
 
-struct host host_detect_with_notice(struct arena *arena, unsigned parts,
-                                    const struct wait_notice *notice)
+struct host host_detect(struct arena *arena, unsigned parts, const struct wait_notice *notice)
 {
     struct host host = {
         .platform = detect_platform(arena),

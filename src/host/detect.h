@@ -21,6 +21,4 @@ struct wait_notice {
  * What cannot be found out is left absent, so this never fails. The driver is loaded in a forked
  * child, so with HOST_DRIVER no other thread may be running.
  */
-struct host host_detect_with_notice(struct arena *arena, unsigned parts,
-                                    const struct wait_notice *notice);
-#define host_detect(arena, parts) host_detect_with_notice(arena, parts, NULL)
+struct host host_detect(struct arena *arena, unsigned parts, const struct wait_notice *notice);

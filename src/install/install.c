@@ -128,7 +128,9 @@ static bool build(struct install *install, struct error *err)
 
 static bool verify(struct install *install, const char *folder, struct error *err)
 {
-    return install->session->settings.request.no_verify ||
+    const struct settings *settings = &install->session->settings;
+
+    return (settings->request.no_verify && !settings->addition) ||
            install_verify(install->session, install->recipe, folder, false,
                           &install->result->verification, err);
 }

@@ -22,6 +22,11 @@ static void on_retry(void *context, const char *text, bool slow)
     session_say(context, slow ? TONE_STEP : TONE_DETAIL, "%s", text);
 }
 
+static void on_wait(void *context, const char *text)
+{
+    session_say(context, TONE_STEP, "%s", text);
+}
+
 static bool override(struct session *session, struct host *host, struct error *err)
 {
     const struct settings *settings = &session->settings;
@@ -96,7 +101,7 @@ bool session_open(struct session *session, struct arena *arena, const struct set
         return false;
     session->indexes =
         (struct indexes){path_join(arena, session->store.root, "indexes"), {&session->net}};
-    session->local = host_detect(arena, needs & HOST_ALL);
+    session->local = host_detect(arena, needs & HOST_ALL, &(struct wait_notice){on_wait, session});
     return interrupt_check(err) && gather_hosts(session, err) && inspect_ccbin(session, err);
 }
 

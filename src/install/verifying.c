@@ -9,14 +9,13 @@
 static bool list_files(struct arena *arena, const struct recipe *recipe, const char *folder,
                        struct strings *files, struct error *err)
 {
-    struct prefix prefix = {.current.folder = folder};
+    struct prefix prefix = {0};
     struct tree tree;
 
-    if ((text_equal(folder, recipe->root) && !prefix_open(arena, folder, &prefix, err)) ||
-        !tree_load(
-            arena, folder,
-            path_join(arena, prefix.current.folder ? prefix.current.folder : folder, ".index"),
-            &tree, err))
+    if (text_equal(folder, recipe->root) && !prefix_open(arena, folder, &prefix, err))
+        return false;
+    if (!generation_load_tree(arena, prefix.current.folder ? prefix.current.folder : folder, &tree,
+                              err))
         return false;
     vec_each (entry, &tree)
         if (!entry->target)

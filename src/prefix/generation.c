@@ -51,7 +51,8 @@ bool generation_read(struct arena *arena, const char *folder, struct generation 
     return true;
 }
 
-static bool load_tree(struct arena *arena, const char *folder, struct tree *tree, struct error *err)
+bool generation_load_tree(struct arena *arena, const char *folder, struct tree *tree,
+                          struct error *err)
 {
     return tree_load(arena, folder, path_join(arena, folder, INDEX_FILE), tree, err);
 }
@@ -61,7 +62,7 @@ bool generation_check(const struct generation *generation, struct error *err)
     AUTO(arena) struct arena scratch = {0};
     struct tree tree;
 
-    return load_tree(&scratch, generation->folder, &tree, err) &&
+    return generation_load_tree(&scratch, generation->folder, &tree, err) &&
            tree_check(&tree, TREE_CHECK_QUICK, err);
 }
 
@@ -71,7 +72,7 @@ static struct tree tree_of(struct arena *arena, const char *folder)
     struct error ignored;
     struct tree tree;
 
-    return load_tree(arena, folder, &tree, &ignored) ? tree : (struct tree){folder};
+    return generation_load_tree(arena, folder, &tree, &ignored) ? tree : (struct tree){folder};
 }
 
 size_t generation_restore_modes(const char *folder)
@@ -101,7 +102,7 @@ bool generation_is_no_worse(const char *folder, const char *other, struct error 
     AUTO(arena) struct arena scratch = {0};
     struct tree tree;
 
-    if (!load_tree(&scratch, folder, &tree, err))
+    if (!generation_load_tree(&scratch, folder, &tree, err))
         return false;
 
     struct tree own = {folder};

@@ -19,6 +19,9 @@ void generation_sync(const char *folder);
  * if its format is newer. */
 MUST_CHECK bool generation_read(struct arena *arena, const char *folder,
                                 struct generation *generation, struct error *err);
+/* Reads the index of the files that cudafetch put into it. */
+MUST_CHECK bool generation_load_tree(struct arena *arena, const char *folder, struct tree *tree,
+                                     struct error *err);
 /* Fails if one of its files is missing or has changed. */
 MUST_CHECK bool generation_check(const struct generation *generation, struct error *err);
 

@@ -1,7 +1,7 @@
 #include "verify/libraries.h"
 
 #include "base/path.h"
-#include "doctor/soname.h"
+#include "loader/soname.h"
 #include "os/file.h"
 #include "os/mapping.h"
 #include "plan/component.h"

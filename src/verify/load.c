@@ -1,7 +1,7 @@
 #include "verify/load.h"
 
 #include "base/path.h"
-#include "doctor/soname.h"
+#include "loader/soname.h"
 #include "os/file.h"
 #include "os/library.h"
 #include "os/process.h"

@@ -122,8 +122,10 @@ def test_a_broken_driver_is_survived(cudafetch, settings, problem, cuda):
 def test_a_driver_that_starts_slowly_is_waited_for_so_that_its_gpu_counts(cudafetch, mirror):
     cudafetch.use_driver("13.0", gpus="Tesla V100:70", slow="cuInit=6")
     detecting = cudafetch.start("detect")
-    assert cudafetch.install("--dry-run", "--json").json["release"] == "12.4.1"
-    assert "Waiting up to 60 s for the driver" in detecting.wait().err
+    planned = cudafetch.install("--dry-run")
+    assert "Would install CUDA 12.4.1" in planned.out
+    for result in (planned, detecting.wait()):
+        assert "Waiting up to 60 s for the driver" in result.err
 
 
 @no_real_driver

@@ -75,6 +75,18 @@ def test_each_cudnn_is_held_to_the_major_that_it_was_asked_for(cudafetch, cudnn)
     assert "libcudnn.so.8 is built for CUDA 12, not for CUDA 11" in error
 
 
+def test_doctor_does_not_add_a_library_for_another_major(cudafetch, cudnn, tmp_path):
+    cudafetch.use_driver("12.4")
+    cudafetch.install("12.4")
+    before = snapshot(cudafetch.prefix)
+    cudnn("8.9.7", listed=11, built_for=12)
+    needs = ["libcudnn.so.8", "libcudart.so.11.0"]
+    program = put(tmp_path / "app.so", elf_library("app.so", needs))
+    error = cudafetch("doctor", "--fix", "--prefix", cudafetch.prefix, program, expect=6).err
+    assert "libcudnn.so.8 is built for CUDA 12, not for CUDA 11" in error
+    assert snapshot(cudafetch.prefix) == before
+
+
 def test_an_nccl_for_another_major_is_found_by_verify(cudafetch, mirror):
     nccl = elf_library("libnccl.so.2", trailer="NCCL version 2.21.5+cuda13.0\0")
     members = {"lib/libnccl.so.2": nccl}

@@ -1,5 +1,5 @@
 #include "doctor/report.h"
-#include "doctor/soname.h"
+#include "loader/soname.h"
 
 #include <setjmp.h>
 

@@ -73,8 +73,7 @@ static void say_step(void *console, const char *text)
 static bool run(struct cli *cli, struct error *err)
 {
     struct arena *arena = cli->arena;
-    struct host host =
-        host_detect_with_notice(arena, HOST_ALL, &(struct wait_notice){say_step, &cli->console});
+    struct host host = host_detect(arena, HOST_ALL, &(struct wait_notice){say_step, &cli->console});
     AUTO(json) json_t *described = host_to_json(&host);
 
     if (!interrupt_check(err))

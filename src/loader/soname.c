@@ -1,4 +1,4 @@
-#include "doctor/soname.h"
+#include "loader/soname.h"
 
 #include "base/text.h"
 #include "base/version.h"
