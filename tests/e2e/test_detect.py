@@ -322,7 +322,7 @@ def test_a_red_hat_toolset_is_found_off_the_path(cudafetch, machine):
     assert "9.2.1" in [each["version"] for each in detect(cudafetch, machine)["compilers"]]
 
 
-@pytest.mark.skipif(not shutil.which("clang++"), reason="clang is not installed")
+@pytest.mark.needs("clang++")
 def test_a_real_clang_has_the_major_that_it_claims(cudafetch):
     cudafetch.env["CXX"] = shutil.which("clang++")
     claimed = cudafetch.shell('"$CXX" -dumpversion').out.split(".")[0]
