@@ -89,9 +89,11 @@ static bool is_hook_line(struct arena *arena, const struct hook *hook, const cha
 static struct strings split_lines(struct arena *arena, const char *text)
 {
     struct strings lines = {0};
+    char *rest = arena_strdup(arena, text);
 
-    for (char *rest = arena_strdup(arena, text); rest;)
+    do
         strings_push(arena, &lines, strsep(&rest, "\n"));
+    while (rest);
     return lines;
 }
 
@@ -103,7 +105,7 @@ static const char *with_hook(struct arena *arena, const struct hook *hook, const
                              const char *root)
 {
     struct strings lines = split_lines(arena, text);
-    bool ends_in_break = !*lines.items[lines.count - 1];
+    bool ends_in_break = !*text || text_ends(text, "\n");
     const char *last = root ? hook_line(arena, hook, hook->last, root) : NULL;
     struct strings result = {0};
 
