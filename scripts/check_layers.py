@@ -4,39 +4,47 @@ import re
 import sys
 from pathlib import Path
 
-LOWER = ["os", "plan", "loader", "net", "unpack", "host", "source", "store", "activate"]
-MAY_USE = {
-    "base": [],
+# Anything may use util. A layer may use the layers in its row, and all that those may use.
+USES = {
+    "util": [],
     "os": [],
-    "plan": [],
-    "loader": ["os"],
+    "catalog": [],
+    "model": ["catalog"],
+    "solver": ["model"],
+    "binary": ["os"],
     "net": ["os"],
-    "unpack": ["os"],
-    "host": ["plan", "loader", "os"],
-    "source": ["plan", "net", "unpack", "os"],
-    "store": ["plan", "net", "unpack", "os"],
-    "activate": ["plan"],
-    "prefix": ["plan", "store", "unpack", "activate", "loader", "os"],
-    "verify": ["plan", "host", "loader", "os"],
-    "install": [*LOWER, "prefix", "verify"],
-    "doctor": [*LOWER, "prefix", "verify", "install"],
-    "cli": [*LOWER, "prefix", "verify", "install", "doctor"],
+    "extract": ["os"],
+    "cache": ["model", "extract"],
+    "fetch": ["cache", "net"],
+    "source": ["model", "net", "extract"],
+    "detect": ["solver", "binary"],
+    "activate": ["model"],
+    "prefix": ["cache", "activate", "binary"],
+    "integrate": ["prefix"],
+    "verify": ["detect"],
+    "ops": ["source", "fetch", "integrate", "verify"],
+    "doctor": ["ops"],
+    "cli": ["doctor"],
 }
 # Headers that only the named layers may include.
 RESERVED = {
     "curl/": ["net"],
-    "archive": ["unpack"],
-    "openssl/": ["base", "cli"],
+    "archive": ["extract"],
+    "openssl/": ["util", "cli"],
     "dlfcn.h": ["os"],
     "unistd.h": ["os"],
 }
+
+
+def reach(layer: str) -> set[str]:
+    return {"util", layer}.union(*map(reach, USES[layer]))
 
 
 def faults(path: Path, layer: str) -> list[str]:
     found = []
     for quote, header in re.findall(r'^#include ([<"])([^>"]+)', path.read_text(), re.MULTILINE):
         if quote == '"':
-            allowed = header.split("/")[0] in ["base", layer, *MAY_USE[layer]]
+            allowed = header.split("/")[0] in reach(layer)
         else:
             allowed = all(layer in v for k, v in RESERVED.items() if header.startswith(k))
         if not allowed:
@@ -45,7 +53,7 @@ def faults(path: Path, layer: str) -> list[str]:
 
 
 def main() -> int:
-    paths = [path for layer in MAY_USE for path in Path("src", layer).rglob("*.[ch]")]
+    paths = [path for layer in USES for path in Path("src", layer).rglob("*.[ch]")]
     found = [fault for path in paths for fault in faults(path, path.parts[1])]
     found += [f"{path}: not in any layer" for path in set(Path("src").rglob("*.[ch]")) - {*paths}]
     for fault in found:

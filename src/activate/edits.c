@@ -1,6 +1,6 @@
 #include "activate/edits.h"
 
-#include "base/text.h"
+#include "util/text.h"
 
 #include <string.h>
 

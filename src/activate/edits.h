@@ -1,7 +1,7 @@
 /* A change to one variable, and how to take it back. scripts/edits.sh does the same in a shell. */
 #pragma once
 
-#include "base/vec.h"
+#include "util/vec.h"
 
 /* The variable that names the activated prefix. */
 #define ACTIVE_VARIABLE "CUDAFETCH_ACTIVE"

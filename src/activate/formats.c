@@ -2,8 +2,8 @@
 
 #include "activate/modulefile.h"
 #include "activate/shells.h"
-#include "base/sha256.h"
-#include "base/text.h"
+#include "util/sha256.h"
+#include "util/text.h"
 
 #include <string.h>
 

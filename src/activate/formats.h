@@ -2,7 +2,7 @@
 #pragma once
 
 #include "activate/rules.h"
-#include "base/json.h"
+#include "util/json.h"
 
 /* A prefix's rules, as they apply here and now. */
 struct activation {

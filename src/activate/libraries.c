@@ -1,7 +1,7 @@
 #include "activate/libraries.h"
 
-#include "base/text.h"
-#include "plan/component.h"
+#include "catalog/product.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A toolkit's shared libraries, in groups that go on the loader's path or stay off it together. */
 #pragma once
 
-#include "base/vec.h"
+#include "util/vec.h"
 
 /* One real file in lib64. */
 struct library {

@@ -1,7 +1,7 @@
 #include "activate/modulefile.h"
 
-#include "base/embed.h"
-#include "base/text.h"
+#include "util/embed.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "activate/rules.h"
 
-#include "base/text.h"
+#include "util/text.h"
 
 #define HEADER "# cudafetch-activation 1"
 #define EXPOSE "prepend LD_LIBRARY_PATH @/"

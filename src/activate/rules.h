@@ -12,7 +12,7 @@
 
 #include "activate/edits.h"
 #include "activate/libraries.h"
-#include "base/error.h"
+#include "util/error.h"
 
 /* Paths in a prefix. */
 #define RULES_FILE "activation/rules"

@@ -1,8 +1,8 @@
 #include "activate/shells.h"
 
-#include "base/embed.h"
-#include "base/path.h"
-#include "base/text.h"
+#include "util/embed.h"
+#include "util/path.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "cli/arguments.h"
 
-#include "base/text.h"
+#include "model/request.h"
 #include "net/url.h"
 #include "os/file.h"
 #include "os/system.h"
-#include "plan/request.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <string.h>

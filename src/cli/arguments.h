@@ -1,8 +1,8 @@
 /* The command line, read against the tables of commands and options. */
 #pragma once
 
-#include "base/vec.h"
 #include "cli/command.h"
+#include "util/vec.h"
 
 struct arguments {
     const struct command *command;

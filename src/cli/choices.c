@@ -1,9 +1,9 @@
 #include "cli/choices.h"
 
 #include "activate/formats.h"
-#include "base/text.h"
-#include "plan/component.h"
-#include "plan/tables.h"
+#include "catalog/product.h"
+#include "catalog/releases.h"
+#include "util/text.h"
 
 #include <string.h>
 

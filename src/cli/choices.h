@@ -1,7 +1,7 @@
 /* What a shell should offer for an option's value, or for a command's operands. */
 #pragma once
 
-#include "base/vec.h"
+#include "util/vec.h"
 
 struct choices {
     enum {

@@ -1,9 +1,9 @@
 /* What every command is given. */
 #pragma once
 
-#include "base/json.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "util/json.h"
 
 struct cli {
     struct arena *arena;

@@ -1,8 +1,8 @@
 /* The commands. Each has a file in commands/, which holds its descriptor. */
 #pragma once
 
-#include "base/error.h"
 #include "cli/options.h"
+#include "util/error.h"
 
 struct cli;
 

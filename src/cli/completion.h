@@ -1,7 +1,7 @@
 /* Completion scripts, from the tables of commands and options. They never run cudafetch. */
 #pragma once
 
-#include "base/arena.h"
+#include "util/arena.h"
 
 const char *completion_bash(struct arena *arena);
 const char *completion_zsh(struct arena *arena);

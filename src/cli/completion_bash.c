@@ -1,8 +1,8 @@
-#include "base/embed.h"
-#include "base/text.h"
 #include "cli/choices.h"
 #include "cli/command.h"
 #include "cli/completion.h"
+#include "util/embed.h"
+#include "util/text.h"
 
 EMBED(bash_template, "src/cli/completion.bash");
 

@@ -1,7 +1,7 @@
-#include "base/text.h"
 #include "cli/choices.h"
 #include "cli/command.h"
 #include "cli/completion.h"
+#include "util/text.h"
 
 static const char *quoted(struct arena *arena, const char *text)
 {

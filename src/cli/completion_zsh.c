@@ -1,7 +1,7 @@
-#include "base/text.h"
 #include "cli/choices.h"
 #include "cli/command.h"
 #include "cli/completion.h"
+#include "util/text.h"
 
 /* The last field of a specification for _arguments. */
 static const char *action(struct arena *arena, struct choices choices)

@@ -1,7 +1,7 @@
 /* Messages and progress, on standard error. Results, on standard output, are each command's own. */
 #pragma once
 
-#include "install/session.h"
+#include "ops/session.h"
 
 struct console {
     bool quiet, verbose, colour;

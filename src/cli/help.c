@@ -1,10 +1,10 @@
 #include "cli/help.h"
 
-#include "base/json.h"
-#include "base/program.h"
 #include "cli/console.h"
+#include "extract/versions.h"
 #include "net/net.h"
-#include "unpack/versions.h"
+#include "util/json.h"
+#include "util/program.h"
 
 #include <openssl/crypto.h>
 #include <stdio.h>

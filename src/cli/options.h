@@ -1,7 +1,7 @@
 /* Every option, declared once, for its parsing, help, completion and manual entry. */
 #pragma once
 
-#include "base/macros.h"
+#include "util/macros.h"
 
 enum option_id {
     OPTION_PREFIX,

@@ -1,6 +1,6 @@
 #include "cli/report.h"
 
-#include "plan/lock.h"
+#include "model/lock.h"
 
 void report_plan_json(const struct cli *cli, const struct plan *plan)
 {

@@ -1,6 +1,6 @@
 #include "cli/unused.h"
 
-#include "base/text.h"
+#include "util/text.h"
 
 /* --offline and --no-verify are in no row: a command that does neither meets them. */
 static const struct {

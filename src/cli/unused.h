@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "install/places.h"
+#include "ops/locate.h"
 
 /* Warns of each one that was typed. A variable is for every command, and draws no warning. */
 void unused_options_warn(struct cli *cli);

@@ -1,8 +1,8 @@
 #include "doctor/checks.h"
 
-#include "base/path.h"
 #include "os/folder.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #define LIBDEVICE "nvvm/libdevice/libdevice.10.bc"
 

@@ -1,12 +1,12 @@
 #include "doctor/checks.h"
 
-#include "base/path.h"
-#include "host/cuda.h"
-#include "host/driver.h"
-#include "host/driver_files.h"
-#include "loader/soname.h"
+#include "catalog/soname.h"
+#include "detect/cuda.h"
+#include "detect/driver.h"
+#include "detect/driver_files.h"
 #include "os/folder.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #define WINDOWS_ADVICE "install NVIDIA's driver in Windows, then run there: wsl --shutdown"
 

@@ -1,11 +1,11 @@
 #include "doctor/checks.h"
 
-#include "base/path.h"
+#include "detect/driver_files.h"
 #include "doctor/contents.h"
-#include "host/driver_files.h"
 #include "os/folder.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #define BARE_NAME "libcuda.so"
 

@@ -1,14 +1,14 @@
 #include "doctor/checks.h"
 
-#include "base/path.h"
-#include "doctor/framework.h"
-#include "doctor/gaps.h"
+#include "catalog/releases.h"
+#include "catalog/soname.h"
+#include "detect/driver_files.h"
+#include "doctor/missing.h"
 #include "doctor/provider.h"
-#include "host/driver_files.h"
-#include "loader/soname.h"
+#include "doctor/quirks.h"
 #include "os/folder.h"
-#include "plan/tables.h"
-#include "plan/verdict.h"
+#include "solver/constraints.h"
+#include "util/path.h"
 
 struct scan {
     struct exam *exam;

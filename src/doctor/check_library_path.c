@@ -1,8 +1,8 @@
 #include "doctor/checks.h"
 
-#include "base/path.h"
-#include "host/driver_files.h"
+#include "detect/driver_files.h"
 #include "os/folder.h"
+#include "util/path.h"
 
 /* A stub under the name libcuda.so.1 is check_driver's to report. */
 static void check_stubs(struct exam *exam, const char *folder)

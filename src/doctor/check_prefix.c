@@ -1,7 +1,7 @@
 #include "doctor/checks.h"
 
-#include "base/text.h"
 #include "prefix/links.h"
+#include "util/text.h"
 
 static void offer_repair(struct exam *exam, struct finding *finding, const struct prefix *prefix)
 {

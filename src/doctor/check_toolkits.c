@@ -1,12 +1,12 @@
 #include "doctor/checks.h"
 
-#include "base/path.h"
-#include "host/compiler.h"
+#include "detect/compiler.h"
 #include "os/folder.h"
 #include "os/system.h"
-#include "plan/compiler.h"
-#include "plan/verdict.h"
 #include "prefix/prefix.h"
+#include "solver/compiler.h"
+#include "solver/constraints.h"
+#include "util/path.h"
 
 /* What no compile can do without, and the component of NVIDIA's that holds it. */
 static const struct {

@@ -1,8 +1,8 @@
 /* The checks. Each has a file of its name, reads what it needs, and adds to the exam's report. */
 #pragma once
 
-#include "doctor/exam.h"
-#include "doctor/survey.h"
+#include "doctor/context.h"
+#include "doctor/scan.h"
 #include "doctor/toolkit.h"
 
 /* The driver, its kernel module, and whatever stands in front of it. */

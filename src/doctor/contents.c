@@ -1,8 +1,8 @@
 #include "doctor/contents.h"
 
-#include "base/text.h"
-#include "base/version.h"
-#include "loader/symbols.h"
+#include "binary/symbols.h"
+#include "util/text.h"
+#include "util/version.h"
 
 struct entry {
     struct symbols symbols;

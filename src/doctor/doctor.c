@@ -1,7 +1,7 @@
 #include "doctor/doctor.h"
 
+#include "detect/python.h"
 #include "doctor/checks.h"
-#include "host/python.h"
 #include "os/file.h"
 #include "os/system.h"
 

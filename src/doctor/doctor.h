@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doctor/report.h"
-#include "plan/host.h"
+#include "model/host.h"
 
 struct doctor_request {
     struct strings targets;  /* existing programs, libraries or folders; none: the environment */

@@ -1,9 +1,9 @@
 #include "doctor/provider.h"
 
-#include "base/path.h"
+#include "catalog/soname.h"
 #include "doctor/checks.h"
-#include "loader/soname.h"
 #include "os/file.h"
+#include "util/path.h"
 
 static const char *shown(struct exam *exam, const struct object *object)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doctor/contents.h"
-#include "doctor/survey.h"
+#include "doctor/scan.h"
 
 /* The dependency has a provider, which may be damaged. */
 void provider_check(struct exam *exam, const struct survey *survey, struct contents *contents,

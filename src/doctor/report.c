@@ -1,6 +1,6 @@
 #include "doctor/report.h"
 
-#include "base/text.h"
+#include "util/text.h"
 
 static const char *const ids[] = {
     [FAULT_DRIVER_MISSING] = "driver-missing",

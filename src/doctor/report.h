@@ -1,7 +1,7 @@
 /* What doctor found, as plain data. */
 #pragma once
 
-#include "base/json.h"
+#include "util/json.h"
 
 /* Worst first, which is the order of a report. docs/doctor.md describes each. */
 enum fault {

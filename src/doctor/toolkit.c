@@ -1,10 +1,10 @@
 #include "doctor/toolkit.h"
 
-#include "base/path.h"
 #include "doctor/contents.h"
 #include "os/folder.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #define BANNER "Cuda compilation tools, release "
 

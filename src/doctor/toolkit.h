@@ -1,7 +1,7 @@
 /* A CUDA toolkit of any origin, known by its files. Nothing in it is run. */
 #pragma once
 
-#include "base/version.h"
+#include "util/version.h"
 
 struct toolkit {
     const char *nvcc, *root;

@@ -1,11 +1,11 @@
 #include "net/attempt.h"
 
-#include "base/program.h"
 #include "net/diagnosis.h"
 #include "net/pool.h"
 #include "net/query.h"
 #include "net/url.h"
 #include "os/system.h"
+#include "util/program.h"
 
 #include <curl/curl.h>
 #include <inttypes.h>

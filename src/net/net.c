@@ -1,10 +1,10 @@
 #include "net/net.h"
 
-#include "base/path.h"
 #include "net/query.h"
 #include "net/url.h"
 #include "os/file.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #include <curl/curl.h>
 #include <string.h>

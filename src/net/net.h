@@ -1,8 +1,8 @@
 /* The settings that every request shares. They are fixed before any thread starts. */
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "util/error.h"
+#include "util/vec.h"
 
 struct login {
     const char *origin, *user, *password;

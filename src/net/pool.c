@@ -1,8 +1,8 @@
 #include "net/pool.h"
 
-#include "base/text.h"
 #include "os/system.h"
 #include "os/thread.h"
+#include "util/text.h"
 
 #include <curl/curl.h>
 #include <limits.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 struct connection {
     void *multi; /* libcurl keeps the socket in a CURLM, which serves this server alone */

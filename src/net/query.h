@@ -1,7 +1,7 @@
 /* A source's query, such as "token=T", as a list of NAME=VALUE parameters. It may be a secret. */
 #pragma once
 
-#include "base/text.h"
+#include "util/text.h"
 
 /* Takes the query and any fragment off a URL, and returns the query's parameters. */
 struct strings query_split(struct arena *arena, const char **url);

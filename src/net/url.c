@@ -1,6 +1,6 @@
 #include "net/url.h"
 
-#include "base/path.h"
+#include "util/path.h"
 
 #include <curl/curl.h>
 #include <string.h>

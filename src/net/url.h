@@ -1,8 +1,8 @@
 /* Addresses. A folder on this machine is a file:// URL, so that every source reads alike. */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 /* Whether it is http:// or https://. */
 bool url_is_remote(const char *url);

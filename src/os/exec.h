@@ -1,8 +1,8 @@
 /* Becoming another program, and knowing which one started this. */
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "util/error.h"
+#include "util/vec.h"
 
 /*
  * Replaces this process, so that signals and the exit status are the program's own. It is looked

@@ -1,7 +1,7 @@
 #include "os/file.h"
 
-#include "base/path.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #include <errno.h>
 #include <limits.h>

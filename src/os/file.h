@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/sha256.h"
-#include "base/text.h"
+#include "util/error.h"
+#include "util/sha256.h"
+#include "util/text.h"
 
 #include <fcntl.h>
 

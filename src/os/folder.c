@@ -1,7 +1,7 @@
 #include "os/folder.h"
 
-#include "base/path.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Shared libraries that are opened at run time. None is ever closed: open them in a child. */
 #pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 MUST_CHECK bool library_open(const char *path, void **library, struct error *err);
 /* The same, but fails if one of the symbols that it uses is defined nowhere. */

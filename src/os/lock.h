@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 struct lock {
     bool held;

@@ -1,6 +1,6 @@
 #include "os/machine.h"
 
-#include "base/text.h"
+#include "util/text.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* What the kernel, the processor and the C library say about themselves. */
 #pragma once
 
-#include "base/vec.h"
+#include "util/vec.h"
 
 /* As `uname -m` prints it. */
 const char *machine_name(struct arena *arena);

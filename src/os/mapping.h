@@ -1,7 +1,7 @@
 /* A file's bytes in memory, of which only those that are looked at are read. */
 #pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 struct mapping {
     const unsigned char *bytes; /* null for an empty file */

@@ -1,6 +1,6 @@
 #include "os/memory.h"
 
-#include "base/macros.h"
+#include "util/macros.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 #include "os/process.h"
 
-#include "base/path.h"
 #include "os/file.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #include <errno.h>
 #include <poll.h>

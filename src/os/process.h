@@ -1,8 +1,8 @@
 /* Child processes, with their output captured and their time limited. */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "os/system.h"
 
-#include "base/path.h"
 #include "os/file.h"
+#include "util/path.h"
 
 #include <pwd.h>
 #include <sched.h>

@@ -1,8 +1,8 @@
 /* What the process knows of its surroundings: variables, time, processors, signals, terminal. */
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "util/error.h"
+#include "util/vec.h"
 
 #define NS_PER_SECOND INT64_C(1000000000)
 

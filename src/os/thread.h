@@ -1,7 +1,7 @@
 /* Threads, and a lock with its condition. */
 #pragma once
 
-#include "base/macros.h"
+#include "util/macros.h"
 
 #include <pthread.h>
 

@@ -1,10 +1,10 @@
 #include "prefix/activation.h"
 
 #include "activate/shells.h"
-#include "base/path.h"
-#include "loader/elf.h"
-#include "loader/forwarder.h"
+#include "binary/elf.h"
+#include "binary/forwarder.h"
 #include "prefix/linking.h"
+#include "util/path.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The files in a generation that activation uses. */
 #pragma once
 
-#include "prefix/recipe.h"
-#include "unpack/writer.h"
+#include "extract/writer.h"
+#include "prefix/receipt.h"
 
 /* Comes last, when the writer holds all of the toolkit. */
 MUST_CHECK bool activation_write(struct writer *writer, const struct recipe *recipe,

@@ -1,11 +1,11 @@
 #include "prefix/commit.h"
 
-#include "base/path.h"
+#include "cache/ownership.h"
 #include "os/folder.h"
 #include "os/system.h"
 #include "prefix/exposed.h"
 #include "prefix/links.h"
-#include "store/ownership.h"
+#include "util/path.h"
 
 #include <errno.h>
 #include <inttypes.h>

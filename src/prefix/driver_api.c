@@ -1,9 +1,9 @@
 #include "prefix/driver_api.h"
 
-#include "base/map.h"
-#include "base/path.h"
-#include "base/text.h"
 #include "os/mapping.h"
+#include "util/map.h"
+#include "util/path.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <string.h>

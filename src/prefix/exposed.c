@@ -1,9 +1,9 @@
 #include "prefix/exposed.h"
 
 #include "activate/rules.h"
-#include "base/path.h"
+#include "cache/ownership.h"
 #include "os/folder.h"
-#include "store/ownership.h"
+#include "util/path.h"
 
 static const char *link_for(struct arena *arena, const char *root, const char *library)
 {

@@ -1,8 +1,8 @@
 #include "prefix/generation.h"
 
-#include "base/path.h"
+#include "cache/ownership.h"
 #include "os/folder.h"
-#include "store/ownership.h"
+#include "util/path.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* One complete toolkit inside a prefix: a tree, with the recipe that it was built from. */
 #pragma once
 
-#include "prefix/recipe.h"
-#include "unpack/tree.h"
+#include "extract/tree.h"
+#include "prefix/receipt.h"
 
 struct generation {
     const char *folder; /* null if there is none */
@@ -39,6 +39,6 @@ const char *generation_private_file(struct arena *arena, const char *folder);
  */
 struct strings generation_carry(struct arena *arena, const char *folder, const char *successor);
 
-/* Removes it by the rule in store/ownership.h. `successor` may be null. */
+/* Removes it by the rule in cache/ownership.h. `successor` may be null. */
 MUST_CHECK bool generation_remove(struct arena *arena, const char *folder, const char *successor,
                                   const char *kept, struct strings *notes, struct error *err);

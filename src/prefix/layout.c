@@ -1,8 +1,8 @@
 #include "prefix/layout.h"
 
-#include "base/path.h"
-#include "base/text.h"
-#include "plan/component.h"
+#include "catalog/product.h"
+#include "util/path.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Where each file of an archive goes in a conventional toolkit, whichever kind of archive it is. */
 #pragma once
 
-#include "plan/catalog.h"
+#include "model/package.h"
 
 /* The path in the prefix for a path in the archive, or null if the prefix has no use for it. */
 const char *layout_place(struct arena *arena, const struct artifact *artifact, const char *path);

@@ -1,10 +1,10 @@
 #include "prefix/linking.h"
 
-#include "base/path.h"
-#include "loader/forwarder.h"
+#include "binary/forwarder.h"
 #include "os/file.h"
-#include "prefix/amend.h"
 #include "prefix/driver_api.h"
+#include "prefix/patch.h"
+#include "util/path.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "activate/rules.h"
-#include "prefix/recipe.h"
-#include "unpack/writer.h"
+#include "extract/writer.h"
+#include "prefix/receipt.h"
 
 /* Adds whichever of them the writer does not hold yet. */
 MUST_CHECK bool linking_write(struct writer *writer, const struct recipe *recipe,

@@ -1,8 +1,8 @@
 #include "prefix/links.h"
 
-#include "base/path.h"
+#include "cache/ownership.h"
 #include "os/folder.h"
-#include "store/ownership.h"
+#include "util/path.h"
 
 static const char *link_text(struct arena *arena, const char *name)
 {

@@ -1,10 +1,10 @@
 #include "prefix/prefix.h"
 
-#include "base/path.h"
+#include "cache/cache.h"
+#include "cache/ownership.h"
 #include "os/folder.h"
 #include "prefix/links.h"
-#include "store/ownership.h"
-#include "store/store.h"
+#include "util/path.h"
 
 static const struct marker marker = {"PREFIX.TAG", "The folder above is a prefix of cudafetch.\n"};
 

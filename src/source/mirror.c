@@ -1,8 +1,8 @@
 #include "source/mirror.h"
 
-#include "base/path.h"
+#include "model/lock.h"
 #include "net/url.h"
-#include "plan/lock.h"
+#include "util/path.h"
 
 enum {
     MIRROR_FORMAT = 1

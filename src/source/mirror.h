@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "plan/plan.h"
+#include "model/plan.h"
 #include "source/source.h"
 
 #define MIRROR_INDEX "cudafetch-mirror.json"

@@ -1,11 +1,11 @@
 #include "source/source.h"
 
+#include "catalog/releases.h"
 #include "net/url.h"
-#include "plan/tables.h"
-#include "source/conda.h"
+#include "source/conda/conda.h"
 #include "source/mirror.h"
-#include "source/redist.h"
-#include "source/wheels.h"
+#include "source/pypi/pypi.h"
+#include "source/redist/redist.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* A place that has toolkits. Every kind of source answers the same few questions. */
 #pragma once
 
-#include "plan/component.h"
-#include "source/index.h"
+#include "catalog/product.h"
+#include "source/metadata.h"
 
 struct source {
     struct arena *arena; /* holds all that the source returns */

@@ -1,11 +1,11 @@
 #include "verify/build.h"
 
-#include "base/embed.h"
-#include "base/path.h"
+#include "catalog/releases.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "os/system.h"
-#include "plan/tables.h"
+#include "util/embed.h"
+#include "util/path.h"
 
 #include <string.h>
 #include <sysexits.h>

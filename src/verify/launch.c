@@ -1,11 +1,11 @@
 #include "verify/launch.h"
 
-#include "base/path.h"
-#include "host/cuda.h"
-#include "host/probe.h"
+#include "detect/cuda.h"
+#include "detect/probe.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "util/path.h"
 #include "verify/build.h"
 
 /* The count is no multiple of the block, so that the kernel's bounds check matters. */

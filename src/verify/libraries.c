@@ -1,11 +1,11 @@
 #include "verify/libraries.h"
 
-#include "base/path.h"
-#include "loader/soname.h"
+#include "catalog/product.h"
+#include "catalog/releases.h"
+#include "catalog/soname.h"
 #include "os/file.h"
 #include "os/mapping.h"
-#include "plan/component.h"
-#include "plan/tables.h"
+#include "util/path.h"
 #include "verify/load.h"
 
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "verify/load.h"
 
-#include "base/path.h"
-#include "loader/soname.h"
+#include "catalog/soname.h"
 #include "os/file.h"
 #include "os/library.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Proves that a toolkit works, one thing at a time. What was not tried is never called passed. */
 #pragma once
 
-#include "base/error.h"
-#include "plan/plan.h"
+#include "model/plan.h"
+#include "util/error.h"
 
 enum outcome {
     OUTCOME_SKIPPED,

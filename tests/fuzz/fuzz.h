@@ -1,7 +1,7 @@
 /* What every fuzz target has. */
 #pragma once
 
-#include "base/arena.h"
+#include "util/arena.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* Any bytes as an archive. Whatever they are, nothing may be written or lead outside the tree. */
 #include "fuzz.h"
 
-#include "base/path.h"
+#include "extract/extract.h"
 #include "os/folder.h"
-#include "unpack/unpack.h"
+#include "util/path.h"
 
 #include <string.h>
 

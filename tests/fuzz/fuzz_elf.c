@@ -1,8 +1,8 @@
 /* The ELF readers, on any bytes. */
 #include "fuzz.h"
 
-#include "loader/elf.h"
-#include "loader/symbols.h"
+#include "binary/elf.h"
+#include "binary/symbols.h"
 
 /* Reads the text to its end, so that the sanitizer sees one that runs out of the file. */
 static void check_text(const char *text, size_t size)

@@ -1,7 +1,7 @@
 /* The reader of host files: what it accepts, it writes and reads again unchanged. */
 #include "fuzz.h"
 
-#include "host/file.h"
+#include "detect/host_json.h"
 
 #include <string.h>
 

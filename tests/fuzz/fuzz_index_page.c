@@ -1,6 +1,6 @@
 /* The reader of a wheel index's pages: each wheel has a plain name and a printable address. */
-#include "base/text.h"
-#include "source/simple.h"
+#include "source/pypi/simple.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 

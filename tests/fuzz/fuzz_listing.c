@@ -1,5 +1,5 @@
 /* The reader of folder listings: each label that it finds is a plain part of a file's name. */
-#include "source/manifest.h"
+#include "source/redist/manifest.h"
 
 #include <stdlib.h>
 

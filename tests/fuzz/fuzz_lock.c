@@ -3,8 +3,8 @@
  */
 #include "fuzz.h"
 
-#include "plan/lock.h"
-#include "prefix/recipe.h"
+#include "model/lock.h"
+#include "prefix/receipt.h"
 
 #include <string.h>
 

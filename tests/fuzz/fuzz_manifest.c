@@ -1,6 +1,6 @@
 /* The reader of NVIDIA's manifests: every archive that it accepts can be locked and read back. */
-#include "plan/lock.h"
-#include "source/manifest.h"
+#include "model/lock.h"
+#include "source/redist/manifest.h"
 
 #include <stdlib.h>
 

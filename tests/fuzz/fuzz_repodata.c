@@ -2,8 +2,8 @@
  * The reader of repodata: where the input is cut makes no difference, an extract reads back the
  * same, and choosing among any packages is safe.
  */
-#include "source/channel.h"
-#include "source/holding.h"
+#include "source/conda/channel.h"
+#include "source/conda/names.h"
 
 #include <stdlib.h>
 #include <string.h>

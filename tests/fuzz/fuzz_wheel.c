@@ -1,6 +1,6 @@
 /* The readers of wheels' names and of the pins in their metadata. */
-#include "base/text.h"
-#include "source/wheel.h"
+#include "source/pypi/wheel.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 

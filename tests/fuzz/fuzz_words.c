@@ -1,11 +1,11 @@
 /* The readers of short texts: what users type, URLs, host_config.h, and a tree's index. */
 #include "fuzz.h"
 
-#include "base/path.h"
+#include "extract/tree.h"
 #include "net/url.h"
-#include "plan/compiler.h"
-#include "plan/resolve.h"
-#include "unpack/tree.h"
+#include "solver/compiler.h"
+#include "solver/release.h"
+#include "util/path.h"
 
 static void read_request(struct arena *arena, const char *text)
 {

@@ -120,7 +120,7 @@ def pixi(cudafetch, toolkit, channel):
 
 
 def test_each_toolkit_package_asks_for_a_gcc_that_its_nvcc_accepts(channel):
-    table = (CHECKOUT / "src/plan/tables.c").read_text()
+    table = (CHECKOUT / "src/catalog/releases.c").read_text()
     rows = re.findall(r'\{(\d+), (\d+), \d+, \d+, "[\d.]+", \{(\d+),', table)
     newest = {f"{major}.{minor}": int(gcc) for major, minor, gcc in rows} | {"11.4": 10, "11.5": 10}
     packages = json.loads((channel / "noarch/repodata.json").read_text())["packages.conda"]

@@ -1,12 +1,12 @@
 #include "unit.h"
 
-#include "base/json.h"
-#include "base/map.h"
-#include "base/path.h"
-#include "base/sha256.h"
-#include "base/text.h"
-#include "base/version.h"
 #include "os/thread.h"
+#include "util/json.h"
+#include "util/map.h"
+#include "util/path.h"
+#include "util/sha256.h"
+#include "util/text.h"
+#include "util/version.h"
 
 #include <string.h>
 

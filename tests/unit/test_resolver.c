@@ -11,8 +11,8 @@
 #include "unit.h"
 
 #include "os/folder.h"
-#include "plan/compiler.h"
-#include "plan/resolve.h"
+#include "solver/compiler.h"
+#include "solver/release.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Random hosts and requests, against the rules as they are written out afresh here. */
 #include "unit.h"
 
-#include "plan/compiler.h"
-#include "plan/resolve.h"
+#include "solver/compiler.h"
+#include "solver/release.h"
 
 enum {
     ROUNDS = 20000

@@ -1,5 +1,5 @@
+#include "catalog/soname.h"
 #include "doctor/report.h"
-#include "loader/soname.h"
 
 #include <setjmp.h>
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "source/conda/match_spec.h"
 #include "source/source.h"
-#include "source/spec.h"
 
 static struct arena arena;
 

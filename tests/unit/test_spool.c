@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "fetch/part_file.h"
 #include "os/folder.h"
-#include "store/spool.h"
 
 #include <stdlib.h>
 #include <string.h>

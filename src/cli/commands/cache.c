@@ -1,9 +1,9 @@
-#include "base/path.h"
+#include "cache/gc.h"
 #include "cli/report.h"
 #include "cli/unused.h"
-#include "host/detect.h"
-#include "install/places.h"
-#include "store/upkeep.h"
+#include "detect/detect.h"
+#include "ops/locate.h"
+#include "util/path.h"
 
 static bool show_info(struct cli *cli, struct session *session, struct error *err)
 {

@@ -1,10 +1,10 @@
-#include "host/detect.h"
+#include "detect/detect.h"
 
 #include "cli/cli.h"
-#include "host/file.h"
+#include "detect/host_json.h"
 #include "os/system.h"
-#include "plan/compiler.h"
-#include "plan/verdict.h"
+#include "solver/compiler.h"
+#include "solver/constraints.h"
 
 static void show(const struct cli *cli, const char *label, const char *text)
 {

@@ -1,15 +1,15 @@
 #include "doctor/doctor.h"
 
-#include "base/path.h"
 #include "cli/cli.h"
 #include "cli/report.h"
-#include "doctor/mend.h"
-#include "host/detect.h"
-#include "host/file.h"
-#include "install/activated.h"
-#include "install/places.h"
+#include "detect/detect.h"
+#include "detect/host_json.h"
+#include "doctor/fix.h"
+#include "ops/activated.h"
+#include "ops/locate.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "util/path.h"
 
 #include <stdio.h>
 

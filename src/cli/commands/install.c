@@ -1,12 +1,12 @@
-#include "install/install.h"
+#include "ops/install.h"
 
 #include "activate/shells.h"
 #include "cli/report.h"
-#include "host/detect.h"
+#include "detect/detect.h"
 #include "net/url.h"
 #include "os/exec.h"
 #include "os/system.h"
-#include "plan/compiler.h"
+#include "solver/compiler.h"
 
 static void show_plan(const struct cli *cli, const struct recipe *recipe)
 {

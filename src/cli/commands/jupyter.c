@@ -1,10 +1,10 @@
-#include "base/path.h"
 #include "cli/report.h"
-#include "host/detect.h"
-#include "host/python.h"
-#include "install/places.h"
+#include "detect/detect.h"
+#include "detect/python.h"
+#include "integrate/hooks.h"
+#include "ops/locate.h"
 #include "os/process.h"
-#include "prefix/hooks.h"
+#include "util/path.h"
 
 /* The Python whose kernels Jupyter would see first. */
 static const char *jupyter_root(const struct session *session)

@@ -1,10 +1,10 @@
 #include "cli/report.h"
 #include "cli/unused.h"
-#include "host/detect.h"
-#include "install/places.h"
-#include "install/planner.h"
-#include "plan/compiler.h"
-#include "plan/verdict.h"
+#include "detect/detect.h"
+#include "ops/locate.h"
+#include "ops/planner.h"
+#include "solver/compiler.h"
+#include "solver/constraints.h"
 
 /* Why the release cannot be installed here, or null. */
 static const char *obstacle(const struct session *session, struct release release,

@@ -1,10 +1,10 @@
-#include "plan/lock.h"
+#include "model/lock.h"
 
+#include "cache/ownership.h"
 #include "cli/report.h"
-#include "host/detect.h"
-#include "install/places.h"
-#include "install/planner.h"
-#include "store/ownership.h"
+#include "detect/detect.h"
+#include "ops/locate.h"
+#include "ops/planner.h"
 
 /* Any other file may have been named by mistake, or hold a half-done merge or a user's remarks. */
 static bool is_plain_lock(struct arena *arena, const char *path)

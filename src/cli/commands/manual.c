@@ -1,8 +1,8 @@
 /* The man page, in roff, from the tables that --help reads. */
-#include "base/embed.h"
-#include "base/program.h"
+#include "catalog/product.h"
 #include "cli/cli.h"
-#include "plan/component.h"
+#include "util/embed.h"
+#include "util/program.h"
 
 EMBED(page_template, "src/cli/commands/manual.roff");
 

@@ -1,9 +1,9 @@
+#include "ops/mirror.h"
 #include "cli/report.h"
 #include "cli/unused.h"
-#include "host/detect.h"
-#include "install/mirroring.h"
-#include "install/places.h"
-#include "install/planner.h"
+#include "detect/detect.h"
+#include "ops/locate.h"
+#include "ops/planner.h"
 
 static bool plan_each(struct cli *cli, struct session *session, struct plans *plans,
                       struct error *err)

@@ -1,9 +1,9 @@
 #include "cli/report.h"
-#include "host/detect.h"
-#include "install/places.h"
-#include "plan/compiler.h"
-#include "plan/resolve.h"
-#include "plan/verdict.h"
+#include "detect/detect.h"
+#include "ops/locate.h"
+#include "solver/compiler.h"
+#include "solver/constraints.h"
+#include "solver/release.h"
 
 static void show_host(const struct cli *cli, const struct host *host)
 {

@@ -1,9 +1,9 @@
 #include "cli/report.h"
-#include "host/detect.h"
-#include "install/places.h"
+#include "detect/detect.h"
+#include "integrate/hooks.h"
+#include "ops/locate.h"
 #include "os/folder.h"
 #include "prefix/commit.h"
-#include "prefix/hooks.h"
 
 /* A prefix that a killed first install left has no toolkit, and is ours to remove all the same. */
 static bool open_prefix(const struct session *session, struct prefix *prefix, struct error *err)

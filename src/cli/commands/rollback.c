@@ -1,7 +1,7 @@
 #include "cli/report.h"
-#include "host/detect.h"
-#include "install/install.h"
-#include "install/places.h"
+#include "detect/detect.h"
+#include "ops/install.h"
+#include "ops/locate.h"
 #include "prefix/commit.h"
 
 static bool run(struct cli *cli, struct error *err)

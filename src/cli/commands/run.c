@@ -1,7 +1,7 @@
 #include "cli/cli.h"
-#include "host/detect.h"
-#include "install/activated.h"
-#include "install/places.h"
+#include "detect/detect.h"
+#include "ops/activated.h"
+#include "ops/locate.h"
 #include "os/exec.h"
 #include "os/system.h"
 

@@ -1,9 +1,9 @@
+#include "ops/verify.h"
 #include "cli/report.h"
-#include "host/detect.h"
-#include "install/install.h"
-#include "install/places.h"
-#include "install/verifying.h"
-#include "plan/verdict.h"
+#include "detect/detect.h"
+#include "ops/install.h"
+#include "ops/locate.h"
+#include "solver/constraints.h"
 
 /* A node that cannot run the shared prefix must not pass for one that merely has no GPU. */
 static bool check_host(const struct session *session, const struct recipe *recipe,

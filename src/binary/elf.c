@@ -1,0 +1,134 @@
+#include "binary/elf.h"
+
+#include "binary/image.h"
+#include "os/file.h"
+#include "os/mapping.h"
+
+#include <limits.h>
+
+enum {
+    MAX_VERSIONS = 4096,
+    MAX_SEARCH_PATH = 256 * 1024 /* Bazel and Spack write run paths of many kilobytes */
+};
+
+/* Copies a string out of the file. Returns false if it is absent or absurdly long. */
+static bool keep(struct arena *arena, const char **text, size_t limit)
+{
+    if (!*text || strnlen(*text, limit) == limit)
+        return false;
+    *text = arena_strdup(arena, *text);
+    return true;
+}
+
+static bool read_optional(struct arena *arena, const struct image *image, int64_t tag,
+                          const char **text)
+{
+    uint64_t offset;
+
+    if (!image_tag(image, tag, &offset))
+        return true;
+    *text = image_text(image, offset);
+    return keep(arena, text, MAX_SEARCH_PATH);
+}
+
+static bool read_needed(struct arena *arena, const struct image *image, struct strings *needed)
+{
+    Elf64_Dyn entry;
+
+    for (size_t i = 0; span_item(image->dynamic, i, &entry) && entry.d_tag != DT_NULL; i++) {
+        if (entry.d_tag != DT_NEEDED)
+            continue;
+
+        const char *name = image_text(image, entry.d_un.d_val);
+        if (!keep(arena, &name, PATH_MAX))
+            return false;
+        strings_push(arena, needed, name);
+    }
+    return true;
+}
+
+static bool read_needs(struct arena *arena, const struct image *image, struct elf_needs *needs)
+{
+    if (!image_needs(arena, image, needs))
+        return false;
+    vec_each (need, needs)
+        if (!keep(arena, &need->library, PATH_MAX) || !keep(arena, &need->version, PATH_MAX))
+            return false;
+    return true;
+}
+
+static bool read_versions(struct arena *arena, const struct image *image, struct strings *versions)
+{
+    struct span table = image_table(image, DT_VERDEF);
+    Elf64_Verdef entry;
+    Elf64_Verdaux first;
+
+    if (table.size == 0)
+        return true;
+    for (; span_read(table, 0, &entry) && span_read(table, entry.vd_aux, &first);
+         table = span_from(table, entry.vd_next)) {
+        const char *name = image_text(image, first.vda_name);
+
+        if (versions->count == MAX_VERSIONS || !keep(arena, &name, PATH_MAX))
+            return false;
+        strings_push(arena, versions, name);
+        if (entry.vd_next == 0)
+            return true;
+    }
+    return false;
+}
+
+struct elf elf_parse(struct arena *arena, struct span file)
+{
+    struct image image;
+    struct elf elf = {.state = image_open(&image, file)};
+    uint64_t flags;
+
+    if (elf.state != ELF_USABLE)
+        return elf;
+    if (!read_optional(arena, &image, DT_SONAME, &elf.soname) ||
+        !read_optional(arena, &image, DT_RPATH, &elf.rpath) ||
+        !read_optional(arena, &image, DT_RUNPATH, &elf.runpath) ||
+        !read_needed(arena, &image, &elf.needed) || !read_needs(arena, &image, &elf.needs) ||
+        !read_versions(arena, &image, &elf.versions))
+        return (struct elf){.state = ELF_DAMAGED};
+    elf.program = image.program;
+    elf.no_system_folders = image_tag(&image, DT_FLAGS_1, &flags) && (flags & DF_1_NODEFLIB);
+    return elf;
+}
+
+struct elf elf_read(struct arena *arena, const char *path)
+{
+    AUTO(mapping) struct mapping file = {0};
+    enum file_type type = file_info(path).type;
+    struct error ignored;
+
+    if (type != FILE_REGULAR)
+        return (struct elf){.state = type == FILE_ABSENT ? ELF_ABSENT : ELF_NOT_ELF};
+    if (!mapping_open(&file, path, &ignored))
+        return (struct elf){.state = ELF_UNREADABLE};
+    return elf_parse(arena, (struct span){file.bytes, file.size});
+}
+
+const char *elf_state_text(enum elf_state state)
+{
+    static const char *const texts[] = {
+        [ELF_ABSENT] = "absent",
+        [ELF_USABLE] = "usable",
+        [ELF_UNREADABLE] = "not readable",
+        [ELF_EMPTY] = "empty",
+        [ELF_NOT_ELF] = "not an ELF file",
+        [ELF_NOT_LOADABLE] = "neither a program nor a library",
+        [ELF_DAMAGED] = "damaged or cut short",
+        [ELF_32_BIT] = "a 32-bit file",
+        [ELF_FOREIGN] = "built for another processor",
+    };
+
+    return texts[state];
+}
+
+bool elf_is_skipped(enum elf_state state)
+{
+    return state == ELF_ABSENT || state == ELF_UNREADABLE || state == ELF_32_BIT ||
+           state == ELF_FOREIGN;
+}

@@ -1,0 +1,158 @@
+#include "binary/image.h"
+
+#if defined(__x86_64__)
+#define OWN_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define OWN_MACHINE EM_AARCH64
+#elif defined(__powerpc64__)
+#define OWN_MACHINE EM_PPC64
+#else
+#error "CUDA does not exist for this processor"
+#endif
+
+enum {
+    MAX_DYNAMIC_ENTRIES = 4096,
+    MAX_NEEDS = 4096
+};
+
+static enum elf_state check_header(struct span file, Elf64_Ehdr *header)
+{
+    if (file.size == 0)
+        return ELF_EMPTY;
+    if (file.size < SELFMAG || memcmp(file.bytes, ELFMAG, SELFMAG) != 0)
+        return ELF_NOT_ELF;
+    if (!span_read(file, 0, header))
+        return ELF_DAMAGED;
+    if (header->e_ident[EI_CLASS] == ELFCLASS32)
+        return ELF_32_BIT;
+    if (header->e_machine != OWN_MACHINE)
+        return ELF_FOREIGN;
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+        return ELF_DAMAGED;
+    if (header->e_type != ET_DYN && header->e_type != ET_EXEC)
+        return ELF_NOT_LOADABLE;
+    return header->e_phentsize == sizeof(Elf64_Phdr) ? ELF_USABLE : ELF_DAMAGED;
+}
+
+static struct span at_address(const struct image *image, uint64_t address)
+{
+    Elf64_Phdr segment;
+
+    for (size_t i = 0; span_item(image->segments, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && address >= segment.p_vaddr &&
+            address - segment.p_vaddr < segment.p_filesz)
+            return span_from(span_part(image->file, segment.p_offset, segment.p_filesz),
+                             address - segment.p_vaddr);
+    return (struct span){0};
+}
+
+static enum elf_state read_segments(struct image *image)
+{
+    Elf64_Phdr segment;
+    Elf64_Phdr dynamic = {0};
+
+    for (size_t i = 0; span_item(image->segments, i, &segment); i++) {
+        /* The loader maps a file that was cut short, and the program then dies of SIGBUS. */
+        if (segment.p_type == PT_LOAD &&
+            span_part(image->file, segment.p_offset, segment.p_filesz).size != segment.p_filesz)
+            return ELF_DAMAGED;
+        if (segment.p_type == PT_DYNAMIC)
+            dynamic = segment;
+    }
+    if (dynamic.p_type != PT_DYNAMIC)
+        return image->program ? ELF_USABLE : ELF_DAMAGED;
+    if (dynamic.p_filesz == 0)
+        return ELF_NOT_LOADABLE; /* a file of debugging information */
+    image->dynamic = span_part(at_address(image, dynamic.p_vaddr), 0,
+                               LESSER(dynamic.p_filesz, MAX_DYNAMIC_ENTRIES * sizeof(Elf64_Dyn)));
+    return image->dynamic.size ? ELF_USABLE : ELF_DAMAGED;
+}
+
+enum elf_state image_open(struct image *image, struct span file)
+{
+    Elf64_Ehdr header;
+    enum elf_state state = check_header(file, &header);
+    uint64_t value;
+
+    if (state != ELF_USABLE)
+        return state;
+    *image = (struct image){
+        .file = file,
+        .segments = span_part(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)),
+        .program = header.e_type == ET_EXEC,
+    };
+    if (image->segments.size != header.e_phnum * sizeof(Elf64_Phdr))
+        return ELF_DAMAGED;
+    state = read_segments(image);
+    if (image_tag(image, DT_FLAGS_1, &value) && (value & DF_1_PIE))
+        image->program = true;
+    if (image_tag(image, DT_STRSZ, &value))
+        image->strings = span_part(image_table(image, DT_STRTAB), 0, value);
+    /* With a terminator at the end, every offset inside the table is a whole string. */
+    while (image->strings.size > 0 && image->strings.bytes[image->strings.size - 1] != 0)
+        image->strings.size--;
+    return state;
+}
+
+bool image_tag(const struct image *image, int64_t tag, uint64_t *value)
+{
+    Elf64_Dyn entry;
+    bool found = false;
+
+    /* As in the loader, the last entry counts. */
+    for (size_t i = 0; span_item(image->dynamic, i, &entry) && entry.d_tag != DT_NULL; i++) {
+        if (entry.d_tag == tag) {
+            *value = entry.d_un.d_val;
+            found = true;
+        }
+    }
+    return found;
+}
+
+struct span image_table(const struct image *image, int64_t tag)
+{
+    uint64_t address;
+
+    return image_tag(image, tag, &address) ? at_address(image, address) : (struct span){0};
+}
+
+const char *image_text(const struct image *image, uint64_t offset)
+{
+    return offset < image->strings.size ? (const char *)image->strings.bytes + offset : NULL;
+}
+
+static bool read_needs_of(struct arena *arena, const struct image *image, const char *library,
+                          struct span entries, struct elf_needs *needs)
+{
+    Elf64_Vernaux entry;
+
+    for (; span_read(entries, 0, &entry); entries = span_from(entries, entry.vna_next)) {
+        const char *version = image_text(image, entry.vna_name);
+
+        if (!library || !version || needs->count == MAX_NEEDS)
+            return false;
+        vec_push(arena, needs,
+                 (struct elf_need){library, version, entry.vna_other,
+                                   .weak = entry.vna_flags & VER_FLG_WEAK});
+        if (entry.vna_next == 0)
+            return true;
+    }
+    return false;
+}
+
+bool image_needs(struct arena *arena, const struct image *image, struct elf_needs *needs)
+{
+    struct span table = image_table(image, DT_VERNEED);
+    Elf64_Verneed entry;
+
+    if (table.size == 0)
+        return true;
+    for (; span_read(table, 0, &entry); table = span_from(table, entry.vn_next)) {
+        if (!read_needs_of(arena, image, image_text(image, entry.vn_file),
+                           span_from(table, entry.vn_aux), needs))
+            return false;
+        if (entry.vn_next == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,31 @@
+/* What the loader would do with a program or a library: all the files that it would bring in. */
+#pragma once
+
+#include "binary/search.h"
+
+/* One DT_NEEDED entry, and what answers it. */
+struct dependency {
+    const struct object *requester;
+    const char *name;
+    const struct object *provider; /* null if none is found; it may be damaged */
+};
+
+/* One process. Unlike the loader it goes on after a failure, and so finds every one. */
+struct link {
+    struct loader *loader;
+    struct objects objects; /* the usable ones, in the order of loading */
+    struct {
+        VEC(struct dependency);
+    } dependencies;
+    struct map names; /* what each loaded object answers to */
+    size_t finished;  /* the objects whose dependencies have been followed */
+};
+
+/* A process that holds what LD_PRELOAD names. Its first load stands for the program. */
+struct link link_new(struct loader *loader);
+/* Loads a file and, breadth first, all that it needs. Returns the object that stands for it. */
+const struct object *link_load(struct link *link, const struct object *object);
+/* As dlopen(name) in the requester's code. Returns null if nothing is found. */
+const struct object *link_open(struct link *link, const char *name, const struct object *requester);
+/* The first symbol version that a dependency's provider should define and does not, or null. */
+const char *link_missing_version(const struct dependency *dependency);

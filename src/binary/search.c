@@ -1,0 +1,266 @@
+#include "binary/search.h"
+
+#include "os/file.h"
+#include "os/machine.h"
+#include "os/system.h"
+#include "util/path.h"
+
+#include <ctype.h>
+
+struct search {
+    struct loader *loader;
+    const char *name;
+    const struct object *requester;
+    bool exhaustive, done;
+    struct objects found;
+};
+
+/* An empty entry means the current folder, but an empty list has no entries. */
+static struct strings split_folders(struct arena *arena, const char *list, const char *separators)
+{
+    struct strings folders = {0};
+
+    if (!list || !*list)
+        return folders;
+    for (size_t length;; list += length + 1) {
+        length = strcspn(list, separators);
+        strings_push(arena, &folders, length ? arena_strndup(arena, list, length) : ".");
+        if (!list[length])
+            return folders;
+    }
+}
+
+/* These are compiled into the loader: Debian's family has the first set, and others the second. */
+static struct strings system_folders(struct arena *arena)
+{
+    const char *multiarch = arena_printf(arena, "/lib/%s-linux-gnu", machine_name(arena));
+    const char *list = file_exists(path_join(arena, multiarch, "libc.so.6"))
+                           ? arena_printf(arena, "%s:/usr%s:/lib:/usr/lib", multiarch, multiarch)
+                           : "/lib64:/usr/lib64";
+
+    return split_folders(arena, list, ":");
+}
+
+struct loader loader_new(struct arena *arena, const struct strings *environment)
+{
+    return (struct loader){
+        .arena = arena,
+        .library_path = split_folders(arena, env_lookup(environment, "LD_LIBRARY_PATH"), ":;"),
+        .preloads = strings_split(arena, env_lookup(environment, "LD_PRELOAD"), ": "),
+        .cache = loader_cache_read(arena),
+        .system_folders = system_folders(arena),
+        .levels = machine_levels(arena),
+    };
+}
+
+static const struct elf *read_once(struct loader *loader, const char *path)
+{
+    static const struct elf absent = {.state = ELF_ABSENT};
+    const struct elf *known = map_get(&loader->files, path);
+
+    if (known)
+        return known;
+
+    /* All the names of a file share one record, by which it is known when it is met again. */
+    struct file_info info = file_info(path);
+    if (info.type == FILE_ABSENT) {
+        known = &absent;
+    } else {
+        const char *identity =
+            arena_printf(loader->arena, "\n%llx:%llx", (unsigned long long)info.device,
+                         (unsigned long long)info.inode);
+
+        known = map_get(&loader->files, identity);
+        if (!known) {
+            struct elf *elf = arena_new(loader->arena, struct elf);
+
+            *elf = elf_read(loader->arena, path);
+            map_put(loader->arena, &loader->files, identity, known = elf);
+        }
+    }
+    map_put(loader->arena, &loader->files, arena_strdup(loader->arena, path), known);
+    return known;
+}
+
+struct object *loader_open(struct loader *loader, const char *path)
+{
+    struct object *object = arena_new(loader->arena, struct object);
+
+    *object = (struct object){.path = path, .elf = read_once(loader, path)};
+    return object;
+}
+
+static void try_file(struct search *search, const char *path, enum route route,
+                     const struct object *owner)
+{
+    struct arena *arena = search->loader->arena;
+
+    if (search->done || read_once(search->loader, path)->state == ELF_ABSENT)
+        return;
+
+    struct object *object = loader_open(search->loader, arena_strdup(arena, path));
+    object->route = route;
+    object->requester = search->requester;
+    object->owner = owner;
+    vec_push(arena, &search->found, object);
+    search->done = !search->exhaustive && !elf_is_skipped(object->elf->state);
+}
+
+/* A library's origin is the folder that it was opened in; a program's has its links resolved. */
+static const char *origin_of(struct arena *arena, const struct object *object)
+{
+    const char *real = object->elf->program ? file_resolve(arena, object->path) : NULL;
+    const char *folder = path_parent(arena, real ? real : object->path);
+
+    return *folder ? folder : ".";
+}
+
+/* What follows $NAME or ${NAME} at the start of the text, or null. */
+static const char *after_token(const char *text, const char *name)
+{
+    bool braced = text[0] == '$' && text[1] == '{';
+    const char *rest = *text == '$' ? text_after(text + 1 + braced, name) : NULL;
+
+    if (!rest || braced)
+        return rest ? text_after(rest, "}") : NULL;
+    return isalnum((unsigned char)*rest) || *rest == '_' ? NULL : rest;
+}
+
+static const char *expand(struct arena *arena, const struct loader *loader, const char *text,
+                          const struct object *owner)
+{
+    if (!strchr(text, '$'))
+        return text;
+
+    struct buffer expanded = buffer_new(arena);
+    for (const char *rest; *text; text = rest) {
+        if (owner && (rest = after_token(text, "ORIGIN"))) {
+            buffer_add(&expanded, origin_of(arena, owner));
+        } else if ((rest = after_token(text, "LIB"))) {
+            buffer_add(&expanded, loader->system_folders.items[0] + 1);
+        } else if ((rest = after_token(text, "PLATFORM"))) {
+            buffer_add(&expanded, machine_name(arena));
+        } else {
+            buffer_add_bytes(&expanded, text, 1);
+            rest = text + 1;
+        }
+    }
+    return expanded.text;
+}
+
+static void try_folders(struct search *search, const struct strings *folders, enum route route,
+                        const struct object *owner)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    for (size_t i = 0; i < folders->count && !search->done; i++) {
+        const char *folder = expand(&scratch, search->loader, folders->items[i], owner);
+        const char *tuned = path_join(&scratch, folder, "glibc-hwcaps");
+
+        if (read_once(search->loader, tuned)->state != ELF_ABSENT)
+            vec_each (level, &search->loader->levels)
+                try_file(search, arena_printf(&scratch, "%s/%s/%s", tuned, *level, search->name),
+                         route, owner);
+        try_file(search, path_join(&scratch, folder, search->name), route, owner);
+    }
+}
+
+static void try_run_path(struct search *search, const char *list, enum route route,
+                         const struct object *owner)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct strings folders = split_folders(&scratch, list, ":");
+
+    try_folders(search, &folders, route, owner);
+}
+
+static bool in_system_folder(const struct loader *loader, const char *path)
+{
+    vec_each (folder, &loader->system_folders)
+        if (path_below(path, *folder))
+            return true;
+    return false;
+}
+
+/* The loader takes one entry from its cache, and does not try the next if that file has gone. */
+static void try_cache(struct search *search, bool with_system)
+{
+    const struct loader *loader = search->loader;
+
+    for (size_t i = 0; i <= loader->levels.count && !search->done; i++) {
+        const char *level = i < loader->levels.count ? loader->levels.items[i] : NULL;
+
+        vec_each (entry, &loader->cache) {
+            if (strcmp(entry->name, search->name) != 0 || !text_equal(entry->level, level))
+                continue;
+            if (with_system || !in_system_folder(loader, entry->path))
+                try_file(search, entry->path, ROUTE_CACHE, NULL);
+
+            enum elf_state state = read_once(search->loader, entry->path)->state;
+            if (!search->exhaustive && state != ELF_32_BIT && state != ELF_FOREIGN)
+                return;
+        }
+    }
+}
+
+static void run(struct search *search)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const struct object *requester = search->requester;
+    const char *runpath = requester ? requester->elf->runpath : NULL;
+    bool with_system = !requester || !requester->elf->no_system_folders;
+
+    if (strchr(search->name, '/')) {
+        try_file(search, expand(&scratch, search->loader, search->name, requester), ROUTE_PATH,
+                 NULL);
+        return;
+    }
+    /* An RPATH serves a file's dependencies too. A RUNPATH does not, and switches RPATHs off. */
+    for (const struct object *owner = requester; owner && !runpath; owner = owner->requester)
+        if (!owner->elf->runpath)
+            try_run_path(search, owner->elf->rpath, ROUTE_RPATH, owner);
+    try_folders(search, &search->loader->library_path, ROUTE_LIBRARY_PATH, NULL);
+    try_run_path(search, runpath, ROUTE_RUNPATH, requester);
+    try_cache(search, with_system);
+    if (with_system)
+        try_folders(search, &search->loader->system_folders, ROUTE_SYSTEM, NULL);
+}
+
+struct objects loader_candidates(struct loader *loader, const char *name,
+                                 const struct object *requester)
+{
+    struct search search = {loader, name, requester, .exhaustive = true};
+
+    run(&search);
+    return search.found;
+}
+
+const struct object *loader_find(struct loader *loader, const char *name,
+                                 const struct object *requester)
+{
+    struct search search = {loader, name, requester};
+
+    run(&search);
+    return search.done ? search.found.items[search.found.count - 1] : NULL;
+}
+
+const char *loader_route_text(struct arena *arena, const struct object *object)
+{
+    static const char *const texts[] = {
+        [ROUTE_PATH] = "its path",
+        [ROUTE_PRELOAD] = "LD_PRELOAD",
+        [ROUTE_RPATH] = "RPATH",
+        [ROUTE_LIBRARY_PATH] = "LD_LIBRARY_PATH",
+        [ROUTE_RUNPATH] = "RUNPATH",
+        [ROUTE_CACHE] = "the loader cache",
+        [ROUTE_SYSTEM] = "a system folder",
+    };
+    const char *text = texts[object->route];
+    const char *origin = object->route == ROUTE_CACHE
+                             ? loader_cache_origin(arena, path_parent(arena, object->path))
+                             : NULL;
+
+    if (object->owner)
+        return arena_printf(arena, "the %s of %s", text, path_name(object->owner->path));
+    return origin ? arena_printf(arena, "%s (%s)", text, origin) : text;
+}

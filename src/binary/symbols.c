@@ -1,0 +1,87 @@
+#include "binary/symbols.h"
+
+#include "binary/image.h"
+
+/* The table's length is recorded nowhere: it ends with the last chain of its hash table. */
+static uint64_t count_by_gnu_hash(struct span table)
+{
+    struct {
+        uint32_t buckets, first_symbol, filter_words, filter_shift;
+    } header;
+    uint32_t word;
+    uint64_t last = 0;
+
+    if (!span_read(table, 0, &header))
+        return 0;
+
+    struct span buckets = span_from(table, sizeof header + header.filter_words * sizeof(uint64_t));
+    struct span chains = span_from(buckets, header.buckets * sizeof word);
+    for (uint32_t i = 0; i < header.buckets && span_item(buckets, i, &word); i++)
+        last = GREATER(last, word);
+    if (last < header.first_symbol)
+        return header.first_symbol;
+    while (span_item(chains, last - header.first_symbol, &word) && !(word & 1))
+        last++;
+    return last + 1;
+}
+
+static uint64_t count_symbols(const struct image *image)
+{
+    uint32_t chains;
+
+    return span_item(image_table(image, DT_HASH), 1, &chains)
+               ? chains
+               : count_by_gnu_hash(image_table(image, DT_GNU_HASH));
+}
+
+/* A table from the index of each needed version to the library that should define it. */
+static const char **libraries_by_index(struct arena *arena, const struct image *image,
+                                       size_t *count)
+{
+    struct elf_needs needs = {0};
+
+    if (!image_needs(arena, image, &needs))
+        needs.count = 0;
+    *count = 1;
+    vec_each (need, &needs)
+        *count = GREATER(*count, need->index + 1);
+
+    const char **libraries = arena_alloc(arena, *count, sizeof *libraries);
+    vec_each (need, &needs)
+        libraries[need->index] = need->library;
+    return libraries;
+}
+
+struct symbols symbols_parse(struct arena *arena, struct span file)
+{
+    struct symbols symbols = {0};
+    struct image image;
+    Elf64_Sym symbol;
+    size_t library_count;
+
+    if (image_open(&image, file) != ELF_USABLE)
+        return symbols;
+
+    const char **libraries = libraries_by_index(arena, &image, &library_count);
+    struct span table = image_table(&image, DT_SYMTAB);
+    struct span versions = image_table(&image, DT_VERSYM);
+    uint64_t count = count_symbols(&image);
+
+    for (uint64_t i = 1; i < count && span_item(table, i, &symbol); i++) {
+        const char *name = image_text(&image, symbol.st_name);
+        unsigned binding = ELF64_ST_BIND(symbol.st_info);
+        Elf64_Versym index;
+
+        if (!name || binding == STB_LOCAL)
+            continue;
+        if (symbol.st_shndx != SHN_UNDEF) {
+            strings_push(arena, &symbols.exports, name);
+        } else if (binding != STB_WEAK) {
+            bool versioned = span_item(versions, i, &index) && index < library_count;
+
+            vec_push(arena, &symbols.imports,
+                     (struct import){name, versioned ? libraries[index] : NULL});
+        }
+    }
+    return symbols;
+}

@@ -1,0 +1,263 @@
+#include "cache/cache.h"
+
+#include "cache/ownership.h"
+#include "os/system.h"
+#include "util/path.h"
+
+#include <string.h>
+
+#define FORMAT_FOLDER "v1"
+/* Nothing can be made below it, so it serves as a cache that is empty and read-only. */
+#define NO_CACHE "/dev/null"
+
+/* By the Cache Directory Tagging Specification, so that backup programs may pass over it. */
+static const struct marker marker = {"CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n"
+                                                     "# This is the cache of cudafetch.\n"};
+static const char *const folders[] = {"trees",    "downloads", "staging", "scratch",
+                                      "prefixes", "locks",     "indexes"};
+
+/* What the members of a group get of its cache, where the cache's own folder allows them that. */
+enum {
+    SHARE_FOLDER = 02075,
+    SHARE_TREE = 0055,
+    SHARE_FILE = 0044
+};
+
+struct store store_locate(struct arena *arena, const char *cache)
+{
+    const char *caches = env_xdg_folder(arena, "XDG_CACHE_HOME", ".cache");
+
+    cache = cache    ? file_absolute(arena, cache)
+            : caches ? file_absolute(arena, path_join(arena, caches, "cudafetch"))
+                     : NO_CACHE;
+    return (struct store){
+        .root = path_join(arena, cache, FORMAT_FOLDER),
+        .kept = arena_printf(arena, "%s/" STORE_KEPT "/%s", cache, random_name(arena)),
+    };
+}
+
+bool store_is_absent(const struct store *store)
+{
+    return path_below(store->root, NO_CACHE) != NULL;
+}
+
+/* Version 0.1.0 wrote no marker, and a run that only reads indexes writes none. */
+static const char *foreign_name(struct arena *arena, const char *root)
+{
+    struct strings names = folder_names(arena, root);
+    struct strings ours = {(const char **)folders, COUNT(folders)};
+
+    if (ownership_is_marked(root, &marker) || file_exists(path_join(arena, root, "locks/store")))
+        return NULL;
+    vec_each (name, &names)
+        if (!strings_has(&ours, *name) && !text_equal(*name, marker.name))
+            return *name;
+    return NULL;
+}
+
+bool store_check_owner(const struct store *store, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *name = foreign_name(&scratch, store->root);
+
+    if (!name)
+        return true;
+    error_set(err, ERROR_USAGE, "%s is not a cache of cudafetch\nit holds " FORMAT_FOLDER "/%s",
+              path_parent(&scratch, store->root), name);
+    return error_hint(err, "--cache DIR\ta folder of its own");
+}
+
+bool store_is_cache(const char *folder)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *root = path_join(&scratch, folder, FORMAT_FOLDER);
+    size_t expected = 1U + file_is_folder(path_join(&scratch, folder, STORE_KEPT));
+
+    return folder_names(&scratch, folder).count == expected &&
+           folder_names(&scratch, root).count > 0 && !foreign_name(&scratch, root);
+}
+
+static bool make_folder(const char *folder, struct error *err)
+{
+    if (!folder_create(folder, err))
+        return false;
+    file_share(folder, SHARE_FOLDER);
+    return file_is_writable(folder) || error_set(err, ERROR_FAILED, "%s is read-only", folder);
+}
+
+static bool make_folders(struct arena *arena, const char *root, struct error *err)
+{
+    if (!make_folder(root, err) || !ownership_mark(root, &marker, err))
+        return false;
+    array_each (name, folders)
+        if (!make_folder(path_join(arena, root, *name), err) && !text_equal(*name, "indexes"))
+            return false;
+    return true;
+}
+
+bool store_prepare(struct arena *arena, struct store *store, const char *fallback,
+                   struct error *err)
+{
+    const char *lock_path = path_join(arena, store->root, "locks/store");
+
+    if (make_folders(arena, store->root, err)) {
+        store->writable = store->root;
+    } else if (err->kind != ERROR_DISK_FULL && fallback &&
+               scratch_create(arena, fallback, &store->overflow, err) &&
+               make_folders(arena, store->overflow.path, err)) {
+        store->writable = store->overflow.path;
+    } else {
+        return error_hint(err, "--cache DIR\ta folder that is writable, and has room");
+    }
+    if (!lock_wait(&store->in_use, lock_path, true, err))
+        return false;
+    file_share(lock_path, SHARE_FILE);
+    return true;
+}
+
+void store_cleanup(struct store *store)
+{
+    scratch_cleanup(&store->overflow);
+    lock_cleanup(&store->in_use);
+}
+
+const char *store_tree_name(struct arena *arena, const struct artifact *artifact, bool keep_static)
+{
+    return arena_printf(arena, "%s-%s", artifact->sha256.hex, keep_static ? "all" : "shared");
+}
+
+bool store_load(struct arena *arena, const char *folder, enum tree_check depth, struct tree *tree,
+                struct error *err)
+{
+    return tree_load(arena, path_join(arena, folder, "files"), path_join(arena, folder, "index"),
+                     tree, err) &&
+           tree_check(tree, depth, err);
+}
+
+bool store_remove_tree(const struct store *store, const char *folder, const struct tree *successor,
+                       struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *files = path_join(&scratch, folder, "files");
+    const char *index = path_join(&scratch, folder, "index");
+    struct tree tree;
+
+    if (!file_is_writable(folder))
+        return error_errno(err, "cannot remove %s", folder);
+
+    bool has_index = tree_load(&scratch, files, index, &tree, err);
+    if (!has_index)
+        tree = (struct tree){files};
+    /* A file that only its owner can read would pass for one that has changed. */
+    if (file_is_another_users(folder) && !(has_index && tree_check(&tree, TREE_CHECK_QUICK, err)))
+        return false;
+    if (!ownership_remove_tree(&tree, successor, err) ||
+        !ownership_remove_record(index, has_index, err) ||
+        !ownership_keep(&scratch, folder, store->kept, NULL, err))
+        return false;
+    file_share(path_parent(&scratch, store->kept), SHARE_FOLDER);
+    return true;
+}
+
+void store_note_kept(struct arena *arena, const struct store *store, struct strings *notes)
+{
+    if (file_exists(store->kept))
+        strings_push(arena, notes, ownership_kept_note(arena, store->kept));
+}
+
+/* The second place is for when another user has a tree in the first that we cannot use. */
+static struct strings tree_folders(struct arena *arena, const char *root, const char *name)
+{
+    struct strings places = {0};
+
+    strings_printf(arena, &places, "%s/trees/%s", root, name);
+    strings_printf(arena, &places, "%s/trees/%s.%u", root, name, user_id());
+    return places;
+}
+
+bool store_find(struct arena *arena, const struct store *store, const char *name, struct tree *tree)
+{
+    struct strings places = tree_folders(arena, store->root, name);
+    struct error ignored;
+
+    vec_each (folder, &places)
+        if (store_load(arena, *folder, TREE_CHECK_QUICK, tree, &ignored))
+            return true;
+    return false;
+}
+
+static void share_tree(struct arena *arena, const char *stage)
+{
+    if (!file_share(stage, SHARE_TREE))
+        return;
+
+    struct strings inside = folder_walk(arena, stage).folders;
+    for (size_t i = inside.count; i-- > 0;)
+        file_share(path_join(arena, stage, inside.items[i]), SHARE_TREE);
+    file_share(path_join(arena, stage, "index"), SHARE_FILE);
+}
+
+static bool publish_as(struct arena *arena, const struct store *store, const char *folder,
+                       const char *stage, struct tree *tree, struct error *err)
+{
+    struct error ignored;
+    struct tree rival;
+
+    for (int tries = 0; tries < 3; tries++) {
+        const char *aside = arena_printf(arena, "%s-%s", folder, random_name(arena));
+
+        if (file_rename(stage, folder, err)) {
+            tree->root = path_join(arena, folder, "files");
+            return true;
+        }
+        if (store_load(arena, folder, TREE_CHECK_QUICK, &rival, &ignored)) {
+            *tree = rival;
+            return true;
+        }
+        if (!file_is_another_users(folder) && file_rename(folder, aside, &ignored))
+            BEST_EFFORT(store_remove_tree(store, aside, tree, &ignored));
+    }
+    return false;
+}
+
+bool store_publish(struct arena *arena, const struct store *store, const char *name,
+                   const char *stage, struct tree *tree, struct error *err)
+{
+    struct strings places = tree_folders(arena, store->writable, name);
+
+    if (!tree_save(tree, path_join(arena, stage, "index"), err))
+        return false;
+    share_tree(arena, stage);
+    vec_each (folder, &places)
+        if (publish_as(arena, store, *folder, stage, tree, err))
+            return true;
+    return false;
+}
+
+void store_remember_prefix(const struct store *store, const char *prefix, bool in_use)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct digest name = digest_of(prefix, strlen(prefix));
+    const char *note = arena_printf(&scratch, "%s/prefixes/%s", store->root, name.hex);
+    struct error ignored;
+
+    /* Without the note, `cache clean` costs that prefix a download at its next change. */
+    if (in_use)
+        BEST_EFFORT(link_create(AT_FDCWD, note, prefix, &ignored));
+    else if (text_equal(link_target(&scratch, AT_FDCWD, note), prefix))
+        folder_discard(note);
+}
+
+struct strings store_prefixes(struct arena *arena, const struct store *store)
+{
+    struct strings notes = folder_glob(arena, store->root, "prefixes/*");
+    struct strings prefixes = {0};
+
+    vec_each (note, &notes) {
+        const char *prefix = link_target(arena, AT_FDCWD, *note);
+
+        if (prefix)
+            strings_push(arena, &prefixes, prefix);
+    }
+    return prefixes;
+}

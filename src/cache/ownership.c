@@ -1,0 +1,170 @@
+#include "cache/ownership.h"
+
+#include "os/folder.h"
+#include "os/system.h"
+#include "os/thread.h"
+#include "util/map.h"
+#include "util/path.h"
+
+#include <errno.h>
+
+bool ownership_is_marked(const char *folder, const struct marker *marker)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    return text_equal(file_text(&scratch, path_join(&scratch, folder, marker->name), KIB),
+                      marker->text);
+}
+
+bool ownership_mark(const char *folder, const struct marker *marker, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *path = path_join(&scratch, folder, marker->name);
+
+    if (!file_create(path, marker->text, err))
+        return errno == EEXIST;
+    file_share(path, 0044);
+    return true;
+}
+
+void ownership_unmark(const char *folder, const struct marker *marker)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *path = path_join(&scratch, folder, marker->name);
+    struct error ignored;
+
+    BEST_EFFORT(ownership_remove_record(path, ownership_is_marked(folder, marker), &ignored));
+}
+
+bool ownership_has_digest(const char *path, const char *digest)
+{
+    struct digest found;
+    struct error ignored;
+    uint64_t size;
+
+    return path && digest && file_info_at(AT_FDCWD, path).type == FILE_REGULAR &&
+           file_digest(path, &found, &size, &ignored) && text_equal(found.hex, digest);
+}
+
+/* Judges the files in a tree's folder, on several threads. */
+struct scan {
+    struct arena arena;
+    enum tree_check depth;
+    int root, successor_root;
+    struct map entries, successor_entries; /* by path */
+    struct folder_contents contents;
+    bool *ours; /* for each file */
+};
+
+static void scan_cleanup(struct scan *scan)
+{
+    fd_cleanup(&scan->root);
+    fd_cleanup(&scan->successor_root);
+    arena_cleanup(&scan->arena);
+}
+
+static void judge(void *context, size_t index)
+{
+    const struct scan *scan = context;
+    const char *path = scan->contents.files.items[index];
+    const struct tree_entry *entry = map_get(&scan->entries, path);
+    const struct tree_entry *later = map_get(&scan->successor_entries, path);
+    struct file_info info = file_info_at(scan->root, path);
+
+    /* A power cut leaves new files empty, and an empty one has nothing to lose. */
+    scan->ours[index] = (entry && !entry->target && info.type == FILE_REGULAR && info.size == 0) ||
+                        (file_info_same(info, file_info_at(scan->successor_root, path)) &&
+                         !file_is_behind_link(scan->successor_root, path)) ||
+                        (entry && !tree_entry_change(scan->root, entry, scan->depth)) ||
+                        (later && !tree_entry_change(scan->root, later, TREE_CHECK_CONTENT));
+}
+
+static void open_tree(struct arena *arena, const struct tree *tree, int *root, struct map *entries)
+{
+    struct error ignored;
+
+    if (tree &&
+        file_open(AT_FDCWD, tree->root, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0, root, &ignored))
+        vec_each (entry, tree)
+            map_put(arena, entries, entry->path, entry);
+}
+
+static struct scan scan_tree(const struct tree *tree, const struct tree *successor,
+                             enum tree_check depth)
+{
+    struct scan scan = {.depth = depth, .root = -1, .successor_root = -1};
+
+    open_tree(&scan.arena, tree, &scan.root, &scan.entries);
+    open_tree(&scan.arena, successor, &scan.successor_root, &scan.successor_entries);
+    if (scan.root >= 0)
+        scan.contents = folder_walk(&scan.arena, tree->root);
+    scan.ours = arena_alloc(&scan.arena, scan.contents.files.count, sizeof *scan.ours);
+    thread_share(scan.contents.files.count, judge, &scan);
+    return scan;
+}
+
+struct strings ownership_untracked(struct arena *arena, const struct tree *tree,
+                                   const struct tree *successor)
+{
+    AUTO(scan) struct scan scan = scan_tree(tree, successor, TREE_CHECK_QUICK);
+    struct strings untracked = {0};
+
+    for (size_t i = 0; i < scan.contents.files.count; i++)
+        if (!scan.ours[i])
+            strings_push(arena, &untracked, arena_strdup(arena, scan.contents.files.items[i]));
+    return untracked;
+}
+
+bool ownership_remove_tree(const struct tree *tree, const struct tree *successor, struct error *err)
+{
+    AUTO(scan) struct scan scan = scan_tree(tree, successor, TREE_CHECK_CONTENT);
+
+    for (size_t i = 0; i < scan.contents.files.count; i++)
+        if (scan.ours[i] &&
+            !folder_remove(path_join(&scan.arena, tree->root, scan.contents.files.items[i]), err))
+            return false;
+    vec_each (folder, &scan.contents.folders)
+        folder_remove_if_empty(path_join(&scan.arena, tree->root, *folder));
+    folder_remove_if_empty(tree->root);
+    return true;
+}
+
+bool ownership_remove_record(const char *path, bool parses, struct error *err)
+{
+    struct file_info info = file_info_at(AT_FDCWD, path);
+
+    return info.type != FILE_REGULAR || (!parses && info.size > 0) || folder_remove(path, err);
+}
+
+const char *ownership_kept_note(struct arena *arena, const char *place)
+{
+    struct strings files = {0};
+
+    if (file_info_at(AT_FDCWD, place).type == FILE_FOLDER)
+        files = folder_walk(arena, place).files;
+    if (files.count > 1)
+        return arena_printf(
+            arena, "kept %zu files that are not as cudafetch wrote them, such as %s, in %s",
+            files.count, files.items[0], place);
+    return arena_printf(arena, "kept a file that is not as cudafetch wrote it, as %s",
+                        files.count ? path_join(arena, place, files.items[0]) : place);
+}
+
+bool ownership_keep(struct arena *arena, const char *path, const char *kept, struct strings *notes,
+                    struct error *err)
+{
+    enum file_type type = file_info_at(AT_FDCWD, path).type;
+
+    if (type == FILE_ABSENT || folder_remove_if_empty(path))
+        return true;
+
+    const char *place = kept ? path_join(arena, kept, random_name(arena))
+                             : arena_printf(arena, "%s.kept-%s", path, random_name(arena));
+    if (kept && type != FILE_FOLDER)
+        place = path_join(arena, place, path_name(path));
+    if (!folder_create(path_parent(arena, place), err) || !file_rename(path, place, err))
+        return error_wrap(err, "cannot move %s out of the way", path);
+    if (notes)
+        strings_push(arena, notes, ownership_kept_note(arena, place));
+    return true;
+}

@@ -1,0 +1,73 @@
+#include "detect/detect.h"
+
+#include "detect/compiler.h"
+#include "detect/driver.h"
+#include "detect/driver_files.h"
+#include "detect/python.h"
+#include "os/file.h"
+#include "os/machine.h"
+
+/* A container on a Jetson may lack the first file, but has the device tree or the driver. */
+static bool is_jetson(struct arena *arena)
+{
+    struct buffer tree;
+    struct error ignored;
+
+    return file_exists("/etc/nv_tegra_release") ||
+           file_exists("/usr/lib/aarch64-linux-gnu/tegra") ||
+           file_exists("/usr/lib/aarch64-linux-gnu/nvidia/libcuda.so.1.1") ||
+           (file_read(arena, "/proc/device-tree/compatible", 4 * KIB, &tree, &ignored) &&
+            memmem(tree.text, tree.length, "nvidia,tegra", strlen("nvidia,tegra")));
+}
+
+static enum platform detect_platform(struct arena *arena)
+{
+    const char *machine = machine_name(arena);
+
+    if (text_equal(machine, "aarch64"))
+        return is_jetson(arena) ? PLATFORM_JETSON : PLATFORM_ARM_SERVER;
+    return text_equal(machine, "ppc64le") ? PLATFORM_PPC64LE : PLATFORM_X86_64;
+}
+
+static const char *detect_distribution(struct arena *arena)
+{
+    static const char *const keys[] = {"ID=", "ID_LIKE="};
+    const char *text = file_text(arena, "/etc/os-release", 64 * KIB);
+    struct strings lines =
+        strings_split(arena, text ? text : file_text(arena, "/usr/lib/os-release", 64 * KIB), "\n");
+    struct strings names = {0};
+
+    array_each (key, keys) {
+        vec_each (line, &lines) {
+            struct strings words = strings_split(arena, text_after(*line, *key), "\"' \r");
+
+            strings_extend(arena, &names, &words);
+        }
+    }
+    return names.count ? strings_join(arena, &names, " ") : NULL;
+}
+
+/* A kernel that the user built does not have Microsoft's name. */
+static bool detect_wsl(struct arena *arena)
+{
+    return strstr(text_lower(arena, machine_kernel(arena)), "microsoft") ||
+           file_exists("/dev/dxg") || file_exists(WSL_DRIVER_FOLDER "/" DRIVER_SONAME);
+}
+
+struct host host_detect(struct arena *arena, unsigned parts, const struct wait_notice *notice)
+{
+    struct host host = {
+        .platform = detect_platform(arena),
+        .distribution = detect_distribution(arena),
+        .wsl = detect_wsl(arena),
+    };
+
+    version_scan(machine_glibc(arena), &host.glibc);
+    if (parts & HOST_DRIVER)
+        driver_detect(arena, &host, notice);
+    if (parts & HOST_COMPILERS)
+        host.compilers = compilers_detect(arena);
+    if (parts & HOST_PYTHON)
+        host.python = python_detect(arena);
+    return host;
+}

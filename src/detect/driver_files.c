@@ -1,0 +1,129 @@
+#include "detect/driver_files.h"
+
+#include "os/folder.h"
+#include "os/system.h"
+#include "util/path.h"
+
+/*
+ * Where systems keep the driver, often without telling the loader. A compat folder is not among
+ * them: its library is the driver only for those who put it on the path.
+ */
+static const char *const places[] = {
+    WSL_DRIVER_FOLDER,
+    "/.singularity.d/libs",                /* Apptainer with --nv */
+    "/usr/local/nvidia/lib64",             /* GKE */
+    "/usr/local/nvidia/lib",               /* the first nvidia-docker */
+    "/home/kubernetes/bin/nvidia/lib64",   /* a GKE node */
+    "/usr/lib64-nvidia",                   /* Colab */
+    "/run/opengl-driver/lib",              /* NixOS */
+    "/usr/lib/*-linux-gnu",                /* Ubuntu */
+    "/usr/lib/*-linux-gnu/nvidia/current", /* Debian */
+    "/usr/lib/*-linux-gnu/nvidia/tesla*",  /* Debian's data-centre packages */
+    "/usr/lib/*-linux-gnu/nvidia",         /* Jetson */
+    "/usr/lib/*-linux-gnu/tegra",          /* older Jetsons */
+    "/usr/lib64",                          /* RHEL, Fedora, SUSE */
+    "/usr/lib64/nvidia",                   /* RHEL */
+    "/usr/lib",                            /* Arch */
+};
+
+static enum driver_file_kind kind_by_state(enum elf_state state)
+{
+    switch (state) {
+    case ELF_USABLE:
+        return DRIVER_FILE_DRIVER;
+    case ELF_EMPTY:
+        return DRIVER_FILE_EMPTY;
+    case ELF_ABSENT:
+    case ELF_UNREADABLE:
+        return DRIVER_FILE_UNREADABLE;
+    case ELF_32_BIT:
+        return DRIVER_FILE_32_BIT;
+    case ELF_FOREIGN:
+        return DRIVER_FILE_FOREIGN;
+    default:
+        return DRIVER_FILE_DAMAGED;
+    }
+}
+
+void driver_file_mark_stub(struct arena *arena, struct driver_file *file)
+{
+    file->kind = DRIVER_FILE_STUB;
+    file->problem = arena_printf(arena, "%s is a stub, which serves only for linking", file->path);
+}
+
+struct driver_file driver_file_examine(struct loader *loader, const char *path)
+{
+    struct arena *arena = loader->arena;
+    enum elf_state state = loader_open(loader, path)->elf->state;
+    struct driver_file file = {file_absolute(arena, path), kind_by_state(state)};
+    const char *real = file_resolve(arena, path);
+
+    if (state != ELF_USABLE || !real) {
+        file.problem = arena_printf(arena, "%s is %s", file.path, elf_state_text(state));
+        return file;
+    }
+
+    const char *version = text_after(path_name(real), "libcuda.so.");
+    if (!version || !driver_version_parse(version, &file.version))
+        file.version = (struct driver_version){0};
+    if (text_equal(path_name(path_parent(arena, real)), "stubs"))
+        driver_file_mark_stub(arena, &file);
+    else if (text_matches(real, "*/compat/* */cuda-compat/*"))
+        file.kind = DRIVER_FILE_COMPAT;
+    return file;
+}
+
+/* Returns the new entry, or null if the list has the file already, by whatever name. */
+static struct driver_file *add(struct loader *loader, struct driver_files *files, const char *path)
+{
+    vec_each (known, files)
+        if (file_same(known->path, path))
+            return NULL;
+    vec_push(loader->arena, files, driver_file_examine(loader, path));
+    return &files->items[files->count - 1];
+}
+
+struct driver_files driver_files_find(struct loader *loader)
+{
+    struct arena *arena = loader->arena;
+    struct driver_files files = {0};
+    struct objects reached = loader_candidates(loader, DRIVER_SONAME, NULL);
+    const struct object *winner = loader_find(loader, DRIVER_SONAME, NULL);
+    const char *injected = env_get("NVIDIA_CTK_LIBCUDA_DIR");
+
+    vec_each (object, &reached) {
+        struct driver_file *file = add(loader, &files, (*object)->path);
+
+        if (file) {
+            file->route = loader_route_text(arena, *object);
+            file->wins = winner && winner->elf == (*object)->elf;
+        }
+    }
+    if (injected && file_exists(path_join(arena, injected, DRIVER_SONAME)))
+        add(loader, &files, path_join(arena, injected, DRIVER_SONAME));
+    array_each (place, places) {
+        struct strings paths = folder_glob(arena, "", path_join(arena, *place, DRIVER_SONAME));
+
+        vec_each (path, &paths)
+            if (file_exists(*path))
+                add(loader, &files, *path);
+    }
+    return files;
+}
+
+const char *driver_file_kind_name(enum driver_file_kind kind)
+{
+    static const char *const names[] = {
+        [DRIVER_FILE_DRIVER] = "driver",   [DRIVER_FILE_COMPAT] = "compat",
+        [DRIVER_FILE_STUB] = "stub",       [DRIVER_FILE_EMPTY] = "empty",
+        [DRIVER_FILE_DAMAGED] = "damaged", [DRIVER_FILE_UNREADABLE] = "unreadable",
+        [DRIVER_FILE_32_BIT] = "32-bit",   [DRIVER_FILE_FOREIGN] = "foreign",
+    };
+
+    return names[kind];
+}
+
+bool driver_file_is_library(const struct driver_file *file)
+{
+    return file->kind == DRIVER_FILE_DRIVER || file->kind == DRIVER_FILE_COMPAT;
+}

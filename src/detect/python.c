@@ -1,0 +1,160 @@
+#include "detect/python.h"
+
+#include "os/folder.h"
+#include "os/process.h"
+#include "os/system.h"
+#include "util/path.h"
+
+#include <string.h>
+
+/* The value in `name = value` or `name: type = 'value'`, without quotes; or null. */
+static const char *setting(struct arena *arena, const char *text, const char *name)
+{
+    struct strings lines = strings_split(arena, text, "\r\n");
+
+    vec_each (line, &lines) {
+        const char *rest = text_after(*line, name);
+        const char *equals = rest && *rest && strchr(" :=", *rest) ? strchr(rest, '=') : NULL;
+
+        if (equals) {
+            const char *value = text_trim(arena, equals + 1);
+            bool quoted = *value == '\'' || *value == '"';
+
+            return quoted ? arena_strndup(arena, value + 1, strcspn(value + 1, "'\"")) : value;
+        }
+    }
+    return NULL;
+}
+
+static void add_sites(struct arena *arena, const char *root, const char *python,
+                      struct strings *sites)
+{
+    static const char *const patterns[] = {"lib/%s/site-packages", "lib64/%s/site-packages",
+                                           "local/lib/%s/dist-packages"};
+    struct strings seen = {0};
+
+    array_each (pattern, patterns) {
+        struct strings found =
+            folder_glob(arena, root, text_replace(arena, *pattern, "%s", python));
+
+        /* Backwards, because conda makes python3.1 a link to python3.11. */
+        for (size_t i = found.count; i-- > 0;) {
+            const char *real = file_resolve(arena, found.items[i]);
+
+            if (real && strings_add(arena, &seen, real))
+                strings_push(arena, sites, found.items[i]);
+        }
+    }
+}
+
+static struct strings sites_of(struct arena *arena, const char *root)
+{
+    const char *config = file_text(arena, path_join(arena, root, "pyvenv.cfg"), 64 * KIB);
+    const char *home = setting(arena, config, "home");
+    struct strings sites = {0};
+
+    add_sites(arena, root, "python3*", &sites);
+    if (home && sites.count &&
+        text_equal(setting(arena, config, "include-system-site-packages"), "true"))
+        add_sites(arena, path_parent(arena, home), path_name(path_parent(arena, sites.items[0])),
+                  &sites);
+    return sites;
+}
+
+static void read_torch(struct arena *arena, struct python *python)
+{
+    vec_each (site, &python->sites) {
+        const char *text = file_text(arena, path_join(arena, *site, "torch/version.py"), 64 * KIB);
+        const char *version = setting(arena, text, "__version__");
+        const char *cuda = setting(arena, text, "cuda");
+
+        if (!version || !version_scan(version, &python->torch))
+            continue;
+        if (!cuda || !release_parse(cuda, &python->torch_cuda))
+            python->torch_cuda = (struct release){0};
+        return;
+    }
+}
+
+struct python python_inspect(struct arena *arena, const char *root)
+{
+    struct python python = {.root = file_absolute(arena, root)};
+
+    python.conda = file_is_folder(path_join(arena, root, "conda-meta"));
+    python.base = python.conda && file_is_folder(path_join(arena, root, "condabin"));
+    python.sites = sites_of(arena, python.root);
+    read_torch(arena, &python);
+    return python;
+}
+
+static const char *folder_in(const char *variable)
+{
+    const char *folder = env_get(variable);
+
+    return folder && file_is_folder(folder) ? folder : NULL;
+}
+
+/* With both kinds active, the one that was activated last is first on PATH. */
+static bool comes_first(struct arena *arena, const char *root, const char *rival)
+{
+    struct strings folders = strings_split(arena, env_get("PATH"), ":");
+
+    vec_each (folder, &folders) {
+        if (file_same(*folder, path_join(arena, rival, "bin")))
+            return false;
+        if (file_same(*folder, path_join(arena, root, "bin")))
+            return true;
+    }
+    return false;
+}
+
+struct python python_detect(struct arena *arena)
+{
+    const char *venv = folder_in("VIRTUAL_ENV");
+    const char *conda = folder_in("CONDA_PREFIX");
+
+    if (!conda || (venv && !comes_first(arena, conda, venv)))
+        return venv ? python_inspect(arena, venv) : (struct python){0};
+
+    struct python python = python_inspect(arena, conda);
+    python.conda = true;
+    python.base |= text_equal(env_get("CONDA_DEFAULT_ENV"), "base");
+    return python;
+}
+
+/* pyenv puts scripts on PATH, which run the version that a variable or a file names. */
+static const char *behind_shim(struct arena *arena, const char *pyenv)
+{
+    const char *chosen = env_get("PYENV_VERSION");
+    struct strings versions = strings_split(
+        arena, chosen ? chosen : file_text(arena, path_join(arena, pyenv, "version"), KIB), ": \n");
+    struct strings roots = {0};
+
+    if (versions.count)
+        roots = folder_glob(arena, pyenv, arena_printf(arena, "versions/%s*", versions.items[0]));
+    return roots.count ? roots.items[0] : pyenv;
+}
+
+struct python python_on_path(struct arena *arena)
+{
+    const char *program = process_find(arena, "python3");
+
+    if (!program)
+        return (struct python){0};
+
+    const char *bin = path_parent(arena, program);
+    const char *root = path_parent(arena, bin);
+    const char *real = file_resolve(arena, program);
+    struct python python = python_inspect(
+        arena, text_equal(path_name(bin), "shims") ? behind_shim(arena, root) : root);
+
+    if (real && env_get("HOME") && !file_exists(path_join(arena, root, "pyvenv.cfg"))) {
+        struct strings sites = {0};
+
+        add_sites(arena, path_join(arena, env_get("HOME"), ".local"), path_name(real), &sites);
+        strings_extend(arena, &sites, &python.sites);
+        python.sites = sites;
+        read_torch(arena, &python);
+    }
+    return python;
+}

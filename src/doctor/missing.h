@@ -1,0 +1,14 @@
+/* The CUDA libraries that the loader would not find, gathered so that all are reported at once. */
+#pragma once
+
+#include "binary/load_map.h"
+#include "doctor/scan.h"
+
+/*
+ * Records that a dependency on a CUDA library has no provider. Returns a copy of that library that
+ * lies out of reach, or null.
+ */
+const char *gaps_add(struct exam *exam, const struct survey *survey,
+                     const struct dependency *dependency);
+/* Makes findings of all that were recorded. */
+void gaps_report(struct exam *exam);

@@ -1,0 +1,197 @@
+#include "doctor/quirks.h"
+
+#include "catalog/soname.h"
+#include "doctor/contents.h"
+#include "doctor/scan.h"
+#include "os/folder.h"
+#include "util/path.h"
+
+#define JAX_PLUGIN "*/jax_plugins/xla_cuda*/xla_cuda_plugin.so"
+
+/* The parts that cuDNN's small front library opens for every convolution. */
+static const struct {
+    const char *soname, *parts;
+} cudnn_fronts[] = {
+    {"libcudnn.so.8", "libcudnn_ops_infer.so libcudnn_cnn_infer.so"},
+    {"libcudnn.so.9", "libcudnn_graph.so libcudnn_ops.so libcudnn_cnn.so"},
+};
+
+static const char *const optional_files[] = {
+    "*/libbitsandbytes_cuda*",              /* one for each CUDA release, chosen by torch's */
+    "*/libonnxruntime_providers_tensorrt*", /* tried before the CUDA provider */
+    "*/libonnxruntime_providers_nv_tensorrt*",
+    "*/cupy_backends/cuda/libs/cudnn.* */cupy_backends/cuda/libs/cutensor.*",
+    "*/cupy_backends/cuda/libs/nccl.* */cupy_backends/cuda/libs/cusparselt.*",
+    "*/cupyx/cudnn.* */cupyx/cutensor.*",
+    "*/triton/_C/libproton.so", /* Triton's profiler */
+};
+
+bool framework_is_optional(const char *path)
+{
+    array_each (patterns, optional_files)
+        if (text_matches(path, *patterns))
+            return true;
+    return false;
+}
+
+static struct strings sites_for(struct exam *exam, const char *site)
+{
+    struct strings sites = {0};
+
+    if (site)
+        strings_push(exam->arena, &sites, site);
+    vec_each (other, &exam->python.sites)
+        strings_add(exam->arena, &sites, *other);
+    return sites;
+}
+
+static void load_path(struct link *link, const char *path, const struct object *program)
+{
+    struct object *object = loader_open(link->loader, path);
+
+    object->requester = program;
+    link_load(link, object);
+}
+
+/* Loads libraries from NVIDIA's wheels by their paths, as ctypes does. */
+static void load_wheels(struct exam *exam, struct link *link, const struct strings *sites,
+                        const struct strings *names, const struct object *program)
+{
+    vec_each (name, names) {
+        vec_each (site, sites) {
+            struct strings paths =
+                folder_glob(exam->arena, *site, path_join(exam->arena, "nvidia/*/lib", *name));
+
+            if (paths.count) {
+                load_path(link, paths.items[0], program);
+                break;
+            }
+        }
+    }
+}
+
+static bool lacks_cuda_library(struct exam *exam, const char *path, const struct object *program)
+{
+    struct link trial = link_new(&exam->loader);
+
+    load_path(&trial, path, program);
+    vec_each (dependency, &trial.dependencies)
+        if (!dependency->provider && soname_identify(dependency->name).component)
+            return true;
+    return false;
+}
+
+/* `import torch` opens libtorch_global_deps.so; newer versions fall back on the wheels' paths. */
+static void import_torch(struct exam *exam, struct link *link, const char *torch,
+                         const struct strings *sites, const struct object *program)
+{
+    struct arena *arena = exam->arena;
+    const char *first = path_join(arena, torch, "lib/libtorch_global_deps.so");
+
+    if (lacks_cuda_library(exam, first, program)) {
+        const char *source = file_text(arena, path_join(arena, torch, "__init__.py"), 4 * MIB);
+        struct strings names = strings_split(
+            arena,
+            "libcublas.so.* libcudnn.so.* libnvrtc.so.* libcudart.so.* libcupti.so.* libcufft.so.* "
+            "libcurand.so.* libnvJitLink.so.* libcusparse.so.* libcusolver.so.* libnccl.so.* "
+            "libnvToolsExt.so.* libcufile.so.*",
+            " ");
+
+        if (source && strstr(source, "_preload_cuda_deps"))
+            load_wheels(exam, link, sites, &names, program);
+    }
+    load_path(link, first, program);
+    load_path(link, path_join(arena, torch, "lib/libtorch_python.so"), program);
+}
+
+static bool builds_on_torch(const struct object *file)
+{
+    vec_each (name, &file->elf->needed)
+        if (text_matches(*name, "libtorch*.so libc10*.so"))
+            return true;
+    return text_matches(file->path, "*-packages/torch/* */libbitsandbytes_*");
+}
+
+/* JAX's plug-in names its libraries in quotes, and takes each from a wheel or else by name. */
+static struct strings opened_by_jax(struct exam *exam, const struct object *file)
+{
+    struct arena *arena = exam->arena;
+    struct strings names = {0};
+
+    if (!text_matches(file->path, JAX_PLUGIN))
+        return names;
+
+    const char *source =
+        file_text(arena, path_join(arena, path_parent(arena, file->path), "__init__.py"), MIB);
+    struct strings words = strings_split(arena, source, "\"'");
+    vec_each (word, &words) {
+        const char *component = soname_identify(*word).component;
+
+        if (component && !text_matches(component, "nccl cupti nvrtc"))
+            strings_add(arena, &names, *word);
+    }
+    return names;
+}
+
+static const struct object *python_of(struct exam *exam, const char *site)
+{
+    struct arena *arena = exam->arena;
+    const char *root = site ? path_join(arena, site, "../../..") : exam->python.root;
+    const struct object *program =
+        root ? loader_open(&exam->loader,
+                           file_absolute(arena, path_join(arena, root, "bin/python3")))
+             : NULL;
+
+    return program && program->elf->state == ELF_USABLE ? program : NULL;
+}
+
+const struct object *framework_prepare(struct exam *exam, struct link *link,
+                                       const struct object *file)
+{
+    const char *site = survey_site_of(exam->arena, file->path);
+    bool torch = builds_on_torch(file);
+
+    if (file->elf->program || (!site && !torch && !text_matches(file->path, "*.cpython-*.so")))
+        return NULL;
+
+    /* conda's Python has an RPATH, which serves every module that it imports. */
+    const struct object *program = python_of(exam, site);
+    struct strings sites = sites_for(exam, site);
+    struct strings opened = opened_by_jax(exam, file);
+
+    if (program)
+        link_load(link, program);
+    load_wheels(exam, link, &sites, &opened, program);
+    for (size_t i = 0; torch && i < sites.count; i++) {
+        const char *folder = path_join(exam->arena, sites.items[i], "torch");
+
+        if (file_is_folder(folder)) {
+            import_torch(exam, link, folder, &sites, program);
+            break;
+        }
+    }
+    return program;
+}
+
+struct strings framework_opens(struct exam *exam, const struct object *file)
+{
+    struct arena *arena = exam->arena;
+    struct strings names = opened_by_jax(exam, file);
+    const char *soname = file->elf->soname ? file->elf->soname : "";
+
+    /* libnvrtc.so.11.2 serves seven releases, and each opens the built-ins of its own. */
+    if (text_starts(soname, "libnvrtc.so."))
+        return strings_split(
+            arena, contents_find_numbered(arena, file->path, "libnvrtc-builtins.so."), "");
+    array_each (front, cudnn_fronts) {
+        struct strings parts =
+            strings_split(arena, text_equal(soname, front->soname) ? front->parts : NULL, " ");
+
+        vec_each (part, &parts)
+            if (contents_mention(file->path, *part))
+                strings_printf(arena, &names, "%s%s", *part, strrchr(soname, '.'));
+    }
+    if (exam->host->wsl && text_equal(soname, "libcudnn_cnn_infer.so.8"))
+        strings_push(arena, &names, "libcuda.so");
+    return names;
+}

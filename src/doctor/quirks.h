@@ -1,0 +1,16 @@
+/* What DT_NEEDED does not show: what is loaded first, what is opened later, what is optional. */
+#pragma once
+
+#include "binary/load_map.h"
+#include "doctor/context.h"
+
+/*
+ * Loads what is in the process before this file is: Python itself, and the framework that the file
+ * belongs to or builds on. Returns the program, or null if the file stands by itself.
+ */
+const struct object *framework_prepare(struct exam *exam, struct link *link,
+                                       const struct object *file);
+/* The CUDA libraries that the file, or its framework on its behalf, opens by name at run time. */
+struct strings framework_opens(struct exam *exam, const struct object *file);
+/* Whether the file is a plug-in that its package tries, and works without. */
+bool framework_is_optional(const char *path);

@@ -1,0 +1,49 @@
+#include "extract/extract.h"
+
+#include "extract/untar.h"
+#include "extract/unzip.h"
+
+static bool unpack_zip(const struct input *input, writer_filter *wanted, struct writer *writer,
+                       struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct stretch stretch;
+    struct zip zip;
+
+    if (!zip_open(&scratch, input, &zip, err))
+        return false;
+
+    /* A .conda is a zip that stores its files as one zstd tar (CEP 35). */
+    const struct zip_member *package = zip_find(&zip, "pkg-*.tar.zst");
+    if (!package || package->codec != CODEC_NONE)
+        return unzip_all(&zip, wanted, writer, err);
+    if (!zip_locate(&zip, package, &stretch, err))
+        return false;
+    stretch.codec = CODEC_ZSTD;
+    return untar_all(&stretch, wanted, writer, err);
+}
+
+bool unpack_archive(const struct input *input, writer_filter *wanted, struct writer *writer,
+                    struct error *err)
+{
+    struct stretch stretch;
+    bool is_zip;
+
+    if (!zip_recognise(input, &is_zip, err))
+        return false;
+    if (is_zip)
+        return unpack_zip(input, wanted, writer, err) && writer_finish(writer, err);
+    return stretch_of_input(input, &stretch, err) && untar_all(&stretch, wanted, writer, err) &&
+           writer_finish(writer, err);
+}
+
+bool unpack_member(struct arena *arena, const struct input *input, const char *patterns,
+                   size_t limit, const char **text, struct error *err)
+{
+    struct zip zip;
+
+    *text = NULL;
+    return zip_open(arena, input, &zip, err) &&
+           (!zip_find(&zip, patterns) ||
+            zip_read(arena, &zip, zip_find(&zip, patterns), limit, text, err));
+}

@@ -1,0 +1,226 @@
+#include "extract/tree.h"
+
+#include "os/file.h"
+#include "os/system.h"
+#include "os/thread.h"
+#include "util/path.h"
+
+#include <inttypes.h>
+#include <isa-l/crc.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/*
+ * The index has a first line, then one line of tab-separated fields for each entry, then a last
+ * line, so that a cut index is noticed:
+ *
+ *     f or x   PATH   SIZE   TIME   CRC        a file, or an executable file
+ *     l        PATH   TARGET                   a link
+ */
+#define FIRST_LINE "cudafetch tree 1\n"
+#define LAST_LINE "end\n"
+
+uint32_t tree_crc(uint32_t crc, const void *bytes, size_t size)
+{
+    return crc32_gzip_refl(crc, bytes, size);
+}
+
+uint64_t tree_size(const struct tree *tree)
+{
+    uint64_t size = 0;
+
+    vec_each (entry, tree)
+        size += entry->size;
+    return size;
+}
+
+const char *tree_link_text(struct arena *arena, const struct tree_entry *link)
+{
+    return path_relative(arena, path_parent(arena, link->path), link->target);
+}
+
+bool tree_save(const struct tree *tree, const char *index_path, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct buffer text = buffer_new(&scratch);
+
+    buffer_add(&text, FIRST_LINE);
+    vec_each (entry, tree) {
+        if (entry->target)
+            buffer_printf(&text, "l\t%s\t%s\n", entry->path, entry->target);
+        else
+            buffer_printf(&text, "%c\t%s\t%" PRIu64 "\t%" PRId64 "\t%" PRIu32 "\n",
+                          entry->executable ? 'x' : 'f', entry->path, entry->size, entry->time,
+                          entry->crc);
+    }
+    buffer_add(&text, LAST_LINE);
+    return file_create(index_path, text.text, err);
+}
+
+static bool stays_inside(struct arena *arena, const char *path)
+{
+    return path && *path != '/' && text_equal(path_normalize(arena, path), path);
+}
+
+static bool parse_entry(struct arena *scratch, char *line, struct tree_entry *entry)
+{
+    const char *type = strsep(&line, "\t");
+    uint64_t numbers[3];
+
+    *entry = (struct tree_entry){.path = strsep(&line, "\t"), .executable = *type == 'x'};
+    if (!stays_inside(scratch, entry->path) || !*entry->path)
+        return false;
+    if (*type == 'l')
+        return stays_inside(scratch, entry->target = line);
+    array_each (number, numbers)
+        if (!line || !text_to_number(strsep(&line, "\t"), number))
+            return false;
+    entry->size = numbers[0];
+    entry->time = (int64_t)numbers[1];
+    entry->crc = (uint32_t)numbers[2];
+    return numbers[1] <= INT64_MAX / NS_PER_SECOND;
+}
+
+bool tree_parse(struct arena *arena, char *text, struct tree *tree, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    if (!text_starts(text, FIRST_LINE))
+        return error_set(err, ERROR_FAILED, "its index is damaged, or of a newer format");
+    text += strlen(FIRST_LINE);
+    while (!text_equal(text, LAST_LINE)) {
+        struct tree_entry entry;
+
+        if (!text || !parse_entry(&scratch, strsep(&text, "\n"), &entry))
+            return error_set(err, ERROR_FAILED, "its index is damaged");
+        vec_push(arena, tree, entry);
+    }
+    return true;
+}
+
+bool tree_load(struct arena *arena, const char *root, const char *index_path, struct tree *tree,
+               struct error *err)
+{
+    struct buffer index;
+
+    *tree = (struct tree){.root = root};
+    return file_read(arena, index_path, 128 * MIB, &index, err) &&
+           tree_parse(arena, index.text, tree, err);
+}
+
+static bool content_matches(int root, const struct tree_entry *entry)
+{
+    AUTO(fd) int fd = -1;
+    struct error ignored;
+    char bytes[128 * KIB];
+    size_t got = sizeof bytes;
+    uint32_t crc = 0;
+
+    if (!file_open(root, entry->path, O_RDONLY, 0, &fd, &ignored))
+        return false;
+    for (uint64_t offset = 0; got == sizeof bytes; offset += got) {
+        if (!fd_read_at(fd, offset, bytes, sizeof bytes, &got, &ignored))
+            return false;
+        crc = tree_crc(crc, bytes, got);
+    }
+    return crc == entry->crc;
+}
+
+const char *tree_entry_change(int root, const struct tree_entry *entry, enum tree_check depth)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct file_info info = file_info_at(root, entry->path);
+
+    if (info.type == FILE_ABSENT)
+        return "is missing";
+    if (entry->target)
+        return text_equal(link_target(&scratch, root, entry->path), tree_link_text(&scratch, entry))
+                   ? NULL
+                   : "is no longer the same link";
+    if (info.type != FILE_REGULAR || info.size != entry->size)
+        return "has changed";
+    if (!(info.mode & 0004) && !file_is_readable(root, entry->path))
+        return "cannot be read";
+    if ((depth == TREE_CHECK_QUICK && info.time_ns == entry->time * NS_PER_SECOND) ||
+        content_matches(root, entry))
+        return NULL;
+    /* So that a quick check of any hard link to it fails too. */
+    if (info.time_ns == entry->time * NS_PER_SECOND)
+        file_touch(root, entry->path);
+    return "has changed";
+}
+
+static const char *find_damage(int root, const struct tree_entry *entry, enum tree_check depth)
+{
+    const char *change = tree_entry_change(root, entry, depth);
+
+    return !change && entry->executable && !(file_info_at(root, entry->path).mode & 0100)
+               ? "is no longer executable"
+               : change;
+}
+
+struct check {
+    const struct tree *tree;
+    enum tree_check depth;
+    int root;
+    const char **damages; /* for each entry */
+};
+
+static void check_entry(void *context, size_t index)
+{
+    const struct check *check = context;
+
+    check->damages[index] = find_damage(check->root, &check->tree->items[index], check->depth);
+}
+
+bool tree_check(const struct tree *tree, enum tree_check depth, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    AUTO(fd) int root = -1;
+
+    if (!file_open(AT_FDCWD, tree->root, O_RDONLY | O_DIRECTORY, 0, &root, err))
+        return false;
+
+    struct check check = {tree, depth, root, arena_alloc(&scratch, tree->count, sizeof(char *))};
+    thread_share(tree->count, check_entry, &check);
+    for (size_t i = 0; i < tree->count; i++)
+        if (check.damages[i])
+            return error_set(err, ERROR_FAILED, "%s %s", tree->items[i].path, check.damages[i]);
+    return true;
+}
+
+unsigned tree_entry_mode(const struct tree_entry *entry)
+{
+    return entry->executable ? 0555 : 0444;
+}
+
+struct mode_repair {
+    const struct tree *tree;
+    int root;
+    atomic_size_t count;
+};
+
+static void restore_mode(void *context, size_t index)
+{
+    struct mode_repair *repair = context;
+    const struct tree_entry *entry = &repair->tree->items[index];
+    struct file_info info = file_info_at(repair->root, entry->path);
+
+    if (!entry->target && info.type == FILE_REGULAR && info.mode != tree_entry_mode(entry) &&
+        !file_is_behind_link(repair->root, entry->path) &&
+        file_set_mode(repair->root, entry->path, tree_entry_mode(entry)))
+        repair->count++;
+}
+
+size_t tree_restore_modes(const struct tree *tree)
+{
+    AUTO(fd) int root = -1;
+    struct error ignored;
+
+    if (!file_open(AT_FDCWD, tree->root, O_RDONLY | O_DIRECTORY, 0, &root, &ignored))
+        return 0;
+
+    struct mode_repair repair = {tree, root};
+    thread_share(tree->count, restore_mode, &repair);
+    return repair.count;
+}

@@ -1,0 +1,169 @@
+#include "extract/unzip.h"
+
+#include "extract/read_ahead.h"
+#include "os/system.h"
+#include "util/text.h"
+
+#include <sys/stat.h>
+
+enum {
+    MAX_THREADS = 4
+};
+#define LARGE_MEMBER (4 * MIB)
+
+struct unzip {
+    const struct zip *zip;
+    writer_filter *wanted;
+
+    struct monitor monitor; /* guards the rest */
+    struct writer *writer;
+    size_t next;
+    bool failed;
+    struct error error;
+};
+
+static bool has_failed(struct unzip *unzip)
+{
+    monitor_enter(&unzip->monitor);
+    bool failed = unzip->failed;
+    monitor_leave(&unzip->monitor);
+    return failed;
+}
+
+static bool copy_member(struct unzip *unzip, const struct zip_member *member, struct output *output,
+                        struct error *err)
+{
+    AUTO(relay) struct relay relay = {0};
+    struct stretch stretch;
+    const void *bytes;
+    size_t size = 1;
+
+    if (!zip_locate(unzip->zip, member, &stretch, err))
+        return false;
+    relay_open(&relay, &stretch, member->size);
+    while (size > 0) {
+        if (has_failed(unzip))
+            return error_set(err, ERROR_CANCELLED, "no longer needed");
+        if (!relay_next(&relay, &bytes, &size, err) || !output_write(output, bytes, size, err))
+            return false;
+    }
+    return (output->entry.size == member->size && output->entry.crc == member->crc) ||
+           input_is_damaged("a member has the wrong size or checksum", err);
+}
+
+static bool add_file(struct unzip *unzip, const struct zip_member *member, const char *path,
+                     struct error *err)
+{
+    AUTO(output) struct output output = {0};
+
+    monitor_enter(&unzip->monitor);
+    bool done = writer_create(unzip->writer, path, member->mode & 0111, member->size, &output, err);
+    monitor_leave(&unzip->monitor);
+    if (!done || !copy_member(unzip, member, &output, err))
+        return false;
+
+    monitor_enter(&unzip->monitor);
+    done = writer_close(unzip->writer, &output, err);
+    monitor_leave(&unzip->monitor);
+    return done;
+}
+
+static bool add_member(struct unzip *unzip, const struct zip_member *member, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *path;
+    const char *text;
+
+    if (!writer_check_name(&scratch, member->name, &path, err))
+        return false;
+    if (text_ends(member->name, "/") || S_ISDIR(member->mode) || !unzip->wanted(path))
+        return true;
+    if (S_ISREG(member->mode) || !(member->mode & S_IFMT))
+        return add_file(unzip, member, path, err);
+    if (!S_ISLNK(member->mode))
+        return writer_refuse_special(path, err);
+    if (!zip_read(&scratch, unzip->zip, member, TREE_MAX_PATH, &text, err))
+        return false;
+
+    monitor_enter(&unzip->monitor);
+    bool done = writer_add_archived_link(unzip->writer, path, text, err);
+    monitor_leave(&unzip->monitor);
+    return done;
+}
+
+static void take_on(struct unzip *unzip, const struct zip_member *member)
+{
+    struct error error;
+
+    if (add_member(unzip, member, &error))
+        return;
+    monitor_enter(&unzip->monitor);
+    if (!unzip->failed)
+        unzip->error = error;
+    unzip->failed = true;
+    monitor_leave(&unzip->monitor);
+}
+
+static void work(struct unzip *unzip)
+{
+    for (;;) {
+        monitor_enter(&unzip->monitor);
+        size_t index = unzip->failed ? SIZE_MAX : unzip->next++;
+        monitor_leave(&unzip->monitor);
+
+        if (index >= unzip->zip->count)
+            return;
+        take_on(unzip, &unzip->zip->items[index]);
+    }
+}
+
+static void assist(void *context)
+{
+    thread_give_way();
+    work(context);
+}
+
+static int archive_order(const void *a, const void *b)
+{
+    const struct zip_member *first = a;
+    const struct zip_member *second = b;
+
+    return (first->header_offset > second->header_offset) -
+           (first->header_offset < second->header_offset);
+}
+
+/* The largest first, since it sets the time; small ones in their own order, folder by folder. */
+static int working_order(const void *a, const void *b)
+{
+    const struct zip_member *first = a;
+    const struct zip_member *second = b;
+
+    if (GREATER(first->size, second->size) < LARGE_MEMBER)
+        return archive_order(a, b);
+    return (first->size < second->size) - (first->size > second->size);
+}
+
+bool unzip_all(struct zip *zip, writer_filter *wanted, struct writer *writer, struct error *err)
+{
+    struct unzip unzip = {zip, wanted, .writer = writer, .next = 1};
+    struct thread helpers[MAX_THREADS - 1] = {0};
+    size_t large = 0;
+
+    if (zip->count == 0)
+        return true;
+    vec_sort(zip, working_order);
+    vec_each (member, zip)
+        large += member->size >= LARGE_MEMBER;
+
+    monitor_init(&unzip.monitor);
+    for (size_t i = 0; i < LESSER(LESSER(large, cpu_count() - 1), COUNT(helpers)); i++)
+        thread_start(&helpers[i], assist, &unzip);
+    take_on(&unzip, zip->items);
+    work(&unzip);
+    array_each (helper, helpers)
+        thread_cleanup(helper);
+    monitor_cleanup(&unzip.monitor);
+    if (unzip.failed)
+        *err = unzip.error;
+    return !unzip.failed;
+}

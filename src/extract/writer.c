@@ -1,0 +1,308 @@
+#include "extract/writer.h"
+
+#include "os/folder.h"
+#include "os/system.h"
+#include "os/thread.h"
+#include "util/path.h"
+
+#include <errno.h>
+#include <string.h>
+
+bool writer_open(struct writer *writer, struct arena *arena, const char *root, struct error *err)
+{
+    /* Files are dated a little back, so that even an edit made at once changes their time. */
+    *writer = (struct writer){arena, {root}, .time = clock_date() - 2, .root = -1, .folder = -1};
+    writer->open = true;
+    return folder_create(root, err) &&
+           file_open(AT_FDCWD, root, O_RDONLY | O_DIRECTORY, 0, &writer->root, err);
+}
+
+void writer_cleanup(struct writer *writer)
+{
+    if (writer->open) {
+        fd_cleanup(&writer->root);
+        fd_cleanup(&writer->folder);
+    }
+    writer->open = false;
+}
+
+bool writer_check_count(uint64_t entries, struct error *err)
+{
+    return entries <= TREE_MAX_ENTRIES ||
+           error_set(err, ERROR_UNSAFE, "more entries than the limit of %d", TREE_MAX_ENTRIES);
+}
+
+bool writer_refuse_special(const char *path, struct error *err)
+{
+    return error_set(err, ERROR_UNSAFE, "%s is a device, a pipe or a socket", path);
+}
+
+bool writer_check_name(struct arena *arena, const char *name, const char **path, struct error *err)
+{
+    size_t depth = 0;
+
+    if (text_has_control(name))
+        return error_set(err, ERROR_UNSAFE, "a name holds a control character");
+    if (strlen(name) > TREE_MAX_PATH)
+        return error_set(err, ERROR_UNSAFE,
+                         "the name %.60s... is longer than the limit of %d bytes", name,
+                         TREE_MAX_PATH);
+    if (*name == '/' || text_matches(name, ".. ../* */.. */../*"))
+        return error_set(err, ERROR_UNSAFE, "the name %s leads outside the archive", name);
+    *path = path_normalize(arena, name);
+    for (const char *c = *path; *c; c++)
+        depth += *c == '/';
+    return depth < TREE_MAX_DEPTH ||
+           error_set(err, ERROR_UNSAFE, "%.60s... is nested deeper than the limit of %d", name,
+                     TREE_MAX_DEPTH);
+}
+
+const struct tree_entry *writer_find(const struct writer *writer, const char *path)
+{
+    return map_get(&writer->entries, path);
+}
+
+/* A name that is taken, or that has a file or link for a folder, is the archive's fault. */
+static bool blame_name(const char *path, struct error *err)
+{
+    if (errno == EEXIST || errno == ENOTDIR || errno == ELOOP || errno == EISDIR)
+        return error_set(err, ERROR_UNSAFE, "%s collides with another entry, or lies behind a link",
+                         path);
+    return false;
+}
+
+static bool make_folder(struct writer *writer, const char *path, struct error *err)
+{
+    if (!*path || map_get(&writer->folders, path))
+        return true;
+    map_add(writer->arena, &writer->folders, path);
+    return writer_check_count(writer->folders.count, err) &&
+           make_folder(writer, path_parent(writer->arena, path), err) &&
+           folder_create_at(writer->root, path, err);
+}
+
+/* Opens the folder that will hold `path` as `writer->folder`. No link exists yet to lead astray. */
+static bool enter_parent(struct writer *writer, const char *path, struct error *err)
+{
+    const char *inside = writer->folder >= 0 ? path_below(path, writer->folder_path) : NULL;
+
+    if (!*path)
+        return error_set(err, ERROR_UNSAFE, "an entry has no name");
+    if (inside && inside == path_name(path))
+        return true;
+    fd_cleanup(&writer->folder);
+    writer->folder_path = path_parent(writer->arena, path);
+    return (make_folder(writer, writer->folder_path, err) &&
+            file_open(writer->root, *writer->folder_path ? writer->folder_path : ".",
+                      O_PATH | O_DIRECTORY | O_NOFOLLOW, 0, &writer->folder, err)) ||
+           blame_name(path, err);
+}
+
+static void record(struct writer *writer, struct tree_entry entry)
+{
+    struct tree_entry *kept = arena_new(writer->arena, struct tree_entry);
+
+    *kept = entry;
+    kept->path = arena_strdup(writer->arena, entry.path);
+    vec_push(writer->arena, &writer->tree, *kept);
+    map_put(writer->arena, &writer->entries, kept->path, kept);
+}
+
+bool writer_count_bytes(struct writer *writer, uint64_t size, struct error *err)
+{
+    if (size > TREE_MAX_BYTES - writer->bytes)
+        return error_set(err, ERROR_UNSAFE, "it unpacks to more than the limit of %d GiB",
+                         (int)(TREE_MAX_BYTES / GIB));
+    writer->bytes += size;
+    return true;
+}
+
+bool writer_create(struct writer *writer, const char *path, bool executable, uint64_t size,
+                   struct output *output, struct error *err)
+{
+    *output = (struct output){.promised = size,
+                              .entry = {path, .time = writer->time, .executable = executable}};
+    if (!writer_count_bytes(writer, size, err) || !enter_parent(writer, path, err))
+        return false;
+    output->open = file_open(writer->folder, path_name(path), O_WRONLY | O_CREAT | O_EXCL,
+                             tree_entry_mode(&output->entry), &output->fd, err);
+    return output->open || blame_name(path, err);
+}
+
+bool output_write(struct output *output, const void *bytes, size_t size, struct error *err)
+{
+    struct tree_entry *entry = &output->entry;
+
+    if (size > output->promised - entry->size)
+        return error_set(err, ERROR_UNSAFE, "%s is larger than the archive says", entry->path);
+    if (!fd_write_at(output->fd, entry->size, bytes, size, err))
+        return error_wrap(err, "%s", entry->path);
+    entry->crc = tree_crc(entry->crc, bytes, size);
+    entry->size += size;
+    return true;
+}
+
+bool writer_close(struct writer *writer, struct output *output, struct error *err)
+{
+    fd_set_mode(output->fd, tree_entry_mode(&output->entry));
+    if (!fd_set_time(output->fd, output->entry.time * NS_PER_SECOND, err) ||
+        !fd_close(&output->fd, err))
+        return error_wrap(err, "%s", output->entry.path);
+    record(writer, output->entry);
+    return true;
+}
+
+void output_cleanup(struct output *output)
+{
+    if (output->open)
+        fd_cleanup(&output->fd);
+    output->open = false;
+}
+
+bool writer_add_bytes(struct writer *writer, const char *path, bool executable, const void *bytes,
+                      size_t size, struct error *err)
+{
+    AUTO(output) struct output output = {0};
+
+    return writer_create(writer, path, executable, size, &output, err) &&
+           output_write(&output, bytes, size, err) && writer_close(writer, &output, err);
+}
+
+bool writer_add_text(struct writer *writer, const char *path, const char *text, struct error *err)
+{
+    return writer_add_bytes(writer, path, false, text, strlen(text), err);
+}
+
+bool writer_add_link(struct writer *writer, const char *path, const char *target, struct error *err)
+{
+    if (!enter_parent(writer, path, err))
+        return false;
+    record(writer, (struct tree_entry){path, arena_strdup(writer->arena, target)});
+    return true;
+}
+
+/* After a name, which may itself be a link, ".." need not lead where its text says. */
+static bool is_plain_link(const char *text)
+{
+    if (!text || *text == '/' || text_has_control(text) || strlen(text) > TREE_MAX_PATH)
+        return false;
+    while (text_starts(text, "../") || text_starts(text, "./"))
+        text = strchr(text, '/') + 1;
+    return !text_matches(text, "*/.. */../*");
+}
+
+bool writer_add_archived_link(struct writer *writer, const char *path, const char *text,
+                              struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *target =
+        is_plain_link(text)
+            ? path_normalize(&scratch, path_join(&scratch, path_parent(&scratch, path), text))
+            : NULL;
+
+    if (!target)
+        return error_set(err, ERROR_UNSAFE, "the link %s leads outside the archive", path);
+    return writer_add_link(writer, path, target, err);
+}
+
+/* Reflinks the file, or else copies it if `may_copy`. Leaves no file when it does neither. */
+static bool duplicate(struct writer *writer, const char *path, int from,
+                      const struct tree_entry *entry, bool may_copy, struct error *err)
+{
+    AUTO(output) struct output output = {0};
+    AUTO(fd) int source = -1;
+
+    if (!file_open(from, entry->path, O_RDONLY, 0, &source, err) ||
+        !writer_create(writer, path, entry->executable, 0, &output, err))
+        return false;
+    writer->reflinks_fail = writer->reflinks_fail || !fd_reflink(source, output.fd);
+    if (writer->reflinks_fail && !may_copy) {
+        folder_discard(path_join(writer->arena, writer->tree.root, path));
+        return true;
+    }
+    if (writer->reflinks_fail && !fd_copy(source, output.fd, err))
+        return error_wrap(err, "%s", path);
+    output.entry = *entry;
+    output.entry.path = path;
+    return writer_close(writer, &output, err);
+}
+
+struct linking {
+    int from, to;
+    const struct adoption *adoptions;
+    bool *linked; /* for each of them */
+};
+
+static void link_one(void *context, size_t index)
+{
+    const struct linking *linking = context;
+    const struct adoption *adoption = &linking->adoptions[index];
+
+    linking->linked[index] =
+        file_hard_link(linking->from, adoption->entry->path, linking->to, adoption->path);
+}
+
+static bool link_or_copy(struct writer *writer, int from, const struct adoption *adoptions,
+                         size_t count, struct error *err)
+{
+    struct linking linking = {from, writer->root, adoptions,
+                              arena_alloc(writer->arena, count, sizeof(bool))};
+
+    for (size_t i = 0; i < count; i++)
+        if (!enter_parent(writer, adoptions[i].path, err))
+            return false;
+    thread_share(count, link_one, &linking);
+    for (size_t i = 0; i < count; i++) {
+        struct tree_entry entry = *adoptions[i].entry;
+
+        entry.path = adoptions[i].path;
+        if (linking.linked[i])
+            record(writer, entry);
+        else if (!duplicate(writer, entry.path, from, adoptions[i].entry, true, err))
+            return false;
+    }
+    return true;
+}
+
+bool writer_adopt_all(struct writer *writer, int from, const struct adoptions *adoptions,
+                      struct error *err)
+{
+    for (size_t i = 0; i < adoptions->count; i++) {
+        const struct adoption *next = &adoptions->items[i];
+
+        if (!writer->reflinks_fail && !duplicate(writer, next->path, from, next->entry, false, err))
+            return false;
+        if (writer->reflinks_fail)
+            return link_or_copy(writer, from, next, adoptions->count - i, err);
+    }
+    return true;
+}
+
+bool writer_adopt(struct writer *writer, const char *path, int from, const struct tree_entry *entry,
+                  struct error *err)
+{
+    return writer_adopt_all(writer, from, &(struct adoptions){&(struct adoption){path, entry}, 1},
+                            err);
+}
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const struct tree_entry *)a)->path, ((const struct tree_entry *)b)->path);
+}
+
+bool writer_finish(struct writer *writer, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    vec_sort(&writer->tree, by_path); /* threads finish their files in any order */
+
+    /*
+     * Every level above a link is a real folder, and its text has ".." only at the start. So it
+     * resolves inside the tree, whatever other links it passes through.
+     */
+    vec_each (entry, &writer->tree)
+        if (entry->target &&
+            !link_create(writer->root, entry->path, tree_link_text(&scratch, entry), err))
+            return blame_name(entry->path, err);
+    return true;
+}

@@ -1,0 +1,18 @@
+/* Fills a spool from a URL; a large archive over several connections, where ranges work. */
+#pragma once
+
+#include "fetch/part_file.h"
+#include "net/transfer.h"
+
+/*
+ * Completes the spool, or abandons it. `wrong_size` is set if it failed because the server
+ * announced another size than the spool expects.
+ */
+MUST_CHECK bool download_into(struct spool *spool, const struct net *net, const char *url,
+                              bool *wrong_size, struct error *err);
+
+/*
+ * Asks for the size of an archive whose index gave none; resuming and ranges depend on it. It stays
+ * 0 if the server does not tell. Returns false if the server is not worth asking again.
+ */
+bool download_learn_size(struct client *client, const char *url, uint64_t *size);

@@ -1,0 +1,235 @@
+#include "fetch/job.h"
+
+#include "fetch/download.h"
+#include "fetch/readers.h"
+#include "net/diagnosis.h"
+#include "net/url.h"
+#include "os/system.h"
+#include "util/path.h"
+
+/* One place that may have the archive. */
+struct candidate {
+    const char *url;
+    uint64_t size;   /* that it must have there, or 0 */
+    bool wrong_size; /* it has another, so it is another file, and was not read */
+};
+
+void job_init(struct job *job, const struct fetch *fetch, const struct artifact *artifact,
+              uint64_t size)
+{
+    *job = (struct job){.fetch = fetch, .artifact = artifact, .size = size};
+    monitor_init(&job->monitor);
+}
+
+void job_cleanup(struct job *job)
+{
+    monitor_cleanup(&job->monitor);
+    arena_cleanup(&job->arena);
+}
+
+void job_cancel(struct job *job)
+{
+    monitor_enter(&job->monitor);
+    job->cancelled = true;
+    if (job->spool)
+        spool_abandon(job->spool);
+    monitor_leave(&job->monitor);
+}
+
+uint64_t job_received(struct job *job)
+{
+    monitor_enter(&job->monitor);
+    uint64_t received = job->spool ? spool_received(job->spool) : job->received;
+    monitor_leave(&job->monitor);
+    return received;
+}
+
+/* Shows the spool to other threads, or with null takes it back. */
+static void attach(struct job *job, struct spool *spool)
+{
+    monitor_enter(&job->monitor);
+    if (job->spool)
+        job->received = spool_received(job->spool);
+    job->spool = spool;
+    if (spool && job->cancelled)
+        spool_abandon(spool);
+    monitor_leave(&job->monitor);
+}
+
+static bool still_wanted(struct job *job, struct error *err)
+{
+    monitor_enter(&job->monitor);
+    bool cancelled = job->cancelled;
+    monitor_leave(&job->monitor);
+    return cancelled ? error_set(err, ERROR_CANCELLED, "no longer needed") : interrupt_check(err);
+}
+
+struct strings job_urls(struct arena *arena, const struct fetch *fetch,
+                        const struct artifact *artifact)
+{
+    /* A source may also be a copy of NVIDIA's cuda/redist folder alone. */
+    const char *flat = text_after(artifact->path, "cuda/redist/");
+    struct strings urls = {0};
+
+    if (artifact->found_at)
+        strings_push(arena, &urls, artifact->found_at);
+    if (!fetch->mirrors_only)
+        strings_push(arena, &urls, artifact->url);
+    vec_each (mirror, &fetch->mirrors) {
+        bool own = text_starts(artifact->url, *mirror);
+
+        strings_add(arena, &urls, own ? artifact->url : url_join(arena, *mirror, artifact->path));
+        if (!own && flat)
+            strings_add(arena, &urls, url_join(arena, *mirror, flat));
+    }
+    return urls;
+}
+
+static bool open_local(struct spool *spool, const char *path, struct candidate *candidate,
+                       struct error *err)
+{
+    struct file_info info = file_info(path);
+
+    candidate->wrong_size =
+        info.type == FILE_REGULAR && candidate->size && info.size != candidate->size;
+    if (candidate->wrong_size)
+        return diagnosis_wrong_size(info.size, candidate->size, err);
+    if (info.type == FILE_REGULAR && spool_open_whole(spool, path, err))
+        return true;
+    error_set(err, ERROR_NOT_FOUND, "the source has no readable file %s", path);
+    return error_hint(err, "copying the source again, or another source with --from");
+}
+
+static bool keep(struct job *job, const char *stage, struct error *err)
+{
+    struct arena *arena = &job->arena;
+    const struct fetch *fetch = job->fetch;
+
+    if (!fetch->copy_to)
+        return store_publish(arena, fetch->store,
+                             store_tree_name(arena, job->artifact, fetch->keep_static), stage,
+                             &job->tree, err);
+
+    const char *path = path_join(arena, fetch->copy_to, job->artifact->path);
+    return folder_create(path_parent(arena, path), err) &&
+           file_rename(path_join(arena, stage, READERS_COPY), path, err);
+}
+
+static bool ingest(struct job *job, struct candidate *candidate, const char *partial,
+                   struct error *err)
+{
+    struct arena *arena = &job->arena;
+    const struct fetch *fetch = job->fetch;
+    const char *local = url_to_path(arena, candidate->url);
+    const char *staging = fetch->copy_to ? path_join(arena, fetch->copy_to, JOB_COPY_STAGING)
+                                         : path_join(arena, fetch->store->writable, "staging");
+    AUTO(scratch) struct scratch stage = {0};
+    AUTO(spool) struct spool spool = {0};
+    struct readers readers;
+
+    if (!scratch_create(arena, staging, &stage, err) ||
+        !(local ? open_local(&spool, local, candidate, err)
+                : spool_open(&spool, partial ? partial : path_join(arena, stage.path, "download"),
+                             candidate->size, err)))
+        return false;
+    if (!partial && !local) /* it stays open, and must not be published with the tree */
+        folder_discard(path_join(arena, stage.path, "download"));
+
+    attach(job, &spool);
+    readers_start(&readers, job, &spool, stage.path);
+    bool downloaded =
+        local || download_into(&spool, fetch->net, candidate->url, &candidate->wrong_size, err);
+    bool whole = readers_finish(&readers, downloaded, err);
+    attach(job, NULL);
+    return whole && keep(job, stage.path, err);
+}
+
+static bool ingest_with_retry(struct job *job, struct candidate *candidate, const char *partial,
+                              struct error *err)
+{
+    /* A wrong digest may be one flipped bit, or a partial download that went bad on disk. */
+    for (int tries = url_is_remote(candidate->url) ? 2 : 1; tries > 0; tries--) {
+        bool succeeded = ingest(job, candidate, partial, err);
+
+        if (candidate->wrong_size) /* nothing came, so the partial download is as good as it was */
+            break;
+        if (partial && (succeeded || err->kind == ERROR_INTEGRITY || err->kind == ERROR_UNSAFE))
+            folder_discard(partial);
+        if (succeeded)
+            return true;
+        if (err->kind != ERROR_INTEGRITY)
+            break;
+    }
+    if (err->kind == ERROR_INTEGRITY || err->kind == ERROR_UNSAFE) {
+        error_wrap(err, "refusing %s", url_display(&job->arena, candidate->url));
+        error_hint(err, "another source with --from, and telling whoever runs this one");
+    }
+    return false;
+}
+
+/* A copy of the same source would have the same fault: NVIDIA gives two builds of NCCL one path. */
+static void suggest_other_kinds(const struct artifact *artifact, struct error *err)
+{
+    static const char *const others[] = {
+        [ARTIFACT_REDIST] = "a conda channel or a wheel index",
+        [ARTIFACT_WHEEL] = "a conda channel or NVIDIA's archives",
+        [ARTIFACT_CONDA] = "a wheel index or NVIDIA's archives",
+    };
+
+    error_append(err, "no source has the file that was listed for %s %s", artifact->name,
+                 artifact->version);
+    error_suggest(err, "--from URL\t%s, for another build of %s", others[artifact->kind],
+                  artifact->name);
+}
+
+static bool try_sources(struct job *job, const char *partial, struct error *err)
+{
+    struct strings urls = job_urls(&job->arena, job->fetch, job->artifact);
+    struct error next;
+    bool wrong_size = false;
+
+    vec_each (url, &urls) {
+        struct error *attempt = url == urls.items ? err : &next;
+        /* A size that only the first server gave does not bind the others. */
+        struct candidate candidate = {*url, url == urls.items ? job->size : job->artifact->size};
+
+        if (ingest_with_retry(job, &candidate, partial, attempt))
+            return true;
+        wrong_size = wrong_size || candidate.wrong_size;
+        if (attempt->kind != ERROR_SOURCE && attempt->kind != ERROR_NOT_FOUND &&
+            attempt->kind != ERROR_INTEGRITY) {
+            *err = *attempt;
+            return false;
+        }
+        if (attempt != err && next.kind != ERROR_NOT_FOUND)
+            error_append(err, "%s", next.message);
+        if (attempt->kind == ERROR_INTEGRITY)
+            err->kind = ERROR_INTEGRITY;
+    }
+    if (wrong_size)
+        suggest_other_kinds(job->artifact, err);
+    return false;
+}
+
+bool job_run(struct job *job, struct error *err)
+{
+    struct arena *arena = &job->arena;
+    const struct store *store = job->fetch->store;
+    const char *hex = job->artifact->sha256.hex;
+    const char *lock_path = arena_printf(arena, "%s/locks/%s", store->writable, hex);
+    const char *partial = arena_printf(arena, "%s/downloads/%s.part", store->writable, hex);
+    AUTO(lock) struct lock lock = {0};
+
+    while (lock_try(&lock, lock_path, false) == LOCK_BUSY) {
+        if (!still_wanted(job, err))
+            return false;
+        clock_sleep(0.02);
+    }
+    if (!job->fetch->copy_to &&
+        store_find(arena, store, store_tree_name(arena, job->artifact, job->fetch->keep_static),
+                   &job->tree))
+        return true;
+    /* Without the lock a rival may be writing the shared partial file, so use a private one. */
+    bool resumable = lock.held && (!file_exists(partial) || file_is_writable(partial));
+    return try_sources(job, resumable ? partial : NULL, err);
+}

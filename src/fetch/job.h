@@ -1,0 +1,46 @@
+/* Brings one archive in: downloads, hashes and unpacks it at the same time. */
+#pragma once
+
+#include "cache/cache.h"
+#include "fetch/part_file.h"
+#include "net/net.h"
+
+/* The folder in `copy_to` where archives wait until their digests are known. */
+#define JOB_COPY_STAGING ".staging"
+
+/* What the jobs of one run share. */
+struct fetch {
+    const struct net *net;
+    const struct store *store;
+    struct strings mirrors; /* URLs of sources, tried in order with each archive's `path` */
+    bool mirrors_only;      /* leave the archives' own URLs alone */
+    bool keep_static;
+    const char *copy_to; /* not null: keep the archives whole in this folder, and unpack nothing */
+};
+
+struct job {
+    const struct fetch *fetch;
+    const struct artifact *artifact;
+    uint64_t size;      /* the index's; else what the first URL announces; else 0 */
+    struct arena arena; /* holds the tree */
+    struct tree tree;
+
+    struct monitor monitor; /* guards the next three */
+    struct spool *spool;
+    bool cancelled;
+    uint64_t received;
+};
+
+void job_init(struct job *job, const struct fetch *fetch, const struct artifact *artifact,
+              uint64_t size);
+void job_cleanup(struct job *job);
+/* Nothing leaves staging before its size and digest match. */
+MUST_CHECK bool job_run(struct job *job, struct error *err);
+
+/* These two are for other threads, while it runs. */
+void job_cancel(struct job *job);
+uint64_t job_received(struct job *job);
+
+/* Where the archive may be had, in order. */
+struct strings job_urls(struct arena *arena, const struct fetch *fetch,
+                        const struct artifact *artifact);

@@ -1,0 +1,239 @@
+#include "fetch/pipeline.h"
+
+#include "fetch/download.h"
+#include "net/pool.h"
+#include "net/url.h"
+#include "os/system.h"
+#include "util/path.h"
+
+/* Each holds a decoder's window, of 8 MiB in the packages that NVIDIA and conda-forge make. */
+enum {
+    MAX_WORKERS = 4
+};
+
+struct task {
+    struct job job;
+    struct tree *result;
+    bool done;
+};
+
+struct pipeline {
+    const struct fetch *fetch;
+    VEC(struct task);
+
+    struct monitor monitor; /* guards the rest, and each task's `done` */
+    size_t next, workers;
+    bool failed;
+    struct error error;
+};
+
+static void pipeline_cleanup(struct pipeline *pipeline)
+{
+    vec_each (task, pipeline)
+        job_cleanup(&task->job);
+    monitor_cleanup(&pipeline->monitor);
+}
+
+static void run_worker(void *context)
+{
+    struct pipeline *pipeline = context;
+    struct error error;
+
+    monitor_enter(&pipeline->monitor);
+    while (!pipeline->failed && pipeline->next < pipeline->count) {
+        struct task *task = &pipeline->items[pipeline->next++];
+
+        monitor_leave_changed(&pipeline->monitor);
+        if (task != pipeline->items) /* all but the largest */
+            thread_give_way();
+        bool succeeded = job_run(&task->job, &error);
+        monitor_enter(&pipeline->monitor);
+
+        task->done = succeeded;
+        if (!succeeded && !pipeline->failed) {
+            pipeline->failed = true;
+            pipeline->error = error;
+            vec_each (other, pipeline)
+                job_cancel(&other->job);
+        }
+    }
+    pipeline->workers--;
+    monitor_leave_changed(&pipeline->monitor);
+}
+
+static struct progress measure(struct pipeline *pipeline)
+{
+    struct progress progress = {.archives = pipeline->count};
+
+    vec_each (task, pipeline) {
+        uint64_t received = job_received(&task->job);
+        uint64_t size = GREATER(task->job.size, received);
+
+        progress.archives_done += task->done;
+        progress.bytes += size;
+        progress.bytes_done += task->done ? size : received;
+    }
+    return progress;
+}
+
+static void supervise(struct pipeline *pipeline, progress_handler *on_progress, void *context)
+{
+    struct thread threads[MAX_WORKERS] = {0};
+    size_t count = pipeline->workers =
+        LESSER(pipeline->count, cpu_count() < MAX_WORKERS ? MAX_WORKERS - 1U : MAX_WORKERS);
+    struct progress progress = measure(pipeline);
+
+    on_progress(context, &progress);
+    thread_keep_heaps_small();
+    for (size_t i = 0; i < count; i++)
+        thread_start(&threads[i], run_worker, pipeline);
+    for (bool running = true; running;) {
+        monitor_enter(&pipeline->monitor);
+        if (pipeline->workers)
+            monitor_wait(&pipeline->monitor);
+        running = pipeline->workers > 0;
+        progress = measure(pipeline);
+        monitor_leave(&pipeline->monitor);
+        if (!running || progress.archives_done < progress.archives) /* the end is told once */
+            on_progress(context, &progress);
+    }
+    array_each (thread, threads)
+        thread_cleanup(thread);
+}
+
+static bool is_local(struct arena *arena, const struct fetch *fetch,
+                     const struct artifact *artifact)
+{
+    struct strings urls = job_urls(arena, fetch, artifact);
+
+    vec_each (url, &urls)
+        if (url_to_path(arena, *url) && file_exists(url_to_path(arena, *url)))
+            return true;
+    return false;
+}
+
+static bool check_offline(struct arena *arena, const struct pipeline *pipeline, struct error *err)
+{
+    bool complete = true;
+
+    vec_each (task, pipeline) {
+        const struct artifact *artifact = task->job.artifact;
+
+        if (!pipeline->fetch->net->offline || is_local(arena, pipeline->fetch, artifact))
+            continue;
+        if (complete)
+            complete = error_set(err, ERROR_SOURCE,
+                                 "--offline, and no cache or folder has these archives");
+        error_append(err, "%s %s (%s)", artifact->name, artifact->version,
+                     text_size(arena, task->job.size));
+    }
+    return complete || error_hint(err, "the same command once without --offline\n"
+                                       "--from DIR\twhat `cudafetch mirror DIR` wrote elsewhere");
+}
+
+bool space_error(const char *folder, uint64_t needed, const char *option, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    error_set(err, ERROR_DISK_FULL, "not enough space on the disk that holds %s", folder);
+    error_detail(err, "about %s is needed, and %s is free", text_size(&scratch, needed),
+                 text_size(&scratch, disk_of(folder).free_bytes));
+    error_hint(err, "%s\ta folder on a larger disk", option);
+    return error_hint(err, "cudafetch cache clean\tremoves what no prefix uses");
+}
+
+/*
+ * No index gives an unpacked size. `least` is certain: no tree that we have met is smaller than
+ * half its archive, even without static libraries. `likely` is for the message.
+ */
+static void estimate_space(struct arena *arena, const struct pipeline *pipeline, uint64_t *least,
+                           uint64_t *likely)
+{
+    uint64_t trees = 0;
+    uint64_t largest_download = 0;
+
+    vec_each (task, pipeline) {
+        const struct artifact *artifact = task->job.artifact;
+        uint64_t have =
+            file_info(arena_printf(arena, "%s/downloads/%s.part", pipeline->fetch->store->writable,
+                                   artifact->sha256.hex))
+                .size;
+
+        trees += task->job.size;
+        if (!is_local(arena, pipeline->fetch, artifact) && task->job.size > have)
+            largest_download = GREATER(largest_download, task->job.size - have);
+    }
+    *least = trees / 2 + largest_download;
+    *likely = (pipeline->fetch->copy_to ? trees : trees * 3) + largest_download;
+}
+
+static void learn_sizes(struct arena *arena, struct pipeline *pipeline)
+{
+    AUTO(client) struct client client = {pipeline->fetch->net};
+
+    vec_each (task, pipeline) {
+        struct job *job = &task->job;
+
+        if (!job->size &&
+            !download_learn_size(&client, job_urls(arena, pipeline->fetch, job->artifact).items[0],
+                                 &job->size))
+            break;
+    }
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    uint64_t first = ((const struct task *)a)->job.size;
+    uint64_t second = ((const struct task *)b)->job.size;
+
+    return (first < second) - (first > second);
+}
+
+bool pipeline_run(struct arena *arena, const struct fetch *fetch, const struct artifacts *artifacts,
+                  progress_handler *on_progress, void *context, struct tree **trees,
+                  struct error *err)
+{
+    AUTO(pipeline) struct pipeline pipeline = {fetch};
+    const char *folder = fetch->copy_to ? fetch->copy_to : fetch->store->writable;
+    const char *option = fetch->copy_to ? "cudafetch mirror DIR" : "--cache DIR";
+    uint64_t least;
+    uint64_t likely;
+
+    monitor_init(&pipeline.monitor);
+    *trees = arena_alloc(arena, artifacts->count, sizeof **trees);
+    vec_each (artifact, artifacts) {
+        struct tree *tree = *trees + (artifact - artifacts->items);
+
+        if (fetch->copy_to ||
+            !store_find(arena, fetch->store, store_tree_name(arena, artifact, fetch->keep_static),
+                        tree))
+            vec_push(arena, &pipeline,
+                     (struct task){{.artifact = artifact, .size = artifact->size}, tree});
+    }
+    learn_sizes(arena, &pipeline);
+    vec_sort(&pipeline, largest_first);
+    vec_each (task, &pipeline)
+        job_init(&task->job, fetch, task->job.artifact, task->job.size);
+    if (pipeline.count == 0)
+        return true;
+
+    estimate_space(arena, &pipeline, &least, &likely);
+    if (!check_offline(arena, &pipeline, err))
+        return false;
+    if (disk_of(folder).free_bytes < least)
+        return space_error(folder, likely, option, err);
+
+    supervise(&pipeline, on_progress, context);
+    pool_close_idle();
+    if (pipeline.failed && pipeline.error.kind == ERROR_DISK_FULL)
+        return space_error(folder, likely, option, err);
+    if (pipeline.failed) {
+        *err = pipeline.error;
+        return false;
+    }
+    vec_each (task, &pipeline) {
+        *task->result = task->job.tree;
+        arena_adopt(arena, &task->job.arena);
+    }
+    return true;
+}

@@ -1,0 +1,137 @@
+#include "fetch/readers.h"
+
+#include "extract/extract.h"
+#include "net/diagnosis.h"
+#include "util/path.h"
+
+static bool keep_all(const char *path)
+{
+    return *path != '\0';
+}
+
+/* Static libraries are over half of most archives. The one kept here is in every nvcc link. */
+static bool keep_shared(const char *path)
+{
+    const char *name = path_name(path);
+
+    return !text_matches(name, "lib*_static*.a") || text_equal(name, "libcudart_static.a");
+}
+
+/* Passes the whole spool to the hash if there is one, and to the file if there is one. */
+static bool consume(struct spool *spool, struct sha256 *hash, int copy, uint64_t *length,
+                    struct error *err)
+{
+    struct input input = spool_input(spool);
+    char buffer[128 * KIB];
+    struct chunk chunk = {.size = 1};
+
+    for (*length = 0; chunk.size > 0; *length += chunk.size) {
+        if (!input.read(input.context, *length, buffer, sizeof buffer, &chunk, err) ||
+            (copy >= 0 && !fd_write_at(copy, *length, chunk.bytes, chunk.size, err)))
+            return false;
+        if (hash)
+            sha256_add(hash, chunk.bytes, chunk.size);
+    }
+    return true;
+}
+
+static void run_hasher(void *context)
+{
+    struct readers *readers = context;
+    struct sha256 hash = {0};
+
+    readers->hasher.succeeded =
+        consume(readers->spool, &hash, -1, &readers->length, &readers->hasher.error);
+    readers->digest = sha256_finish(&hash);
+}
+
+static bool copy_whole(struct readers *readers, struct error *err)
+{
+    const char *path = path_join(&readers->job->arena, readers->stage, READERS_COPY);
+    AUTO(fd) int fd = -1;
+    uint64_t length;
+
+    return file_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, 0666, &fd, err) &&
+           consume(readers->spool, NULL, fd, &length, err) && fd_close(&fd, err);
+}
+
+static bool keeps_static(const struct job *job)
+{
+    /* That part is one static library, and nothing else. */
+    return job->fetch->keep_static || text_equal(job->artifact->part, "libnvptxcompiler");
+}
+
+static bool unpack(struct readers *readers, struct error *err)
+{
+    struct job *job = readers->job;
+    struct input input = spool_input(readers->spool);
+    AUTO(writer) struct writer writer = {0};
+
+    if (!writer_open(&writer, &job->arena, path_join(&job->arena, readers->stage, "files"), err) ||
+        !unpack_archive(&input, keeps_static(job) ? keep_all : keep_shared, &writer, err))
+        return false;
+    job->tree = writer.tree;
+    return true;
+}
+
+static void run_unpacker(void *context)
+{
+    struct readers *readers = context;
+    struct reader_thread *self = &readers->unpacker;
+
+    self->succeeded = readers->job->fetch->copy_to ? copy_whole(readers, &self->error)
+                                                   : unpack(readers, &self->error);
+    /*
+     * After a bad archive the hash goes on: it tells damage on the way from a fault at the source.
+     */
+    if (!self->succeeded && self->error.kind != ERROR_UNSAFE)
+        spool_abandon(readers->spool);
+}
+
+void readers_start(struct readers *readers, struct job *job, struct spool *spool, const char *stage)
+{
+    *readers = (struct readers){job, spool, stage};
+    if (spool->complete)
+        readers->before = file_info_at(spool->fd, "");
+    thread_start(&readers->hasher.thread, run_hasher, readers);
+    thread_start(&readers->unpacker.thread, run_unpacker, readers);
+}
+
+static bool check_identity(const struct readers *readers, struct error *err)
+{
+    const struct artifact *artifact = readers->job->artifact;
+
+    /* The two threads read a folder's file apart, so it must have stood still. */
+    if (readers->before.type == FILE_REGULAR &&
+        file_info_at(readers->spool->fd, "").time_ns != readers->before.time_ns)
+        return error_set(err, ERROR_INTEGRITY, "it changed while it was being read");
+    if (!digest_equal(&readers->digest, &artifact->sha256))
+        return error_set(err, ERROR_INTEGRITY,
+                         "it does not match its SHA-256 digest\nexpected %s\nreceived %s",
+                         artifact->sha256.hex, readers->digest.hex);
+    if (artifact->size && readers->length != artifact->size)
+        return diagnosis_wrong_size(readers->length, artifact->size, err);
+    return true;
+}
+
+bool readers_finish(struct readers *readers, bool downloaded, struct error *err)
+{
+    const struct reader_thread *unpacker = &readers->unpacker;
+
+    thread_cleanup(&readers->hasher.thread);
+    thread_cleanup(&readers->unpacker.thread);
+
+    bool disk_failed = !unpacker->succeeded && unpacker->error.kind != ERROR_UNSAFE &&
+                       unpacker->error.kind != ERROR_CANCELLED;
+    if (!disk_failed && !downloaded)
+        return false;
+    if (!disk_failed && !readers->hasher.succeeded) {
+        *err = readers->hasher.error;
+        return false;
+    }
+    if (!disk_failed && !check_identity(readers, err))
+        return false;
+    if (!unpacker->succeeded)
+        *err = unpacker->error;
+    return unpacker->succeeded;
+}

@@ -1,9 +1,0 @@
-/* The choice of a build of cuDNN or NCCL, from those that the prefix holds and the source has. */
-#pragma once
-
-#include "install/offer.h"
-
-/* Adds the archives of the newest build that suits the toolkit's major and the hosts' GPUs. */
-MUST_CHECK bool addons_choose(struct offer *offer, const struct wish *wish,
-                              const struct catalog *toolkit, const struct plan *held,
-                              struct plan *plan, struct error *err);

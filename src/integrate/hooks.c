@@ -1,0 +1,298 @@
+#include "integrate/hooks.h"
+
+#include "cache/ownership.h"
+#include "integrate/jupyter_copy.h"
+#include "integrate/python_env.h"
+#include "os/folder.h"
+#include "util/path.h"
+
+#include <string.h>
+
+enum {
+    HOOKS_FORMAT = 1
+};
+
+struct hooks {
+    const struct prefix *prefix;
+    bool recorded;          /* there is a record of ours */
+    const char *root;       /* the prefix, as the hooks name it */
+    struct strings folders; /* that were made in the environment, relative to it */
+    struct {
+        VEC(struct kernel);
+    } kernels;
+};
+
+static const char *record_path(const struct prefix *prefix)
+{
+    return prefix_private_path(prefix, "hooks.json");
+}
+
+/* Whether something that names `root` is this prefix's: it is this one, or was before a move. */
+static bool owns(const struct hooks *hooks, const char *root)
+{
+    return root && (file_same(root, hooks->prefix->root) ||
+                    (text_equal(root, hooks->root) &&
+                     !file_exists(prefix_scratch_folder(hooks->prefix->arena, root))));
+}
+
+static bool load(const struct prefix *prefix, struct hooks *hooks, struct error *err)
+{
+    struct arena *arena = prefix->arena;
+    const char *text = file_text(arena, record_path(prefix), MIB);
+    AUTO(json) json_t *record = NULL;
+
+    *hooks = (struct hooks){.prefix = prefix, .root = prefix->root};
+    if (!text || !json_parse(text, strlen(text), ERROR_FAILED, &record, err))
+        return true; /* an environment's hooks are marked, and so are found without it */
+    if (!json_check_format(record, HOOKS_FORMAT, ERROR_FAILED, err))
+        return error_wrap(err, "%s", record_path(prefix));
+    hooks->recorded = true;
+    if (json_text_at(record, "root"))
+        hooks->root = json_copy_at(arena, record, "root");
+    hooks->folders = json_strings_at(arena, record, "folders");
+
+    /* The record of a prefix that was copied lists the kernels of the original. */
+    const json_t *kernels = owns(hooks, hooks->root) ? json_object_get(record, "kernels") : NULL;
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        const json_t *entry = json_array_get(kernels, i);
+        struct kernel kernel = {json_copy_at(arena, entry, "source"),
+                                json_copy_at(arena, entry, "copy"),
+                                json_copy_at(arena, entry, "driver")};
+
+        if (kernel.source && kernel.copy)
+            vec_push(arena, &hooks->kernels, kernel);
+    }
+    return true;
+}
+
+static bool save(const struct hooks *hooks, const char *root, struct strings *notes,
+                 struct error *err)
+{
+    struct arena *arena = hooks->prefix->arena;
+    const char *path = record_path(hooks->prefix);
+    AUTO(json) json_t *record = json_object();
+    json_t *kernels = json_array();
+
+    vec_each (kernel, &hooks->kernels) {
+        json_t *entry = json_object();
+
+        json_put_text(entry, "source", kernel->source);
+        json_put_text(entry, "copy", kernel->copy);
+        json_put_text(entry, "driver", kernel->driver);
+        json_push(kernels, entry);
+    }
+    json_put_size(record, "format", HOOKS_FORMAT);
+    json_put_text(record, "root", root);
+    json_put(record, "folders", json_strings(&hooks->folders));
+    json_put(record, "kernels", kernels);
+
+    const char *text = json_format(arena, record);
+    return text_equal(text, file_text(arena, path, MIB)) ||
+           ((hooks->recorded ||
+             ownership_keep(arena, path, prefix_private_path(hooks->prefix, PREFIX_KEPT), notes,
+                            err)) &&
+            file_write_text(path, text, err));
+}
+
+static struct kernel_update update_for(const struct prefix *prefix, const struct kernel *kernel,
+                                       struct strings *notes)
+{
+    return (struct kernel_update){
+        .arena = prefix->arena,
+        .kernel = kernel,
+        .root = prefix->root,
+        .release = release_minor_text(prefix->arena, prefix->current.recipe.plan.release),
+        .notes = notes,
+    };
+}
+
+/* A kernel that the user has removed stays removed, and one whose original is gone stays as is. */
+static bool update_kernels(const struct hooks *hooks, struct strings *notes, struct error *err)
+{
+    struct arena *arena = hooks->prefix->arena;
+
+    vec_each (kernel, &hooks->kernels) {
+        const char *owner = kernel_owner(arena, kernel->copy);
+        bool damaged = !owner && file_is_folder(kernel->copy) && !kernel_is_whole(kernel->copy);
+        const struct kernel_update update = update_for(hooks->prefix, kernel, notes);
+        bool changed = false;
+
+        if ((damaged || owns(hooks, owner)) && file_is_folder(kernel->source) &&
+            !kernel_write(&update, &changed, err))
+            return false;
+        if (changed)
+            strings_printf(arena, notes, "updated the Jupyter kernel %s", path_name(kernel->copy));
+    }
+    return true;
+}
+
+/* What the environment activates now, for a message; null if that is this prefix or none. */
+static const char *rival_of(const struct hooks *hooks, const char *environment)
+{
+    const char *usual = prefix_usual_root(hooks->prefix->arena, environment);
+
+    if (!startup_activates(environment, NULL) ||
+        startup_activates(environment, hooks->prefix->root) ||
+        (owns(hooks, hooks->root) && startup_activates(environment, hooks->root)))
+        return NULL;
+    return startup_activates(environment, usual) ? usual : "another prefix";
+}
+
+/* The owner of an environment must be able to use what root, with any umask, puts there. */
+static void share_with_owner(const struct prefix *prefix, const char *environment)
+{
+    struct arena *arena = prefix->arena;
+    struct folder_contents contents = folder_walk(arena, prefix->root);
+
+    file_share_below(environment, path_below(prefix->root, environment));
+    for (size_t i = contents.folders.count; i-- > 0;)
+        file_share(path_join(arena, prefix->root, contents.folders.items[i]), 0055);
+    vec_each (file, &contents.files)
+        if (text_matches(*file, "*/.index */.recipe.json */hooks.json */*.TAG"))
+            file_share(path_join(arena, prefix->root, *file), 0044);
+}
+
+bool hooks_update(const struct prefix *prefix, struct strings *notes, struct error *err)
+{
+    struct arena *arena = prefix->arena;
+    const char *environment = startup_environment(arena, prefix->root);
+    struct hooks hooks;
+    bool changed = false;
+
+    if (!load(prefix, &hooks, err) || !update_kernels(&hooks, notes, err))
+        return false;
+    if (!environment)
+        return !hooks.kernels.count || save(&hooks, prefix->root, notes, err);
+
+    const char *rival = rival_of(&hooks, environment);
+    struct strings missing = startup_missing_folders(arena, environment);
+    for (const char *folder = path_parent(arena, prefix->root);
+         prefix->made && path_below(folder, prefix->made); folder = path_parent(arena, folder))
+        strings_push(arena, &missing, path_below(folder, environment));
+    vec_each (folder, &missing)
+        strings_add(arena, &hooks.folders, *folder);
+    if (!save(&hooks, prefix->root, notes, err) ||
+        !startup_add(environment, prefix->root, &changed, err))
+        return false;
+    if (file_is_another_users(environment))
+        share_with_owner(prefix, environment);
+    if (changed && rival)
+        strings_printf(arena, notes, "activating %s now activates %s, in place of %s", environment,
+                       prefix->root, rival);
+    else if (changed)
+        strings_printf(arena, notes, "activating %s now activates the toolkit too", environment);
+    return true;
+}
+
+static bool is_free(const struct hooks *hooks, const char *folder)
+{
+    const char *owner = kernel_owner(hooks->prefix->arena, folder);
+
+    return owner ? owns(hooks, owner) || !file_exists(owner) : !file_exists(folder);
+}
+
+/* NAME-cuda, unless that is the user's own or serves another prefix. */
+static const char *place_kernel(const struct hooks *hooks, const char *folder, const char *name)
+{
+    struct arena *arena = hooks->prefix->arena;
+    const char *release = release_minor_text(arena, hooks->prefix->current.recipe.plan.release);
+    const char *plain = arena_printf(arena, "%s/%s-cuda", folder, text_lower(arena, name));
+    const char *place = plain;
+
+    for (unsigned tries = 1; !is_free(hooks, place); tries++)
+        place = tries == 1 ? arena_printf(arena, "%s-%s", plain, release)
+                           : arena_printf(arena, "%s-%s-%u", plain, release, tries);
+    return place;
+}
+
+bool hooks_add_kernel(const struct prefix *prefix, struct kernel *kernel, struct strings *notes,
+                      struct error *err)
+{
+    const char *folder = kernel_user_folder(prefix->arena);
+    struct kernel_update update = update_for(prefix, kernel, notes);
+    struct kernel *entry = NULL;
+    struct hooks hooks;
+    bool changed = false;
+
+    if (!folder) {
+        error_set(err, ERROR_USAGE, "there is no home folder to put the kernel in");
+        return error_hint(err, "JUPYTER_DATA_DIR=DIR");
+    }
+    if (!load(prefix, &hooks, err))
+        return false;
+    kernel->copy = place_kernel(&hooks, folder, path_name(kernel->source));
+    vec_each (known, &hooks.kernels)
+        if (text_equal(known->copy, kernel->copy))
+            entry = known;
+    if (entry)
+        *entry = *kernel;
+    else
+        vec_push(prefix->arena, &hooks.kernels, *kernel);
+
+    update.replace_edits = true;
+    /* Users of a shared, read-only prefix get their kernel too. It is then theirs to remove. */
+    return (!file_is_writable(prefix_scratch_folder(prefix->arena, prefix->root)) ||
+            save(&hooks, hooks.root, notes, err)) &&
+           kernel_write(&update, &changed, err);
+}
+
+/* An environment that is left with no hooks gets those of its usual prefix, if it has that. */
+static bool hand_back(const struct prefix *leaving, const char *environment, struct strings *notes,
+                      struct error *err)
+{
+    struct arena *arena = leaving->arena;
+    struct prefix usual;
+    struct error ignored;
+    bool changed = false;
+
+    if (startup_activates(environment, NULL) ||
+        !prefix_open(arena, prefix_usual_root(arena, environment), &usual, &ignored) ||
+        !usual.current.folder || file_same(usual.root, leaving->root))
+        return true;
+    if (!startup_add(environment, usual.root, &changed, err))
+        return false;
+    if (changed)
+        strings_printf(arena, notes, "activating %s activates %s again", environment, usual.root);
+    return true;
+}
+
+static bool leave_environment(struct hooks *hooks, const char *environment, struct strings *folders,
+                              struct strings *notes, struct error *err)
+{
+    const struct prefix *prefix = hooks->prefix;
+    /* After a move the hooks have the old name, unless that is still another prefix's here. */
+    bool renamed = owns(hooks, hooks->root) || !path_below(hooks->root, environment);
+
+    if (!startup_remove(environment, prefix->root, err) ||
+        (renamed && !startup_remove(environment, hooks->root, err)) ||
+        !hand_back(prefix, environment, notes, err))
+        return false;
+    strings_sort(&hooks->folders);
+    for (size_t i = hooks->folders.count; i-- > 0;)
+        strings_push(prefix->arena, folders,
+                     path_join(prefix->arena, environment, hooks->folders.items[i]));
+    return true;
+}
+
+bool hooks_remove(const struct prefix *prefix, struct strings *folders, struct strings *notes,
+                  struct error *err)
+{
+    struct arena *arena = prefix->arena;
+    const char *environment = startup_environment(arena, prefix->root);
+    struct hooks hooks;
+
+    if (!load(prefix, &hooks, err))
+        return false;
+    vec_each (kernel, &hooks.kernels) {
+        if (file_is_folder(kernel->copy) && !kernel_is_whole(kernel->copy))
+            strings_printf(arena, notes, "%s stays, since its kernel.json cannot be read",
+                           kernel->copy);
+        if (!owns(&hooks, kernel_owner(arena, kernel->copy)))
+            continue;
+        if (!kernel_remove(arena, kernel, notes, err))
+            return false;
+        strings_printf(arena, notes, "removed the Jupyter kernel %s", path_name(kernel->copy));
+    }
+    return (!environment || leave_environment(&hooks, environment, folders, notes, err)) &&
+           ownership_remove_record(record_path(prefix), hooks.recorded, err);
+}

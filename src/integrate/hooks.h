@@ -1,0 +1,24 @@
+/*
+ * All that a prefix has added outside itself: an environment's hooks, and Jupyter kernels. The
+ * record is .cudafetch/hooks.json, and each addition is entered there before it is made.
+ */
+#pragma once
+
+#include "integrate/jupyter.h"
+#include "prefix/prefix.h"
+
+/*
+ * Adds the hooks of the environment that the prefix lies in, and repairs all that was added before.
+ * Says in `notes` what it did. It writes nothing where all is well, so it needs no claim.
+ */
+MUST_CHECK bool hooks_update(const struct prefix *prefix, struct strings *notes, struct error *err);
+/* Adds an activated copy of `kernel->source`, and sets `kernel->copy`. */
+MUST_CHECK bool hooks_add_kernel(const struct prefix *prefix, struct kernel *kernel,
+                                 struct strings *notes, struct error *err);
+/*
+ * Takes out what was added, unless another prefix has taken its place, and gives the environment's
+ * hooks back to its opt/cuda. `folders` gets those that we made in the environment, innermost
+ * first, to be removed if they are empty once the prefix is gone.
+ */
+MUST_CHECK bool hooks_remove(const struct prefix *prefix, struct strings *folders,
+                             struct strings *notes, struct error *err);

@@ -1,0 +1,24 @@
+/* Jupyter kernels: finding the user's, and telling our copies from them. */
+#pragma once
+
+#include "util/json.h"
+
+#define KERNEL_SPEC "kernel.json"
+
+struct kernel {
+    const char *source, *copy; /* folders, each with a kernel.json */
+    const char *driver;        /* a folder with the driver, for a server that lacks it; or null */
+};
+
+/* The folder of each kernel, once for each name. `python` is the root of Jupyter's, or null. */
+struct strings kernel_list(struct arena *arena, const char *python);
+/* Where the user's own kernels go, or null with no home folder. */
+const char *kernel_user_folder(struct arena *arena);
+MUST_CHECK bool kernel_read(struct arena *arena, const char *folder, json_t **spec,
+                            struct error *err);
+/* What we note in a copy's metadata, or null. */
+json_t *kernel_note(const json_t *spec);
+/* Whether the folder has a kernel.json that can be read. */
+bool kernel_is_whole(const char *folder);
+/* The prefix that the kernel in this folder is a copy for, or null. */
+const char *kernel_owner(struct arena *arena, const char *folder);

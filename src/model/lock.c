@@ -1,0 +1,191 @@
+#include "model/lock.h"
+
+#include "model/consistency.h"
+#include "util/path.h"
+#include "util/text.h"
+
+static const char *const kind_names[] = {
+    [ARTIFACT_REDIST] = "redist", [ARTIFACT_WHEEL] = "wheel", [ARTIFACT_CONDA] = "conda"};
+
+json_t *artifact_to_json(const struct artifact *artifact)
+{
+    AUTO(arena) struct arena scratch = {0};
+    json_t *record = json_object();
+
+    json_put_text(record, "name", artifact->name);
+    json_put_text(record, "version", artifact->version);
+    json_put_text(record, "url", artifact->url);
+    json_put_text(record, "sha256", artifact->sha256.hex);
+    json_put_size(record, "size", artifact->size);
+    json_put_text(record, "kind", kind_names[artifact->kind]);
+    json_put_text(record, "release", release_text(&scratch, artifact->release));
+    json_put_text(record, "part", artifact->part);
+    json_put_text(record, "path", artifact->path);
+    if (artifact->companion)
+        json_put_size(record, "companion", artifact->companion);
+    return record;
+}
+
+static bool parse_kind(const char *name, enum artifact_kind *kind)
+{
+    for (size_t i = 0; i < COUNT(kind_names); i++) {
+        if (text_equal(name, kind_names[i])) {
+            *kind = (enum artifact_kind)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The name of the first member that is missing or wrong, or null. */
+static const char *read_artifact(struct arena *arena, const json_t *record,
+                                 struct artifact *artifact)
+{
+    const struct {
+        const char *key, **value;
+    } texts[] = {{"name", &artifact->name},
+                 {"version", &artifact->version},
+                 {"url", &artifact->url},
+                 {"part", &artifact->part},
+                 {"path", &artifact->path}};
+    const char *sha256 = json_text_at(record, "sha256");
+    const char *release = json_text_at(record, "release");
+    uint64_t companion = 0;
+
+    array_each (text, texts) {
+        *text->value = json_copy_at(arena, record, text->key);
+        if (!*text->value || !**text->value || text_has_control(*text->value))
+            return text->key;
+    }
+    if (!artifact_name_is_plain(artifact->name))
+        return "name";
+    if (!artifact_name_is_plain(artifact->part))
+        return "part";
+    if (*artifact->path == '/' ||
+        !text_equal(path_normalize(arena, artifact->path), artifact->path))
+        return "path";
+    if (!release || !release_parse(release, &artifact->release))
+        return "release";
+    if (!sha256 || !digest_parse(sha256, &artifact->sha256))
+        return "sha256";
+    if (!json_size_at(record, "size", &artifact->size))
+        return "size";
+    if (json_object_get(record, "companion") &&
+        (!json_size_at(record, "companion", &companion) || companion > 99))
+        return "companion";
+    artifact->companion = (unsigned)companion;
+    return parse_kind(json_text_at(record, "kind"), &artifact->kind) ? NULL : "kind";
+}
+
+bool artifact_from_json(struct arena *arena, const json_t *record, enum error_kind kind,
+                        struct artifact *artifact, struct error *err)
+{
+    *artifact = (struct artifact){0};
+
+    const char *wrong = read_artifact(arena, record, artifact);
+    return !wrong || error_set(err, kind, "%s has no valid \"%s\"",
+                               text_equal(wrong, "name") ? "an archive" : artifact->name, wrong);
+}
+
+json_t *lock_to_json(const struct plan *plan)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct strings components = wishes_texts(&scratch, &plan->components);
+    json_t *document = json_object();
+    json_t *artifacts = json_array();
+
+    vec_each (artifact, &plan->artifacts) {
+        struct strings needs = consistency_needs(&scratch, plan, artifact);
+        json_t *record = artifact_to_json(artifact);
+
+        if (needs.count)
+            json_put(record, "needs", json_strings(&needs));
+        json_push(artifacts, record);
+    }
+    json_put_size(document, "format", LOCK_FORMAT);
+    json_put_text(document, "release", release_text(&scratch, plan->release));
+    json_put_text(document, "platform", platform_name(plan->platform));
+    json_put(document, "components", json_strings(&components));
+    json_put(document, "static", json_boolean(plan->keep_static));
+    json_put(document, "artifacts", artifacts);
+    return document;
+}
+
+bool lock_from_json(struct arena *arena, const json_t *document, struct plan *plan,
+                    struct error *err)
+{
+    const char *release = json_text_at(document, "release");
+    const json_t *artifacts = json_object_get(document, "artifacts");
+    struct strings components = json_strings_at(arena, document, "components");
+    size_t index;
+    json_t *record;
+
+    *plan = (struct plan){.keep_static = json_is_true(json_object_get(document, "static"))};
+    if (!json_check_format(document, LOCK_FORMAT, ERROR_USAGE, err))
+        return false;
+    if (!release || !release_parse(release, &plan->release))
+        return error_set(err, ERROR_USAGE, "it has no valid \"release\"");
+    if (!platform_parse(json_text_at(document, "platform"), &plan->platform))
+        return error_set(err, ERROR_USAGE, "it has no valid \"platform\"");
+    if (!json_is_array(artifacts))
+        return error_set(err, ERROR_USAGE, "it has no \"artifacts\"");
+    json_array_foreach (artifacts, index, record) {
+        struct artifact artifact;
+
+        if (!artifact_from_json(arena, record, ERROR_USAGE, &artifact, err))
+            return false;
+        vec_push(arena, &plan->artifacts, artifact);
+    }
+    return components.count == 0 ||
+           wishes_parse(arena, strings_join(arena, &components, ","), &plan->components, err);
+}
+
+/* Reads a list of names, each on one line. An absent one is empty. */
+static bool read_names(struct arena *arena, const json_t *object, const char *key,
+                       struct strings *names, struct error *err)
+{
+    const json_t *list = json_object_get(object, key);
+
+    *names = json_strings_at(arena, object, key);
+    if (!list || (json_is_array(list) && names->count == json_array_size(list) &&
+                  !text_has_control(strings_join(arena, names, ""))))
+        return true;
+    return error_set(err, ERROR_USAGE, "\"%s\" should be a list of names in quotes", key);
+}
+
+/* What lock_from_json passes over. */
+static bool check_members(struct arena *arena, const json_t *document, const struct plan *plan,
+                          struct error *err)
+{
+    const json_t *keep_static = json_object_get(document, "static");
+    struct strings components;
+
+    if (keep_static && !json_is_boolean(keep_static))
+        return error_set(err, ERROR_USAGE, "\"static\" should be true or false");
+    if (plan->artifacts.count == 0)
+        return error_set(err, ERROR_USAGE, "it has no \"artifacts\"");
+    return read_names(arena, document, "components", &components, err);
+}
+
+static bool check_needs(struct arena *arena, const json_t *records, const struct plan *plan,
+                        struct error *err)
+{
+    struct strings needs;
+
+    for (size_t i = 0; i < plan->artifacts.count; i++)
+        if (!read_names(arena, json_array_get(records, i), "needs", &needs, err) ||
+            !consistency_check_needs(arena, plan, &plan->artifacts.items[i], &needs, err))
+            return false;
+    return true;
+}
+
+bool lock_parse(struct arena *arena, const char *text, size_t length, struct plan *plan,
+                struct error *err)
+{
+    AUTO(json) json_t *document = NULL;
+
+    return json_parse(text, length, ERROR_USAGE, &document, err) &&
+           lock_from_json(arena, document, plan, err) &&
+           check_members(arena, document, plan, err) && consistency_check(arena, plan, err) &&
+           check_needs(arena, json_object_get(document, "artifacts"), plan, err);
+}

@@ -1,0 +1,23 @@
+/* A plan as JSON: the lock file, and the same records in prefixes, mirrors and --json output. */
+#pragma once
+
+#include "model/plan.h"
+#include "util/json.h"
+
+enum {
+    LOCK_FORMAT = 1
+};
+
+json_t *artifact_to_json(const struct artifact *artifact);
+/* Copies what it reads into the arena. A failure has the given kind. */
+MUST_CHECK bool artifact_from_json(struct arena *arena, const json_t *record, enum error_kind kind,
+                                   struct artifact *artifact, struct error *err);
+
+/* Holds what is the same on every machine: no compiler, reasons or warnings. */
+json_t *lock_to_json(const struct plan *plan);
+/* For a record that only cudafetch writes. Fails with ERROR_USAGE. */
+MUST_CHECK bool lock_from_json(struct arena *arena, const json_t *document, struct plan *plan,
+                               struct error *err);
+/* For a file that people may have edited: it also fails if the file contradicts itself. */
+MUST_CHECK bool lock_parse(struct arena *arena, const char *text, size_t length, struct plan *plan,
+                           struct error *err);

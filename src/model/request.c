@@ -1,0 +1,182 @@
+#include "model/request.h"
+
+#include "catalog/product.h"
+#include "catalog/releases.h"
+#include "util/text.h"
+
+#include <string.h>
+
+static const char *skip_any(const char *text, const char *const *starts)
+{
+    for (; *starts; starts++)
+        if (text_starts(text, *starts))
+            return text + strlen(*starts);
+    return text;
+}
+
+bool selector_parse(const char *text, struct selector *selector, struct error *err)
+{
+    static const char *const starts[] = {"cuda.", "cuda", "cu", "v", NULL};
+    AUTO(arena) struct arena scratch = {0};
+    char *plain = text_lower(&scratch, text_trim(&scratch, text));
+    struct version version = {0};
+
+    for (char *c = plain; (c = strpbrk(c, "-_"));)
+        *c = '.';
+    if (text_ends(plain, ".x") || text_ends(plain, ".*"))
+        plain[strlen(plain) - 2] = '\0';
+    if (!text_equal(plain, "latest") &&
+        (!version_parse(skip_any(plain, starts), &version) || version.count > 3)) {
+        error_set(err, ERROR_USAGE, "'%s' is not a CUDA version", text);
+        return error_hint(err, "a version such as 12, 12.4, 12.4.1 or cu124");
+    }
+
+    unsigned *part = version.parts;
+    if (version.count == 1 && part[0] >= 100 && part[0] < 2000) { /* PyTorch's cu118 */
+        unsigned scale = part[0] < 1000 ? 10 : 100;
+
+        version = (struct version){{part[0] / scale, part[0] % scale}, 2};
+    } else if (version.count == 3 && table_release_of_nvcc(part[0], part[1], part[2]).major) {
+        part[2] = table_release_of_nvcc(part[0], part[1], part[2]).update;
+    }
+    *selector = (struct selector){version, text};
+    return true;
+}
+
+struct selector selector_exact(struct release release)
+{
+    return (struct selector){.parts = {{release.major, release.minor, release.update}, 3}};
+}
+
+bool selector_matches(const struct selector *selector, struct release release)
+{
+    return version_starts(selector_exact(release).parts, selector->parts);
+}
+
+static bool parse_wish(struct arena *arena, const char *text, struct wish *wish, struct error *err)
+{
+    char *name = text_lower(arena, text);
+    char *major = strchr(name, '@');
+    char *version = strchr(name, '=');
+    uint64_t companion = 0;
+
+    if (major)
+        *major++ = '\0';
+    if (version) {
+        *version++ = '\0';
+        version += *version == '='; /* as pip writes it */
+    }
+    *wish = (struct wish){.name = component_canonical(arena, name)};
+    if (!*name || (version && !version_parse(version, &wish->version)) ||
+        (major && (!text_to_number(major, &companion) || companion == 0 || companion > 99))) {
+        error_set(err, ERROR_USAGE, "'%s' is not a component", text);
+        return error_hint(err,
+                          "NAME, cudnn=VERSION or NAME@MAJOR, such as cufft,cudnn=9,cublas@11");
+    }
+    if (version && !component_is_addon(wish->name)) {
+        error_set(err, ERROR_USAGE, "%s takes no version: the CUDA release fixes it", wish->name);
+        return error_hint(err, "%s, or %s@11 for the runtime library of another CUDA major",
+                          wish->name, wish->name);
+    }
+    wish->companion = (unsigned)companion;
+    return true;
+}
+
+/* Runtime libraries of cuDNN 8 and 9 have different names, and so can stand together. */
+static bool is_same_thing(const struct wish *a, const struct wish *b)
+{
+    return text_equal(a->name, b->name) && a->companion == b->companion &&
+           (!a->companion || a->version.parts[0] == b->version.parts[0]);
+}
+
+bool wishes_parse(struct arena *arena, const char *list, struct wishes *wishes, struct error *err)
+{
+    struct strings words = strings_split(arena, list, ", \t\r\n");
+
+    if (words.count == 0) {
+        error_set(err, ERROR_USAGE, "the list of components is empty");
+        return error_hint(err, "a list such as nvcc,cublas");
+    }
+    vec_each (word, &words) {
+        struct wish wish;
+
+        if (!parse_wish(arena, *word, &wish, err))
+            return false;
+        vec_each (old, wishes) {
+            if (is_same_thing(old, &wish) && version_compare(old->version, wish.version) != 0) {
+                error_set(err, ERROR_USAGE, "a prefix holds only one of %s and %s",
+                          wish_text(arena, old), *word);
+                return error_hint(err, "cudnn=9,cudnn=8@12\tthe second as runtime libraries alone");
+            }
+        }
+        wishes_add(arena, wishes, wish);
+    }
+    return true;
+}
+
+void wishes_add(struct arena *arena, struct wishes *wishes, struct wish wish)
+{
+    vec_each (old, wishes) {
+        if (is_same_thing(old, &wish)) {
+            *old = wish;
+            return;
+        }
+    }
+    vec_push(arena, wishes, wish);
+}
+
+const char *wish_text(struct arena *arena, const struct wish *wish)
+{
+    return arena_printf(arena, "%s%s%s%s", wish->name, wish->version.count ? "=" : "",
+                        version_text(arena, wish->version),
+                        wish->companion ? arena_printf(arena, "@%u", wish->companion) : "");
+}
+
+struct strings wishes_texts(struct arena *arena, const struct wishes *wishes)
+{
+    struct strings texts = {0};
+
+    vec_each (wish, wishes)
+        strings_push(arena, &texts, wish_text(arena, wish));
+    return texts;
+}
+
+bool driver_parse(const char *text, struct driver *driver, struct error *err)
+{
+    struct version version;
+
+    *driver = (struct driver){.state = DRIVER_ASSUMED};
+    if (text_matches(text, "[1-9][0-9][0-9][0-9]0") && version_parse(text, &version)) {
+        /* As cuDriverGetVersion gives it, and torch's errors quote it. */
+        driver->cuda = (struct release){version.parts[0] / 1000, version.parts[0] % 1000 / 10};
+    } else if (driver_version_parse(text, &driver->version)) {
+        driver->cuda = table_cuda_of_driver(driver->version);
+    } else if (version_parse(text, &version) && version.count <= 3 && version.parts[0] > 0) {
+        driver->cuda = (struct release){version.parts[0], version.parts[1]};
+    } else {
+        error_set(err, ERROR_USAGE, "'%s' is not a driver version", text);
+        return error_hint(err, "the driver's own version (535.104.05), or its CUDA version (12.2)");
+    }
+    return true;
+}
+
+bool gpus_parse(struct arena *arena, const char *list, struct gpus *gpus, struct error *err)
+{
+    static const char *const starts[] = {"sm_", "sm", "compute_", NULL};
+    struct strings words = strings_split(arena, text_lower(arena, list), ",; ");
+    bool understood = words.count > 0;
+
+    vec_each (word, &words) {
+        struct version number = {0};
+        const char *rest = version_scan(skip_any(*word, starts), &number);
+        unsigned sm = number.count == 2 ? number.parts[0] * 10 + number.parts[1] : number.parts[0];
+
+        understood = understood && rest && (!*rest || text_matches(rest, "a f +ptx")) &&
+                     number.count <= 2 && number.parts[1] < 10 && sm >= 10 && sm < 1000;
+        vec_push(arena, gpus, (struct gpu){.sm = sm});
+    }
+    if (understood)
+        return true;
+    error_set(err, ERROR_USAGE, "'%s' is not a list of GPU architectures", list);
+    return error_hint(err, "sm_86,sm_90 or 8.6; `cudafetch detect` on that machine shows them");
+}

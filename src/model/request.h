@@ -1,0 +1,50 @@
+/* What the user asked for, and how to read the ways in which people write it. */
+#pragma once
+
+#include "model/host.h"
+#include "util/error.h"
+
+/* A set of releases: all of them (no parts), a major, a minor, or exactly one. */
+struct selector {
+    struct version parts;
+    const char *typed; /* as the user wrote it, or null */
+};
+
+/* Reads 12, 12.4, v12.4.1, cu124, 12-4, cuda-12.4, nvcc's 12.4.131, and "latest". */
+MUST_CHECK bool selector_parse(const char *text, struct selector *selector, struct error *err);
+struct selector selector_exact(struct release release);
+bool selector_matches(const struct selector *selector, struct release release);
+
+/* A component as it is asked for: NAME[=VERSION][@MAJOR]. */
+struct wish {
+    const char *name;
+    struct version version; /* only for cuDNN and NCCL; no parts means the newest that fits */
+    unsigned companion;     /* not 0: only its runtime libraries, built for this CUDA major */
+};
+
+struct wishes {
+    VEC(struct wish);
+};
+
+/* Adds those in a comma-separated list. Whether a name exists is up to the source. */
+MUST_CHECK bool wishes_parse(struct arena *arena, const char *list, struct wishes *wishes,
+                             struct error *err);
+/* Adds a wish, in the place of one for the same thing.  */
+void wishes_add(struct arena *arena, struct wishes *wishes, struct wish wish);
+const char *wish_text(struct arena *arena, const struct wish *wish);
+struct strings wishes_texts(struct arena *arena, const struct wishes *wishes);
+
+struct request {
+    struct selector selector;
+    struct wishes with, only;
+    bool keep_static;
+    bool allow_newer_minor;
+    bool no_verify;
+    const struct compiler *ccbin; /* null: choose among the host's */
+};
+
+/* Reads "12.2" or "535.104.05" as a driver that is assumed to be there. */
+MUST_CHECK bool driver_parse(const char *text, struct driver *driver, struct error *err);
+/* Adds the GPUs in a list such as "sm_86,9.0". */
+MUST_CHECK bool gpus_parse(struct arena *arena, const char *list, struct gpus *gpus,
+                           struct error *err);

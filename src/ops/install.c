@@ -1,0 +1,243 @@
+#include "ops/install.h"
+
+#include "cache/gc.h"
+#include "integrate/hooks.h"
+#include "ops/activated.h"
+#include "ops/decide.h"
+#include "ops/verify.h"
+#include "prefix/commit.h"
+#include "prefix/links.h"
+#include "prefix/populate.h"
+#include "util/path.h"
+
+struct install {
+    struct session *session;
+    struct installed *result;
+    struct recipe *recipe;
+    struct prefix prefix;
+    struct digest digest; /* of the recipe as it was decided, before anything was fetched */
+    struct tree *trees;
+    size_t warnings_told;
+};
+
+static void install_cleanup(struct install *install)
+{
+    store_cleanup(&install->session->store); /* first: it may have overflowed into the prefix */
+    prefix_cleanup(&install->prefix);
+}
+
+static bool decide(struct install *install, struct error *err)
+{
+    if (!decide_recipe(install->session, &install->prefix, install->recipe, err))
+        return false;
+    install->digest = recipe_digest(install->recipe);
+    return true;
+}
+
+static void tell_warnings(struct install *install)
+{
+    const struct strings *warnings = &install->recipe->plan.warnings;
+
+    while (install->warnings_told < warnings->count)
+        session_say(install->session, TONE_WARNING, "%s",
+                    warnings->items[install->warnings_told++]);
+}
+
+static void announce(struct install *install)
+{
+    const struct plan *plan = &install->recipe->plan;
+    struct arena *arena = install->session->arena;
+
+    if (!install->session->settings.addition)
+        session_say(install->session, TONE_STEP, "Chose CUDA %s: %s",
+                    release_text(arena, plan->release), strings_join(arena, &plan->reasons, "; "));
+    tell_warnings(install);
+}
+
+static bool is_up_to_date(const struct install *install)
+{
+    const struct generation *current = &install->prefix.current;
+    struct error damage;
+
+    return current->folder && digest_equal(&current->digest, &install->digest) &&
+           generation_check(current, &damage);
+}
+
+/* A rival may have changed the prefix while we waited for it, and what it added must stay. */
+static bool claim(struct install *install, struct error *err)
+{
+    struct digest seen = install->prefix.current.digest;
+
+    if (prefix_is_busy(&install->prefix))
+        session_say(install->session, TONE_STEP,
+                    "Waiting for another cudafetch that is changing %s", install->prefix.root);
+    return prefix_claim(&install->prefix, err) &&
+           (digest_equal(&seen, &install->prefix.current.digest) || decide(install, err));
+}
+
+static bool fetch(struct install *install, struct error *err)
+{
+    struct session *session = install->session;
+    const struct plan *plan = &install->recipe->plan;
+    const struct fetch how = session_fetch(session, plan->keep_static);
+    const char *fallback = prefix_scratch_folder(session->arena, install->prefix.root);
+
+    store_sweep(&session->store);
+    if (!store_prepare(session->arena, &session->store, fallback, err) ||
+        !session_get(session, &how, plan->platform, &plan->artifacts, &install->trees, err))
+        return false;
+
+    const char *header =
+        assemble_find(session->arena, plan, install->trees, "include/crt/host_config.h");
+    if (header && !decide_compiler_again(session, install->recipe,
+                                         file_text(session->arena, header, MIB), err))
+        return false;
+    tell_warnings(install);
+    return true;
+}
+
+/* On the store's own disk the files are links, and take no room. */
+static uint64_t room_needed(const struct install *install)
+{
+    uint64_t device = disk_of(install->prefix.root).device;
+    uint64_t bytes = 256 * KIB;
+
+    for (size_t i = 0; i < install->recipe->plan.artifacts.count; i++)
+        if (file_info(install->trees[i].root).device != device)
+            bytes += tree_size(&install->trees[i]);
+    return bytes;
+}
+
+static bool build(struct install *install, struct error *err)
+{
+    struct prefix *prefix = &install->prefix;
+    uint64_t needed = room_needed(install);
+
+    if (!prefix_begin(prefix, err) && err->kind != ERROR_DISK_FULL)
+        return false;
+    if (prefix->pending && disk_of(prefix->root).free_bytes >= needed) {
+        if (assemble(prefix->arena, prefix->pending, install->recipe, &install->digest,
+                     install->trees, &install->result->notes, err))
+            return true;
+        if (err->kind != ERROR_DISK_FULL)
+            return false;
+        folder_discard(prefix->pending);
+    }
+    return space_error(prefix->root, needed, "--prefix DIR", err);
+}
+
+static bool verify(struct install *install, const char *folder, struct error *err)
+{
+    const struct settings *settings = &install->session->settings;
+
+    return (settings->request.no_verify && !settings->addition) ||
+           install_verify(install->session, install->recipe, folder, false,
+                          &install->result->verification, err);
+}
+
+static void note_dropped(struct install *install)
+{
+    struct arena *arena = install->prefix.arena;
+    const struct plan *plan = &install->recipe->plan;
+    struct strings kept = wishes_texts(arena, &plan->components);
+    struct strings dropped = {0};
+
+    vec_each (wish, &install->prefix.current.recipe.plan.components)
+        if (!strings_has(&kept, wish_text(arena, wish)) &&
+            (wish->companion || !plan_has_part(plan, component_part(wish->name))))
+            strings_push(arena, &dropped, wish_text(arena, wish));
+    if (dropped.count)
+        strings_printf(arena, &install->result->notes,
+                       "the prefix no longer holds %s; `cudafetch rollback` undoes this",
+                       strings_join(arena, &dropped, ", "));
+}
+
+static bool publish(struct install *install, struct error *err)
+{
+    struct prefix *prefix = &install->prefix;
+    struct error damage;
+    bool sound = prefix->current.folder && generation_check(&prefix->current, &damage);
+
+    if (prefix->current.folder && !sound)
+        strings_printf(prefix->arena, &install->result->notes, "repaired the prefix: %s",
+                       damage.message);
+    if (prefix_has_lost_its_record(prefix))
+        strings_push(prefix->arena, &install->result->notes,
+                     "the record of what the prefix held was damaged; add any other components "
+                     "that it had with --with");
+    note_dropped(install);
+    install->result->changed = prefix_commit(prefix, sound, &install->result->notes, err);
+    return install->result->changed;
+}
+
+/* A chmod in any prefix reaches this one, and the cache, through their hard links. */
+static void restore_modes(struct install *install, const char *folder)
+{
+    size_t count = generation_restore_modes(folder);
+
+    if (count)
+        strings_printf(install->prefix.arena, &install->result->notes,
+                       "restored the modes of %zu file%s", count, count == 1 ? "" : "s");
+    install->result->changed |= count > 0;
+}
+
+static bool keep(struct install *install, struct error *err)
+{
+    struct prefix *prefix = &install->prefix;
+
+    install->recipe->plan.compiler = prefix->current.recipe.plan.compiler;
+    restore_modes(install, prefix->current.folder);
+    if (!links_are_whole(prefix)) {
+        if ((!prefix->claimed && !prefix_claim(prefix, err)) ||
+            !links_add(prefix, prefix->current.folder, &install->result->notes, err))
+            return false;
+        links_remove_dead(prefix);
+        strings_push(prefix->arena, &install->result->notes,
+                     "repaired the links at the top of the prefix");
+        install->result->changed = true;
+    }
+    return verify(install, prefix->root, err);
+}
+
+static bool replace(struct install *install, struct error *err)
+{
+    if (!claim(install, err))
+        return false;
+    if (is_up_to_date(install))
+        return keep(install, err);
+
+    bool fetched = fetch(install, err);
+    store_note_kept(install->prefix.arena, &install->session->store, &install->result->notes);
+    if (!fetched || !build(install, err))
+        return false;
+    restore_modes(install, install->prefix.pending);
+    return verify(install, install->prefix.pending, err) && publish(install, err);
+}
+
+bool install_run(struct session *session, struct installed *result, struct error *err)
+{
+    AUTO(install) struct install install = {session, result, &result->recipe};
+
+    *result = (struct installed){0};
+    if (!decide(&install, err))
+        return false;
+    announce(&install);
+    if (session->settings.dry_run)
+        return true;
+    if (is_up_to_date(&install) ? !keep(&install, err) : !replace(&install, err))
+        return false;
+    store_remember_prefix(&session->store, install.prefix.root, true);
+    install_hooks(session, &install.prefix, &result->notes);
+    activated_explain(session->arena, install.prefix.root, &result->notes);
+    return true;
+}
+
+void install_hooks(const struct session *session, const struct prefix *prefix,
+                   struct strings *notes)
+{
+    struct error problem;
+
+    if (!hooks_update(prefix, notes, &problem))
+        session_say(session, TONE_WARNING, "the toolkit is in place, but not all its hooks: %s",
+                    problem.message);
+}

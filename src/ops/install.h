@@ -1,0 +1,23 @@
+/* The main job: plan, fetch, assemble, verify, switch. */
+#pragma once
+
+#include "ops/session.h"
+#include "prefix/prefix.h"
+#include "verify/verify.h"
+
+/* Filled as far as the install got. */
+struct installed {
+    struct recipe recipe; /* its root is null until there is a plan */
+    struct verification verification;
+    struct strings notes; /* what else the user should know was done */
+    bool changed;
+};
+
+/* Installs the session's request. On failure the prefix is as it was. */
+MUST_CHECK bool install_run(struct session *session, struct installed *result, struct error *err);
+
+/*
+ * Brings a changed prefix's hooks up to date. The toolkit works without them, so this only warns.
+ */
+void install_hooks(const struct session *session, const struct prefix *prefix,
+                   struct strings *notes);

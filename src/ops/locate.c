@@ -1,0 +1,214 @@
+#include "ops/locate.h"
+
+#include "activate/edits.h"
+#include "integrate/python_env.h"
+#include "os/system.h"
+#include "util/map.h"
+#include "util/path.h"
+
+#include <inttypes.h>
+
+const char *place_activated(void)
+{
+    return env_get(ACTIVE_VARIABLE);
+}
+
+/* conda's base environment is always active, so nobody means it. */
+const char *place_in_environment(const struct session *session)
+{
+    const struct python *python = &session->local.python;
+
+    return python->root && !python->base ? prefix_usual_root(session->arena, python->root) : NULL;
+}
+
+/* A shell that starts in one environment and activates another keeps the first one's variables. */
+const char *place_activated_here(const struct session *session)
+{
+    const char *activated = place_activated();
+    const char *around = activated ? startup_environment(session->arena, activated) : NULL;
+
+    return around && place_in_environment(session) && !file_same(around, session->local.python.root)
+               ? NULL
+               : activated;
+}
+
+static const char *data_folder(struct arena *arena)
+{
+    const char *data = env_xdg_folder(arena, "XDG_DATA_HOME", ".local/share");
+
+    return data ? path_join(arena, data, "cudafetch") : NULL;
+}
+
+const char *place_fixed(const struct session *session, const struct request *request)
+{
+    const char *activated = place_activated();
+    bool adding = request->with.count || session->settings.expose.count;
+
+    if (session->settings.prefix)
+        return session->settings.prefix;
+    if (place_in_environment(session))
+        return place_in_environment(session);
+    return adding && !request->selector.typed && activated && file_is_folder(activated) ? activated
+                                                                                        : NULL;
+}
+
+bool place_for_release(struct arena *arena, struct release release, const char **root,
+                       struct error *err)
+{
+    if (!data_folder(arena)) {
+        error_set(err, ERROR_USAGE, "there is no home folder to install in");
+        return error_hint(err, "--prefix DIR");
+    }
+    *root =
+        arena_printf(arena, "%s/cuda-%s", data_folder(arena), release_minor_text(arena, release));
+    return true;
+}
+
+static bool open_matching(struct arena *arena, const char *root, const struct selector *selector,
+                          struct prefix *prefix)
+{
+    struct error ignored;
+
+    return root && prefix_open(arena, root, prefix, &ignored) && prefix->current.folder &&
+           selector_matches(selector, prefix->current.recipe.plan.release);
+}
+
+struct prefixes places_installed(const struct session *session)
+{
+    struct arena *arena = session->arena;
+    const char *likely[] = {session->settings.prefix, place_activated(),
+                            place_in_environment(session)};
+    struct strings defaults =
+        data_folder(arena) ? folder_glob(arena, data_folder(arena), "cuda-*") : (struct strings){0};
+    struct strings remembered = store_prefixes(arena, &session->store);
+    struct strings roots = {0};
+    struct prefixes found = {0};
+    struct map seen = {0};
+
+    array_each (root, likely)
+        if (*root)
+            strings_push(arena, &roots, *root);
+    strings_sort(&remembered);
+    strings_extend(arena, &roots, &defaults);
+    strings_extend(arena, &roots, &remembered);
+    vec_each (root, &roots) {
+        struct file_info info = file_info(*root);
+        struct prefix prefix;
+
+        if (map_add(arena, &seen,
+                    arena_printf(arena, "%" PRIu64 " %" PRIu64, info.device, info.inode)) &&
+            open_matching(arena, *root, &(struct selector){0}, &prefix))
+            vec_push(arena, &found, prefix);
+    }
+    return found;
+}
+
+static bool no_toolkit(struct arena *arena, const char *root, struct error *err)
+{
+    error_set(err, ERROR_USAGE, "there is no toolkit from cudafetch in %s", root);
+    error_hint(err, "cudafetch list\tthe prefixes that have one");
+    return error_hint(err, "cudafetch install --prefix %s", text_shell_word(arena, root));
+}
+
+static bool open_named(const struct session *session, struct prefix *prefix, struct error *err)
+{
+    struct arena *arena = session->arena;
+    const struct selector *selector = &session->settings.request.selector;
+
+    if (!prefix_open(arena, session->settings.prefix, prefix, err))
+        return false;
+    if (!prefix->current.folder)
+        return no_toolkit(arena, prefix->root, err);
+    if (selector_matches(selector, prefix->current.recipe.plan.release))
+        return true;
+    error_set(err, ERROR_USAGE, "%s holds CUDA %s, not %s", prefix->root,
+              release_text(arena, prefix->current.recipe.plan.release), selector->typed);
+    return error_hint(err, "either the version or --prefix, not both");
+}
+
+static bool ask_which(struct arena *arena, const struct prefixes *all, size_t matching,
+                      const struct selector *selector, struct error *err)
+{
+    if (matching)
+        error_set(err, ERROR_USAGE, "there are several prefixes to choose from");
+    else
+        error_set(err, ERROR_USAGE, "no CUDA %s is installed",
+                  selector->typed ? selector->typed : "toolkit");
+    vec_each (prefix, all)
+        error_detail(err, "%-8s %s", release_text(arena, prefix->current.recipe.plan.release),
+                     prefix->root);
+    if (!matching)
+        error_hint(err, "cudafetch %s\tinstalls it", selector->typed ? selector->typed : "install");
+    return error_hint(err, "%s--prefix DIR", matching && !selector->typed ? "a version, or " : "");
+}
+
+/* These are known without a search, whose cost grows with the number of prefixes. */
+static bool open_nearest(const struct session *session, const char *activated,
+                         struct prefix *prefix)
+{
+    const struct selector *selector = &session->settings.request.selector;
+    const struct release named = {selector->parts.parts[0], selector->parts.parts[1]};
+    const char *roots[] = {activated, place_in_environment(session), NULL};
+    struct prefix candidate;
+    struct error ignored;
+
+    if (selector->parts.count >= 2)
+        BEST_EFFORT(place_for_release(session->arena, named, &roots[2], &ignored));
+    array_each (root, roots) {
+        if (open_matching(session->arena, *root, selector, &candidate)) {
+            *prefix = candidate;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool open_only(const struct session *session, struct prefix *prefix, struct error *err)
+{
+    const struct selector *selector = &session->settings.request.selector;
+    struct prefixes all = places_installed(session);
+    struct prefixes matching = {0};
+
+    vec_each (candidate, &all)
+        if (selector_matches(selector, candidate->current.recipe.plan.release))
+            vec_push(session->arena, &matching, *candidate);
+    if (matching.count != 1)
+        return ask_which(session->arena, &all, matching.count, selector, err);
+    *prefix = matching.items[0];
+    return true;
+}
+
+bool place_open_installed(const struct session *session, struct prefix *prefix, struct error *err)
+{
+    if (session->settings.prefix)
+        return open_named(session, prefix, err);
+    return open_nearest(session, place_activated(), prefix) || open_only(session, prefix, err);
+}
+
+bool place_open_to_change(const struct session *session, const char *command, struct prefix *prefix,
+                          struct error *err)
+{
+    const char *typed = session->settings.request.selector.typed;
+
+    if (session->settings.prefix || !place_in_environment(session))
+        return place_open_installed(session, prefix, err);
+    if (open_nearest(session, place_activated_here(session), prefix))
+        return true;
+    if (!open_only(session, prefix, err))
+        return false;
+    error_set(err, ERROR_USAGE, "the active environment has no CUDA %s", typed ? typed : "toolkit");
+    return error_hint(err, "cudafetch %s --prefix %s\tthe one that is installed elsewhere", command,
+                      text_shell_word(session->arena, prefix->root));
+}
+
+bool place_open_to_copy(const struct session *session, bool release_is_named, struct prefix *prefix,
+                        struct error *err)
+{
+    if (!prefix_open(session->arena, session->settings.prefix, prefix, err))
+        return false;
+    if (!prefix->current.folder && release_is_named)
+        session_say(session, TONE_WARNING, "there is no toolkit in %s to take components from",
+                    prefix->root);
+    return prefix->current.folder || release_is_named ||
+           no_toolkit(session->arena, prefix->root, err);
+}

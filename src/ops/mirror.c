@@ -1,0 +1,99 @@
+#include "ops/mirror.h"
+
+#include "cache/ownership.h"
+#include "source/mirror.h"
+#include "util/path.h"
+
+#define LOCK_NAME ".cudafetch-lock"
+
+/* A mirror's index is read in place of any other, so it would hide the folder's own releases. */
+static bool check_not_a_source(struct session *session, const char *folder, enum platform platform,
+                               struct error *err)
+{
+    struct releases releases;
+    struct source source;
+    struct error ignored;
+
+    if (!source_locate(session->arena, &session->net, &session->indexes, folder, &source, err))
+        return false;
+    BEST_EFFORT(source_releases(&source, platform, &releases, &ignored));
+    if (!source.kind || source.kind == &mirror_kind)
+        return true;
+    error_set(err, ERROR_USAGE, "%s is a source already, and a mirror there would hide what it has",
+              folder);
+    return error_hint(err, "cudafetch mirror %s ...\tand then --from for each of the two",
+                      text_shell_word(session->arena, path_join(session->arena, folder, "mirror")));
+}
+
+/* The index marks the folder as a mirror, so it comes first. It names no archive that is absent. */
+static bool open_mirror(struct session *session, const char *folder, struct mirror *mirror,
+                        struct strings *notes, struct error *err)
+{
+    struct arena *arena = session->arena;
+    const char *index = path_join(arena, folder, MIRROR_INDEX);
+
+    if (!mirror_load(arena, &session->indexes, folder, mirror, err))
+        return false;
+    return text_equal(file_text(arena, index, INDEX_LIMIT), mirror_text(arena, mirror)) ||
+           (ownership_keep(arena, index, NULL, notes, err) &&
+            file_write_text(index, mirror_text(arena, mirror), err));
+}
+
+static bool add_plan(struct arena *arena, const char *folder, const struct plan *plan,
+                     struct mirror *mirror, struct artifacts *absent, struct strings *notes,
+                     struct error *err)
+{
+    vec_each (artifact, &plan->artifacts) {
+        struct artifact placed = mirror_add(arena, mirror, *artifact, plan->platform);
+        const char *path = path_join(arena, folder, placed.path);
+
+        if (ownership_has_digest(file_resolve(arena, path), placed.sha256.hex))
+            continue;
+        if (!ownership_keep(arena, path, NULL, notes, err))
+            return false;
+        artifacts_add(arena, absent, placed);
+    }
+    return true;
+}
+
+static bool fill(struct session *session, const char *folder, const struct plans *plans,
+                 struct artifacts *copied, struct strings *notes, struct error *err)
+{
+    struct arena *arena = session->arena;
+    struct fetch fetch = session_fetch(session, false);
+    struct mirror mirror;
+    struct tree *unused;
+
+    fetch.copy_to = folder;
+    if (!open_mirror(session, folder, &mirror, notes, err))
+        return false;
+    vec_each (plan, plans)
+        if (!add_plan(arena, folder, plan, &mirror, copied, notes, err))
+            return false;
+    return store_prepare(arena, &session->store, path_join(arena, folder, JOB_COPY_STAGING), err) &&
+           session_get(session, &fetch, plans->items[0].platform, copied, &unused, err) &&
+           file_write_text(path_join(arena, folder, MIRROR_INDEX), mirror_text(arena, &mirror),
+                           err);
+}
+
+bool mirroring_run(struct session *session, const char *folder, const struct plans *plans,
+                   struct artifacts *copied, struct strings *notes, struct error *err)
+{
+    const char *staging = path_join(session->arena, folder, JOB_COPY_STAGING);
+    const char *lock_path = path_join(session->arena, folder, LOCK_NAME);
+    AUTO(lock) struct lock lock = {0};
+    struct error ignored;
+
+    if (!check_not_a_source(session, folder, plans->items[0].platform, err) ||
+        !folder_create(folder, err) || !lock_wait(&lock, lock_path, false, err))
+        return false;
+
+    bool done = fill(session, folder, plans, copied, notes, err);
+    if (lock.held) {
+        scratch_sweep(staging, 0);
+        scratch_sweep(folder, 0);
+        BEST_EFFORT(ownership_remove_record(lock_path, false, &ignored));
+    }
+    folder_remove_if_empty(staging);
+    return done;
+}

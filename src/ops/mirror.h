@@ -1,0 +1,13 @@
+/* Copies the archives of some plans into a folder that is a source in its own right. */
+#pragma once
+
+#include "ops/session.h"
+
+struct plans {
+    VEC(struct plan);
+};
+
+/* Adds to what the folder has. `copied` gets the archives that it lacked. */
+MUST_CHECK bool mirroring_run(struct session *session, const char *folder,
+                              const struct plans *plans, struct artifacts *copied,
+                              struct strings *notes, struct error *err);

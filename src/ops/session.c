@@ -1,0 +1,150 @@
+#include "ops/session.h"
+
+#include "detect/compiler.h"
+#include "detect/detect.h"
+#include "detect/host_json.h"
+#include "os/system.h"
+#include "util/path.h"
+
+void session_say(const struct session *session, enum tone tone, const char *format, ...)
+{
+    AUTO(arena) struct arena scratch = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    session->reporter.say(session->reporter.context, tone,
+                          arena_vprintf(&scratch, format, arguments));
+    va_end(arguments);
+}
+
+static void on_retry(void *context, const char *text, bool slow)
+{
+    session_say(context, slow ? TONE_STEP : TONE_DETAIL, "%s", text);
+}
+
+static void on_wait(void *context, const char *text)
+{
+    session_say(context, TONE_STEP, "%s", text);
+}
+
+static bool override(struct session *session, struct host *host, struct error *err)
+{
+    const struct settings *settings = &session->settings;
+
+    if (settings->driver && !*settings->driver) {
+        host->driver = (struct driver){DRIVER_ABSENT};
+        host->gpus = (struct gpus){0};
+    } else if (settings->driver && !driver_parse(settings->driver, &host->driver, err)) {
+        return false;
+    }
+    if (settings->gpus)
+        host->gpus = (struct gpus){0};
+    return !settings->gpus || gpus_parse(session->arena, settings->gpus, &host->gpus, err);
+}
+
+static bool gather_hosts(struct session *session, struct error *err)
+{
+    vec_each (path, &session->settings.host_files) {
+        struct host host;
+
+        if (!host_file_read(session->arena, *path, &host, err))
+            return false;
+        if (session->local.python.torch.count) /* the environment that the toolkit will serve */
+            host.python = session->local.python;
+        vec_push(session->arena, &session->hosts, host);
+    }
+    if (session->hosts.count == 0)
+        vec_push(session->arena, &session->hosts, session->local);
+    vec_each (host, &session->hosts)
+        if (!override(session, host, err))
+            return false;
+    return true;
+}
+
+static bool locate_sources(struct session *session, struct error *err)
+{
+    const struct strings *given = &session->settings.sources;
+
+    for (size_t i = 0; i < GREATER(given->count, 1); i++) {
+        struct source source;
+
+        if (!source_locate(session->arena, &session->net, &session->indexes,
+                           given->count ? given->items[i] : NULL, &source, err))
+            return false;
+        vec_push(session->arena, &session->sources, source);
+    }
+    return true;
+}
+
+static bool inspect_ccbin(struct session *session, struct error *err)
+{
+    struct compiler *compiler = arena_new(session->arena, struct compiler);
+
+    if (!session->settings.ccbin)
+        return true;
+    session->settings.request.ccbin = compiler;
+    return compiler_inspect(session->arena, session->settings.ccbin, compiler, err);
+}
+
+bool session_open(struct session *session, struct arena *arena, const struct settings *settings,
+                  const struct reporter *reporter, unsigned needs, struct error *err)
+{
+    *session =
+        (struct session){arena, *settings, *reporter, .net = net_settings(settings->offline)};
+    session->net.connections = settings->connections;
+    session->net.notice = on_retry;
+    session->net.notice_context = session;
+    session->store = store_locate(arena, settings->cache);
+    if (((needs & SESSION_DIGESTS) && !sha256_check(err)) ||
+        ((needs & SESSION_CACHE) && !store_check_owner(&session->store, err)) ||
+        !locate_sources(session, err))
+        return false;
+    session->indexes =
+        (struct indexes){path_join(arena, session->store.root, "indexes"), {&session->net}};
+    session->local = host_detect(arena, needs & HOST_ALL, &(struct wait_notice){on_wait, session});
+    return interrupt_check(err) && gather_hosts(session, err) && inspect_ccbin(session, err);
+}
+
+void session_cleanup(struct session *session)
+{
+    indexes_cleanup(&session->indexes);
+    store_cleanup(&session->store);
+}
+
+struct fetch session_fetch(const struct session *session, bool keep_static)
+{
+    struct fetch fetch = {&session->net, &session->store, .keep_static = keep_static};
+
+    /* A lock file's own addresses serve only when the user names no source. */
+    fetch.mirrors_only = session->settings.lock_file && session->settings.sources.count;
+    if (session->settings.sources.count)
+        vec_each (source, &session->sources)
+            strings_push(session->arena, &fetch.mirrors, source->url);
+    return fetch;
+}
+
+bool session_get(struct session *session, const struct fetch *fetch, enum platform platform,
+                 const struct artifacts *artifacts, struct tree **trees, struct error *err)
+{
+    const struct reporter *reporter = &session->reporter;
+
+    for (size_t next = 1;;) {
+        bool found = false;
+
+        if (pipeline_run(session->arena, fetch, artifacts, reporter->progress, reporter->context,
+                         trees, err))
+            return true;
+        if (err->kind != ERROR_SOURCE && err->kind != ERROR_NOT_FOUND &&
+            err->kind != ERROR_INTEGRITY)
+            return false;
+        for (; !found && next < session->sources.count; next++) {
+            vec_each (artifact, artifacts) {
+                artifact->found_at = source_find(&session->sources.items[next], platform, artifact);
+                found = found || artifact->found_at;
+            }
+        }
+        if (!found)
+            return false;
+        session_say(session, TONE_WARNING, "passed over a source: %s", err->message);
+    }
+}

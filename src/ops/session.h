@@ -1,0 +1,69 @@
+/*
+ * What one run of the program works with: the user's settings, the hosts, the sources, the store.
+ */
+#pragma once
+
+#include "fetch/pipeline.h"
+#include "model/plan.h"
+#include "source/source.h"
+
+/* The user's options. Null or empty means not given. */
+struct settings {
+    const char *prefix, *cache, *lock_file, *ccbin;
+    const char *driver, *gpus; /* as typed; an empty `driver` means that there is none */
+    struct strings sources, host_files, expose;
+    struct request request;
+    const struct plan *addition; /* in place of a request: only add this to what the prefix holds */
+    unsigned connections;
+    bool offline, dry_run, require_gpu;
+};
+
+enum tone {
+    TONE_DETAIL,
+    TONE_STEP,
+    TONE_WARNING
+};
+
+/* How the work is told of, since only the command line prints. Any thread may call `say`. */
+struct reporter {
+    void (*say)(void *context, enum tone tone, const char *text);
+    progress_handler *progress;
+    void *context;
+};
+
+/* It must not move while open. */
+struct session {
+    struct arena *arena;
+    struct settings settings;
+    struct reporter reporter;
+    struct host local;  /* this machine, as it is */
+    struct hosts hosts; /* those to plan for: this one with any overrides, or the --host files */
+    struct net net;
+    struct store store;
+    struct indexes indexes;
+    struct {
+        VEC(struct source);
+    } sources;
+};
+
+/* What a command needs, beside the parts of the host in detect/detect.h. */
+enum {
+    SESSION_DIGESTS = 1 << 8, /* it computes SHA-256 */
+    SESSION_CACHE = 1 << 9,   /* it may write in the cache */
+    SESSION_SOURCES = SESSION_DIGESTS | SESSION_CACHE
+};
+
+/* Detects and checks what `needs` names. Makes no request, and writes nothing. */
+MUST_CHECK bool session_open(struct session *session, struct arena *arena,
+                             const struct settings *settings, const struct reporter *reporter,
+                             unsigned needs, struct error *err);
+void session_cleanup(struct session *session);
+
+void session_say(const struct session *session, enum tone tone, const char *format, ...)
+    PRINTF(3, 4);
+/* How to get the archives of a plan from this session's sources. */
+struct fetch session_fetch(const struct session *session, bool keep_static);
+/* Runs the pipeline. If a source fails, it asks the indexes of the others for the same archives. */
+MUST_CHECK bool session_get(struct session *session, const struct fetch *fetch,
+                            enum platform platform, const struct artifacts *artifacts,
+                            struct tree **trees, struct error *err);

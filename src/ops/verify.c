@@ -1,0 +1,70 @@
+#include "ops/verify.h"
+
+#include "prefix/prefix.h"
+#include "solver/compiler.h"
+#include "solver/constraints.h"
+#include "util/path.h"
+
+/* From the generation's index, so that the user's own files are neither run nor judged. */
+static bool list_files(struct arena *arena, const struct recipe *recipe, const char *folder,
+                       struct strings *files, struct error *err)
+{
+    struct prefix prefix = {0};
+    struct tree tree;
+
+    if (text_equal(folder, recipe->root) && !prefix_open(arena, folder, &prefix, err))
+        return false;
+    if (!generation_load_tree(arena, prefix.current.folder ? prefix.current.folder : folder, &tree,
+                              err))
+        return false;
+    vec_each (entry, &tree)
+        if (!entry->target)
+            strings_push(arena, files, entry->path);
+    return true;
+}
+
+/* cuBLASLt and cuDNN open the driver as they load, though they do not start it. */
+static const char *why_not_loadable(struct arena *arena, const struct driver *driver)
+{
+    bool never_answered = driver->state == DRIVER_BROKEN && !driver->result && !driver->cuda.major;
+
+    return never_answered
+               ? arena_printf(arena, "CUDA's libraries open the driver, and %s", driver->problem)
+               : NULL;
+}
+
+bool install_verify(const struct session *session, const struct recipe *recipe, const char *folder,
+                    bool multiply, struct verification *verification, struct error *err)
+{
+    struct arena *arena = session->arena;
+    struct host local = session->local;
+    const struct hosts here = {&local, 1};
+    const struct request lenient = {.allow_newer_minor = true};
+    struct subject subject = {
+        folder,
+        .release = recipe->plan.release,
+        .artifacts = &recipe->plan.artifacts,
+        .has_nvcc = plan_has_part(&recipe->plan, "cuda_nvcc"),
+        .has_cublas = plan_has_part(&recipe->plan, "libcublas"),
+        .host = &local,
+        .cannot_run = verdict_of(arena, &here, &lenient, recipe->plan.release).why,
+        .cannot_load = why_not_loadable(arena, &local.driver),
+        .multiply = multiply,
+        .require_gpu = session->settings.require_gpu,
+        .only_libraries = session->settings.addition != NULL,
+    };
+
+    if (!list_files(arena, recipe, folder, &subject.files, err))
+        return false;
+    vec_each (host, &session->hosts)
+        vec_each (gpu, &host->gpus)
+            vec_push(arena, &subject.other_gpus, *gpu);
+    strings_push(arena, &subject.scratch_in, path_join(arena, session->store.root, "scratch"));
+    strings_push(arena, &subject.scratch_in, prefix_scratch_folder(arena, recipe->root));
+    if (!subject.has_nvcc || subject.only_libraries)
+        session_say(session, TONE_STEP, "Verifying the libraries");
+    else
+        session_say(session, TONE_STEP, "Verifying%s%s", recipe->plan.compiler ? " with " : "",
+                    recipe->plan.compiler ? compiler_text(arena, recipe->plan.compiler) : "");
+    return verify_toolkit(arena, &subject, verification, err);
+}

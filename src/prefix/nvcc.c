@@ -1,0 +1,130 @@
+#include "prefix/nvcc.h"
+
+#include "os/file.h"
+#include "util/embed.h"
+
+#include <string.h>
+
+EMBED(launcher, "src/prefix/nvcc.sh");
+
+static size_t occurrences(const char *text, char wanted)
+{
+    size_t count = 0;
+
+    for (; *text; text++)
+        count += *text == wanted;
+    return count;
+}
+
+/* Each of these was seen to break a build. Spaces, apostrophes and other punctuation do not. */
+bool toolchain_check_root(const char *root, struct error *err)
+{
+    static const struct {
+        const char *characters, *why;
+    } traps[] = {
+        {":;", "it separates the entries of search paths"},
+        {"$`\"\\", "nvcc passes its paths through a shell, inside double quotes"},
+        {",", "nvlink splits its folders there, and then misses the device runtime"},
+        {"|", "the makefiles that CMake writes take it for a separator"},
+        {"[]", "without its partner, nvlink and CMake lose their place in a list"},
+    };
+    AUTO(arena) struct arena scratch = {0};
+
+    array_each (trap, traps) {
+        const char *found = strpbrk(root, trap->characters);
+
+        if (found &&
+            (*trap->characters != '[' || occurrences(root, '[') != occurrences(root, ']'))) {
+            error_set(err, ERROR_USAGE, "nvcc cannot work in %s\nthe path holds '%c': %s", root,
+                      *found, trap->why);
+            return error_hint(err, "--prefix DIR\ta path without it");
+        }
+    }
+    if (!text_has_control(root) && text_equal(text_valid_utf8(&scratch, root), root))
+        return true;
+    error_set(err, ERROR_USAGE, "the prefix's path holds a control character, or is not UTF-8");
+    return error_hint(err, "--prefix DIR\ta path of ordinary text");
+}
+
+/* Packagers patch NVIDIA's profile for their own layouts, so we never keep the one that came. */
+static const char *nvcc_profile(struct arena *arena, const struct recipe *recipe)
+{
+    struct buffer profile = buffer_new(arena);
+
+    buffer_add(&profile, "TOP = $(_HERE_)/..\n"
+                         "CICC_PATH = $(TOP)/nvvm/bin\n"
+                         "NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice\n"
+                         "PATH += $(CICC_PATH):$(_HERE_):\n"
+                         "INCLUDES += \"-I$(TOP)/include\" $(_SPACE_)\n");
+    if (recipe->plan.release.major >= 13)
+        buffer_add(&profile,
+                   "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n");
+    /*
+     * Without a run path, a program silently loads any system library of the same major. It names
+     * the prefix, because TOP may be relative, and a generation does not last. As a RUNPATH it
+     * yields to LD_LIBRARY_PATH, and so to ZLUDA. A % would start a comment, and has no escape.
+     */
+    buffer_printf(&profile,
+                  "CUDAFETCH_RUNPATH ?= -Xlinker --enable-new-dtags "
+                  "-Xlinker -rpath -Xlinker \"%s/lib64\"\n",
+                  text_replace(arena, recipe->root, "%", "$(CUDAFETCH_PERCENT)"));
+    buffer_add(&profile, "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64/stubs\" \"-L$(TOP)/lib64\" "
+                         "$(CUDAFETCH_RUNPATH)\n");
+    return profile.text;
+}
+
+static bool is_elf(int at, const char *path)
+{
+    AUTO(fd) int fd = -1;
+    struct error ignored;
+    char magic[4] = {0};
+    size_t got;
+
+    return file_open(at, path, O_RDONLY, 0, &fd, &ignored) &&
+           fd_read_at(fd, 0, magic, sizeof magic, &got, &ignored) &&
+           memcmp(magic, "\177ELF", sizeof magic) == 0;
+}
+
+/*
+ * Nothing but -ccbin selects the host compiler in every release and with no activation. NVCC_CCBIN
+ * is ignored before 12.5. compiler-bindir in the profile comes too late: nvcc has by then asked a
+ * plain `gcc` for its version, and fails if there is none.
+ */
+bool toolchain_add_nvcc(struct writer *writer, const struct recipe *recipe, int from,
+                        const struct tree_entry *nvcc, struct error *err)
+{
+    const struct compiler *compiler = recipe->plan.compiler;
+
+    /* A script is some packager's launcher already, and may depend on its own name. */
+    if (!compiler || !is_elf(from, nvcc->path))
+        return writer_adopt(writer, NVCC_PATH, from, nvcc, err);
+
+    const char *script = text_replace(writer->arena, launcher, "@COMPILER@",
+                                      text_shell_word(writer->arena, compiler->cxx));
+    return writer_adopt(writer, NVCC_PATH ".bin", from, nvcc, err) &&
+           writer_add_bytes(writer, NVCC_PATH, true, script, strlen(script), err);
+}
+
+/* In the form of NVIDIA's own version.json, which CMake and mamba read. */
+static const char *version_json(struct arena *arena, const struct plan *plan)
+{
+    AUTO(json) json_t *document = json_object();
+
+    json_put(
+        document, "cuda",
+        json_pack("{ssss}", "name", "CUDA SDK", "version", release_text(arena, plan->release)));
+    vec_each (artifact, &plan->artifacts)
+        if (!artifact->companion && !json_object_get(document, artifact->part))
+            json_put(document, artifact->part,
+                     json_pack("{ssss}", "name", artifact->name, "version", artifact->version));
+    return json_format(arena, document);
+}
+
+bool toolchain_write(struct writer *writer, const struct recipe *recipe, struct error *err)
+{
+    return writer_add_text(writer, "version.json", version_json(writer->arena, &recipe->plan),
+                           err) &&
+           (!plan_has_part(&recipe->plan, "cuda_nvcc") ||
+            writer_add_text(writer, NVCC_PATH ".profile", nvcc_profile(writer->arena, recipe),
+                            err));
+}

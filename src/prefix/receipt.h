@@ -1,0 +1,22 @@
+/* All that decides what a generation holds. Each generation keeps its own, as .recipe.json. */
+#pragma once
+
+#include "model/plan.h"
+#include "util/json.h"
+
+struct recipe {
+    struct plan plan;
+    const char *root;      /* the prefix, since some files name it */
+    const char *ccbin;     /* the user's own choice of host compiler, or null */
+    struct version glibc;  /* of the machine that installed it */
+    bool newer_minor;      /* --allow-newer-minor was given for this release */
+    struct strings expose; /* components whose libraries activation never holds back */
+};
+
+json_t *recipe_to_json(const struct recipe *recipe);
+MUST_CHECK bool recipe_from_json(struct arena *arena, const json_t *document, struct recipe *recipe,
+                                 struct error *err);
+/* Whether a later cudafetch wrote it, in a format that this one must leave alone. */
+bool recipe_is_newer(const json_t *document, struct error *err);
+/* Equal for two recipes that this version of cudafetch would build alike. */
+struct digest recipe_digest(const struct recipe *recipe);

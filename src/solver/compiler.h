@@ -1,0 +1,21 @@
+/* The choice of the host compiler that nvcc will call. */
+#pragma once
+
+#include "catalog/releases.h"
+#include "model/plan.h"
+
+/* Reads the limits that a toolkit's crt/host_config.h enforces; 0 where it shows none. */
+struct compiler_limits compiler_limits_parse(const char *header);
+
+bool compiler_fits(const struct compiler *compiler, struct compiler_limits limits);
+
+/*
+ * Sets the plan's compiler, from the request or from among the host's. Where none fits it fails
+ * with ERROR_REFUSED and names the package to install; with `no_verify` it only warns.
+ */
+MUST_CHECK bool compiler_choose(struct arena *arena, const struct host *host,
+                                const struct request *request, struct compiler_limits limits,
+                                struct plan *plan, struct error *err);
+
+/* "gcc 11.3.0 (/usr/bin/g++-11)". */
+const char *compiler_text(struct arena *arena, const struct compiler *compiler);

@@ -1,0 +1,218 @@
+#include "solver/release.h"
+
+#include "catalog/releases.h"
+#include "solver/constraints.h"
+#include "solver/problems.h"
+#include "util/text.h"
+
+static bool check_one_platform(const struct hosts *hosts, struct error *err)
+{
+    const struct host *first = hosts->items;
+
+    vec_each (host, hosts) {
+        if (host->platform != first->platform) {
+            error_set(err, ERROR_REFUSED, "no one toolkit can serve both %s (%s) and %s (%s)",
+                      first->name, platform_name(first->platform), host->name,
+                      platform_name(host->platform));
+            return error_hint(err, "one install for each platform, each with its own --prefix");
+        }
+    }
+    return true;
+}
+
+/* The host with the oldest driver, or null if no host's driver is known. */
+static const struct host *oldest_driver(const struct hosts *hosts)
+{
+    const struct host *oldest = NULL;
+
+    vec_each (host, hosts)
+        if (host->driver.cuda.major &&
+            (!oldest || release_compare(host->driver.cuda, oldest->driver.cuda) < 0))
+            oldest = host;
+    return oldest;
+}
+
+static bool ask_for_version(const struct question *question, struct error *err)
+{
+    const struct driver *driver = &question->hosts->items[0].driver;
+    const struct releases *offered = question->offered;
+
+    error_set(err, ERROR_USAGE, "there is no %sNVIDIA driver to choose a CUDA version by",
+              driver->state == DRIVER_ABSENT ? "" : "working ");
+    if (driver->problem)
+        error_detail(err, "%s", driver->problem);
+    if (offered->count)
+        error_hint(err, "cudafetch %s\tname the version",
+                   release_minor_text(question->arena, offered->items[offered->count - 1]));
+    error_hint(err, "cudafetch install --driver 12.2\tchoose for a driver that is elsewhere");
+    return error_hint(err, "cudafetch install --host FILE\tfor what `detect --json` wrote there");
+}
+
+/* Whether the host may well have a GPU whose architecture its driver did not tell. */
+static bool has_unknown_gpus(const struct host *host)
+{
+    vec_each (gpu, &host->gpus)
+        if (!gpu->sm && !host->driver.zluda)
+            return true;
+    return host->driver.state == DRIVER_BROKEN && host->gpus.count == 0;
+}
+
+/*
+ * A driver that only reported an error, such as a pending reboot, still decides the release, unless
+ * that release has dropped GPUs that the driver runs: driver 580 runs a V100, and CUDA 13 does not.
+ */
+static bool check_gpus_known(const struct question *question, struct release release,
+                             struct error *err)
+{
+    enum {
+        SM_VOLTA = 70
+    };
+    bool drops_gpus = !table_native_target(SM_VOLTA, release);
+
+    vec_each (host, question->hosts) {
+        const struct driver *driver = &host->driver;
+
+        if (!has_unknown_gpus(host) || (driver->result && !drops_gpus))
+            continue;
+        error_set(err, ERROR_USAGE, "%s",
+                  host_says(question->arena, host,
+                            "the GPUs are unknown, and they decide which CUDA version fits"));
+        error_detail(err, "%s",
+                     driver->problem ? driver->problem : "the driver gave no architecture");
+        error_hint(err, "--gpu sm_80\tname each GPU's architecture (its compute capability)");
+        return error_hint(err, "cudafetch %s\tor name the version",
+                          release_minor_text(question->arena, release));
+    }
+    return true;
+}
+
+/* torch refuses to build an extension with another major, and warns about another minor. */
+static struct release match_torch(const struct question *question, struct release torch)
+{
+    struct selector selector = selector_exact(torch);
+    struct release release = {0};
+
+    for (selector.parts.count = 2; selector.parts.count && !release.major; selector.parts.count--)
+        release = question_newest_usable(question, question->offered, &selector);
+    return release;
+}
+
+static void explain_torch(struct arena *arena, const struct python *python, bool decided,
+                          struct plan *plan)
+{
+    const char *fact = arena_printf(
+        arena, "torch %s in the active environment was built for CUDA %s",
+        version_text(arena, python->torch), release_minor_text(arena, python->torch_cuda));
+
+    if (plan->release.major != python->torch_cuda.major)
+        strings_printf(arena, &plan->warnings, "%s, and will not build extensions with CUDA %u",
+                       fact, plan->release.major);
+    else if (decided)
+        strings_push(arena, &plan->reasons, fact);
+}
+
+/* Says what ruled out the next newer release, unless that was the driver, which is always named. */
+static void explain_runner_up(const struct question *question, struct plan *plan)
+{
+    vec_each (release, question->offered) {
+        if (release_compare(*release, plan->release) <= 0 ||
+            !selector_matches(&question->request->selector, *release))
+            continue;
+
+        struct verdict verdict =
+            verdict_of(question->arena, question->hosts, question->request, *release);
+        if (verdict.broken && verdict.broken != RULE_DRIVER) {
+            strings_push(question->arena, &plan->reasons, verdict.why);
+            return;
+        }
+    }
+}
+
+static void explain(const struct question *question, bool by_torch, struct plan *plan)
+{
+    struct arena *arena = question->arena;
+    const struct selector *selector = &question->request->selector;
+    const struct host *limiting = oldest_driver(question->hosts);
+    const char *release = release_text(arena, plan->release);
+    struct verdict verdict = verdict_of(arena, question->hosts, question->request, plan->release);
+
+    if (selector->typed && selector->parts.count && !text_equal(selector->typed, release))
+        strings_printf(arena, &plan->reasons, "%s means %s", selector->typed, release);
+    else if (!selector->parts.count && !by_torch)
+        strings_printf(arena, &plan->reasons, "%s is the newest release that fits", release);
+    strings_push(arena, &plan->reasons,
+                 limiting
+                     ? host_says(arena, limiting, driver_ceiling_text(arena, &limiting->driver))
+                     : "no driver was found to check the release against");
+    if (!by_torch)
+        explain_runner_up(question, plan);
+    if (question->hosts->items[0].python.torch_cuda.major)
+        explain_torch(arena, &question->hosts->items[0].python, by_torch, plan);
+
+    strings_extend(arena, &plan->warnings, &verdict.warnings);
+    vec_each (host, question->hosts) {
+        if (host->driver.state == DRIVER_BROKEN && host->driver.problem)
+            strings_push(arena, &plan->warnings, host_says(arena, host, host->driver.problem));
+        if (has_unknown_gpus(host))
+            strings_push(arena, &plan->warnings,
+                         host_says(arena, host,
+                                   "the GPUs are unknown, so the release was not checked against "
+                                   "them; --gpu names them"));
+    }
+}
+
+bool resolve_release(struct arena *arena, const struct hosts *hosts, const struct request *request,
+                     const struct releases *offered, struct plan *plan, struct error *err)
+{
+    const struct question question = {arena, hosts, request, offered};
+    struct release torch = hosts->items[0].python.torch_cuda;
+    bool open_choice = request->selector.parts.count == 0;
+    struct release release = {0};
+
+    if (!check_one_platform(hosts, err))
+        return false;
+    if (open_choice && torch.major)
+        release = match_torch(&question, torch);
+
+    bool by_torch = release.major != 0;
+    if (!by_torch && open_choice && !oldest_driver(hosts))
+        return ask_for_version(&question, err);
+    if (!by_torch)
+        release = question_newest_usable(&question, offered, &request->selector);
+    if (!release.major)
+        return refusal_explain(&question, err);
+    if (open_choice && !by_torch && !check_gpus_known(&question, release, err))
+        return false;
+
+    plan->release = release;
+    plan->platform = hosts->items[0].platform;
+    explain(&question, by_torch, plan);
+    return true;
+}
+
+static void guess_updates(struct arena *arena, struct releases *guesses, struct release minor)
+{
+    enum {
+        LIKELY_UPDATES = 4
+    };
+
+    if (table_is_outgrown(minor))
+        for (minor.update = 0; minor.update < LIKELY_UPDATES; minor.update++)
+            releases_add(arena, guesses, minor);
+}
+
+struct releases resolve_guesses(struct arena *arena, const struct hosts *hosts,
+                                const struct selector *selector)
+{
+    struct releases guesses = table_releases(arena);
+    const unsigned *part = selector->parts.parts;
+    struct release asked = {part[0], part[1], part[2]};
+
+    if (selector->parts.count == 3)
+        releases_add(arena, &guesses, asked);
+    else if (selector->parts.count > 0)
+        guess_updates(arena, &guesses, asked);
+    vec_each (host, hosts)
+        guess_updates(arena, &guesses, host->driver.cuda);
+    return guesses;
+}

@@ -1,0 +1,224 @@
+#include "source/conda/conda.h"
+
+#include "extract/decoder.h"
+#include "net/url.h"
+#include "os/system.h"
+#include "source/conda/channel.h"
+#include "source/conda/names.h"
+#include "util/path.h"
+
+#define REPODATA_LIMIT (2 * GIB) /* as it is served, and again once it is decompressed */
+#define NOARCH "noarch"
+
+enum {
+    EXTRACT_FORMAT = 1,
+    CHUNK_SIZE = 256 * 1024
+};
+
+struct conda {
+    struct map names;
+    struct extractor extractor;
+    bool compressed; /* whether noarch had a repodata.json.zst, and so the rest are likely to */
+    struct repodata noarch;
+    struct channel *channel; /* null until a platform is asked for */
+};
+
+static bool feed_all(struct decoder *decoder, struct repodata_reader *reader, struct error *err)
+{
+    char *chunk = arena_alloc(reader->arena, CHUNK_SIZE, 1);
+    size_t got = CHUNK_SIZE;
+
+    for (uint64_t total = 0; got == CHUNK_SIZE; total += got) {
+        if (total > REPODATA_LIMIT)
+            return error_set(err, ERROR_SOURCE, "it unpacks to more than the limit of %s",
+                             text_size(reader->arena, REPODATA_LIMIT));
+        if (!interrupt_check(err) || !decoder_read(decoder, chunk, CHUNK_SIZE, &got, err) ||
+            !repodata_feed(reader, chunk, got, err))
+            return false;
+    }
+    return true;
+}
+
+static bool extract(const struct extractor *extractor, int fd, struct buffer *text,
+                    struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    AUTO(decoder) struct decoder decoder = {0};
+    struct repodata_reader reader = {&scratch, extractor->context};
+    struct input input = input_of_file(&fd);
+    struct stretch stretch;
+    struct repodata repodata;
+
+    if (!stretch_of_input(&input, &stretch, err))
+        return false;
+    decoder_open(&decoder, &stretch);
+    if (!feed_all(&decoder, &reader, err) || !repodata_finish(&reader, &repodata, err))
+        return false;
+    repodata_format(&repodata, text);
+    return true;
+}
+
+static bool read_repodata(struct source *source, const struct conda *conda, const char *subdir,
+                          bool compressed, struct repodata *repodata, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct repodata_reader reader = {source->arena, &conda->names};
+    const char *url = arena_printf(&scratch, "%s%s/repodata.json%s", source->url, subdir,
+                                   compressed ? ".zst" : "");
+    struct buffer text;
+
+    return index_extract(&scratch, source->indexes, url, &conda->extractor, &text, err) &&
+           ((repodata_feed(&reader, text.text, text.length, err) &&
+             repodata_finish(&reader, repodata, err)) ||
+            index_blame(url, err));
+}
+
+/* A channel may have either form, or both. */
+static bool read_subdir(struct source *source, struct conda *conda, const char *subdir,
+                        struct repodata *repodata, struct error *err)
+{
+    if (read_repodata(source, conda, subdir, conda->compressed, repodata, err))
+        return true;
+    if (err->kind != ERROR_NOT_FOUND)
+        return false;
+    conda->compressed = !conda->compressed;
+    return read_repodata(source, conda, subdir, conda->compressed, repodata, err);
+}
+
+/* Every channel has a noarch folder. */
+static bool open_channel(struct source *source, struct error *err)
+{
+    struct arena *arena = source->arena;
+    struct conda *conda = arena_new(arena, struct conda);
+    struct strings names = holding_names(arena);
+    const char *name =
+        arena_printf(arena, "repodata %d %s", EXTRACT_FORMAT, strings_join(arena, &names, " "));
+
+    vec_each (package, &names)
+        map_add(arena, &conda->names, *package);
+    conda->extractor = (struct extractor){name, REPODATA_LIMIT, extract, &conda->names};
+    conda->compressed = true;
+    if (!read_subdir(source, conda, NOARCH, &conda->noarch, err))
+        return false;
+    source->state = conda;
+    return true;
+}
+
+static bool recognise(struct source *source, bool *yes, struct error *err)
+{
+    *yes = open_channel(source, err);
+    return *yes || err->kind == ERROR_NOT_FOUND;
+}
+
+static bool load(struct source *source, enum platform platform, const struct channel **channel,
+                 struct error *err)
+{
+    if (!source->state && !open_channel(source, err)) {
+        err->kind = err->kind == ERROR_NOT_FOUND ? ERROR_SOURCE : err->kind;
+        return false;
+    }
+
+    struct conda *conda = source->state;
+    if (!conda->channel || conda->channel->platform != platform) {
+        struct repodata own = {0};
+
+        if (!read_subdir(source, conda, platform_conda_subdir(platform), &own, err) &&
+            err->kind != ERROR_NOT_FOUND)
+            return false;
+        conda->channel = arena_new(source->arena, struct channel);
+        *conda->channel = (struct channel){source->arena, platform};
+        channel_add(conda->channel, platform_conda_subdir(platform), &own);
+        channel_add(conda->channel, NOARCH, &conda->noarch);
+    }
+    *channel = conda->channel;
+    return true;
+}
+
+static const char *url_of(const struct source *source, const struct build *build)
+{
+    struct arena *arena = source->arena;
+    const char *folder = arena_printf(arena, "%s%s/", source->url, build->subdir);
+    const char *base = build->base_url;
+
+    if (base && *base)
+        folder = url_resolve(arena, folder,
+                             text_ends(base, "/") ? base : arena_printf(arena, "%s/", base));
+    return folder ? url_join(arena, folder, build->package->file_name) : NULL;
+}
+
+static bool add_pick(struct source *source, const struct pick *pick, struct artifacts *artifacts,
+                     struct error *err)
+{
+    struct arena *arena = source->arena;
+    const struct package *package = pick->build->package;
+    struct artifact artifact = {
+        ARTIFACT_CONDA,
+        /* An artifact holds one part, so a package that holds several is listed once for each. */
+        pick->shared ? arena_printf(arena, "%s+%s", package->name, pick->part) : package->name,
+        pick->part, version_text(arena, package->version), .url = url_of(source, pick->build),
+        .path = path_join(arena, pick->build->subdir, package->file_name),
+        .sha256 = package->sha256, .size = package->size};
+
+    if (artifact.url)
+        return source_add_artifact(source, artifact, artifacts, err);
+    error_set(err, ERROR_SOURCE, "the \"base_url\" of %s is not a URL", pick->build->subdir);
+    return index_blame(source->url, err);
+}
+
+static bool list_releases(struct source *source, enum platform platform, struct releases *releases,
+                          struct error *err)
+{
+    const struct channel *channel;
+
+    if (!load(source, platform, &channel, err))
+        return false;
+    *releases = channel_releases(channel);
+    return true;
+}
+
+static bool read_catalog(struct source *source, const struct catalog_query *query,
+                         struct artifacts *artifacts, struct error *err)
+{
+    const struct channel *channel;
+
+    if (!load(source, query->platform, &channel, err))
+        return false;
+
+    struct picks picks = channel_toolkit(channel, query->release, query->keep_static);
+    vec_each (pick, &picks)
+        if (catalog_query_wants(query, pick->part) && !add_pick(source, pick, artifacts, err))
+            return false;
+    return true;
+}
+
+static bool find_addon(struct source *source, const struct addon_query *query,
+                       struct artifacts *artifacts, struct error *err)
+{
+    const struct channel *channel;
+
+    if (!load(source, query->platform, &channel, err))
+        return false;
+
+    struct picks picks = channel_addon(channel, query);
+    vec_each (pick, &picks)
+        if (!add_pick(source, pick, artifacts, err))
+            return false;
+    return true;
+}
+
+/* Only a base_url puts a package elsewhere than at its path. */
+static bool find(struct source *source, enum platform platform, const struct artifact *artifact,
+                 const char **url, struct error *err)
+{
+    const struct channel *channel;
+
+    if (!load(source, platform, &channel, err))
+        return false;
+
+    const struct build *build = channel_find(channel, path_name(artifact->path));
+    *url = build ? url_of(source, build) : NULL;
+    return true;
+}
+
+const struct source_kind conda_kind = {"conda",      recognise,  list_releases,
+                                       read_catalog, find_addon, find};

@@ -1,0 +1,365 @@
+#include "source/metadata.h"
+
+#include "net/diagnosis.h"
+#include "net/pool.h"
+#include "net/query.h"
+#include "net/url.h"
+#include "os/folder.h"
+#include "source/stat_cache.h"
+#include "util/path.h"
+#include "util/sha256.h"
+
+#include <string.h>
+
+/* A validator cannot see a second change within one second, so it is not worth it for less. */
+#define REVALIDATE_FROM MIB
+
+/* The copy of a remote index, and beside it the notes that say which version it is. */
+struct copy {
+    const char *path, *notes_path;
+    json_t *notes;
+};
+
+struct wanted {
+    const char *accept;
+    uint64_t limit;
+    const struct extractor *extractor; /* null to keep all of it */
+};
+
+struct sink {
+    int fd;
+    uint64_t limit;
+    bool may_be_page;
+};
+
+void indexes_cleanup(struct indexes *indexes)
+{
+    client_cleanup(&indexes->client);
+    pool_close_idle();
+}
+
+void index_cleanup(struct index *index)
+{
+    if (index->open)
+        fd_cleanup(&index->fd);
+    index->open = false;
+}
+
+static void copy_cleanup(struct copy *copy)
+{
+    json_cleanup(&copy->notes);
+}
+
+static const char *copy_path(struct arena *arena, const struct indexes *indexes, const char *key)
+{
+    return path_join(arena, indexes->folder, digest_of(key, strlen(key)).hex);
+}
+
+static struct copy find_copy(struct arena *arena, const struct indexes *indexes, const char *key)
+{
+    struct copy copy = {copy_path(arena, indexes, key)};
+    struct error ignored;
+    uint64_t size;
+
+    copy.notes_path = arena_printf(arena, "%s.json", copy.path);
+    const char *text = file_text(arena, copy.notes_path, 64 * KIB);
+    if (text && json_parse(text, strlen(text), ERROR_FAILED, &copy.notes, &ignored) &&
+        (!json_size_at(copy.notes, "size", &size) || size != file_info(copy.path).size))
+        json_cleanup(&copy.notes);
+    return copy;
+}
+
+static bool open_copy(struct arena *arena, const struct copy *copy, struct index *index,
+                      struct error *err)
+{
+    if (json_text_at(copy->notes, "url"))
+        index->url = json_copy_at(arena, copy->notes, "url");
+    index->open = file_open(AT_FDCWD, copy->path, O_RDONLY, 0, &index->fd, err);
+    return index->open;
+}
+
+static bool same_content(const char *a, const char *b)
+{
+    struct digest first;
+    struct digest second;
+    struct error ignored;
+    uint64_t size;
+
+    return file_digest(a, &first, &size, &ignored) && file_digest(b, &second, &size, &ignored) &&
+           digest_equal(&first, &second);
+}
+
+static void save_copy(struct arena *arena, const struct copy *copy, const char *temporary,
+                      const struct transfer *transfer)
+{
+    AUTO(json) json_t *notes = json_object();
+    struct error ignored;
+
+    json_put_text(notes, "url", url_display(arena, transfer->reply.url));
+    json_put_size(notes, "size", file_info(temporary).size);
+    if (transfer->offset >= REVALIDATE_FROM) {
+        json_put_text(notes, "If-None-Match", transfer->reply.etag);
+        json_put_text(notes, "If-Modified-Since", transfer->reply.last_modified);
+    }
+    /* A rename over a file makes ext4 write it out first, which takes longer than this. */
+    if (json_equal(notes, copy->notes) && same_content(temporary, copy->path))
+        return;
+
+    const char *text = json_format(arena, notes);
+    AUTO(fd) int fd = -1;
+    folder_discard(copy->notes_path);
+    BEST_EFFORT(
+        file_rename(temporary, copy->path, &ignored) &&
+        file_open(AT_FDCWD, copy->notes_path, O_WRONLY | O_CREAT | O_EXCL, 0666, &fd, &ignored) &&
+        fd_write_at(fd, 0, text, strlen(text), &ignored));
+}
+
+static bool too_large(uint64_t limit, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    return error_set(err, ERROR_SOURCE, "it is larger than the limit of %s for an index",
+                     text_size(&scratch, limit));
+}
+
+static bool on_bytes(struct transfer *transfer, const void *bytes, size_t size, struct error *err)
+{
+    const struct sink *sink = transfer->context;
+
+    if (transfer->offset == 0 && !sink->may_be_page && diagnosis_is_web_page(bytes, size))
+        return diagnosis_web_page(err);
+    if (transfer->offset + size > sink->limit)
+        return too_large(sink->limit, err);
+    return fd_write_at(sink->fd, transfer->offset, bytes, size, err);
+}
+
+static bool run(struct indexes *indexes, struct transfer *transfer, struct error *err)
+{
+    if (transfer_run(&indexes->client, transfer, err))
+        return true;
+    /* Object stores and web servers answer so for what is absent, and for a folder's listing. */
+    if (transfer->reply.status == 403 || transfer->reply.status == 400)
+        err->kind = ERROR_NOT_FOUND;
+    return false;
+}
+
+static bool extract_from(struct arena *arena, const struct index *index,
+                         const struct extractor *extractor, struct buffer *extract,
+                         struct error *err)
+{
+    *extract = buffer_new(arena);
+    if (extractor->extract(extractor, index->fd, extract, err))
+        return true;
+    if (err->kind == ERROR_CANCELLED)
+        return false;
+    err->kind = ERROR_SOURCE;
+    return index_blame(index->url, err);
+}
+
+static bool rewrite(const struct index *index, const char *text, size_t length, struct error *err)
+{
+    return fd_truncate(index->fd, 0, err) && fd_write_at(index->fd, 0, text, length, err);
+}
+
+static bool replace_with_extract(const struct index *index, const struct extractor *extractor,
+                                 struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct buffer extract;
+
+    return extract_from(&scratch, index, extractor, &extract, err) &&
+           rewrite(index, extract.text, extract.length, err);
+}
+
+/* A page may repeat the source's query in its links, and it must reach no cache or lock file. */
+static bool remove_query(const struct index *index, const struct login *login, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct buffer content;
+
+    if (!login || login->query.count == 0)
+        return true;
+    if (!index_content(&scratch, index, &content, err))
+        return false;
+    if (strlen(content.text) != content.length) /* not text, but a wheel */
+        return true;
+
+    const char *page = query_remove(&scratch, content.text, &login->query);
+    return rewrite(index, page, strlen(page), err);
+}
+
+static bool fetch(struct arena *arena, struct indexes *indexes, const struct copy *copy,
+                  const struct wanted *wanted, struct index *index, struct error *err)
+{
+    static const char *const validators[] = {"If-None-Match", "If-Modified-Since"};
+    const char *accept = wanted->accept;
+    AUTO(scratch) struct scratch temporary = {file_temporary_name(arena, copy->path)};
+    struct sink sink = {.limit = wanted->limit, .may_be_page = accept && strstr(accept, "html")};
+    struct transfer transfer = {index->url, .write = on_bytes, .context = &sink};
+
+    if (accept)
+        strings_printf(arena, &transfer.headers, "Accept: %s", accept);
+    array_each (name, validators) {
+        const char *value = json_text_at(copy->notes, *name);
+
+        if (value && *value && !text_has_control(value))
+            strings_printf(arena, &transfer.headers, "%s: %s", *name, value);
+    }
+
+    /* A cache that is read-only or full must not hide the real answer. */
+    bool keep = folder_create(indexes->folder, err) && disk_of(indexes->folder).free_bytes > MIB &&
+                file_open(AT_FDCWD, temporary.path, O_RDWR | O_CREAT | O_EXCL, 0666, &sink.fd, err);
+    if (!keep && !file_open_nameless(&sink.fd, err))
+        return false;
+    *index = (struct index){true, sink.fd, index->url};
+    if (!run(indexes, &transfer, err))
+        return false;
+    if (transfer.reply.status == 304) {
+        index_cleanup(index);
+        return open_copy(arena, copy, index, err);
+    }
+    index->url = arena_strdup(arena, transfer.reply.url);
+    if (!fd_truncate(index->fd, transfer.offset, err) ||
+        (wanted->extractor && !replace_with_extract(index, wanted->extractor, err)) ||
+        !remove_query(index, net_login_for(indexes->client.net, transfer.url), err))
+        return false;
+    if (keep)
+        save_copy(arena, copy, temporary.path, &transfer);
+    return true;
+}
+
+static bool open_local(const char *path, uint64_t limit, struct index *index, struct error *err)
+{
+    struct file_info info = file_info(path);
+
+    if (info.type != FILE_REGULAR)
+        return error_set(err, ERROR_NOT_FOUND, "there is no file %s", path);
+    index->open = info.size <= limit ? file_open(AT_FDCWD, path, O_RDONLY, 0, &index->fd, err)
+                                     : too_large(limit, err);
+    if (index->open)
+        return true;
+    err->kind = ERROR_SOURCE;
+    return index_blame(index->url, err);
+}
+
+static bool open_remote(struct arena *arena, struct indexes *indexes, const struct wanted *wanted,
+                        struct index *index, struct error *err)
+{
+    const char *url = index->url;
+    AUTO(copy)
+    struct copy copy = find_copy(
+        arena, indexes,
+        wanted->extractor ? arena_printf(arena, "%s\n%s", url, wanted->extractor->name) : url);
+
+    if (!indexes->client.net->offline)
+        return fetch(arena, indexes, &copy, wanted, index, err);
+    if (open_copy(arena, &copy, index, err))
+        return true;
+    error_set(err, ERROR_NOT_FOUND, "--offline, and the cache has no copy of %s",
+              url_display(arena, url));
+    return error_hint(err, "the same command once without --offline\n"
+                           "--from DIR\twhat `cudafetch mirror DIR` wrote elsewhere");
+}
+
+bool index_open(struct arena *arena, struct indexes *indexes, const char *url, const char *accept,
+                uint64_t limit, struct index *index, struct error *err)
+{
+    const char *path = url_to_path(arena, url);
+
+    *index = (struct index){.url = url};
+    return path ? open_local(path, limit, index, err)
+                : open_remote(arena, indexes, &(struct wanted){accept, limit}, index, err);
+}
+
+bool index_content(struct arena *arena, const struct index *index, struct buffer *content,
+                   struct error *err)
+{
+    size_t size = (size_t)file_info_at(index->fd, "").size;
+
+    *content = (struct buffer){arena, arena_alloc(arena, size + 1, 1), 0, size + 1};
+    return fd_read_at(index->fd, 0, content->text, size, &content->length, err);
+}
+
+bool index_blame(const char *url, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    error_wrap(err, "cannot use %s", url_display(&scratch, url));
+    return *err->hint ? false
+                      : error_hint(err, "a fresh copy of it, or another source with --from");
+}
+
+bool index_read_json(struct indexes *indexes, const char *url, json_t **document, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    AUTO(index) struct index index = {0};
+    struct buffer content;
+
+    if (!index_open(&scratch, indexes, url, NULL, INDEX_LIMIT, &index, err) ||
+        !index_content(&scratch, &index, &content, err))
+        return false;
+    if (diagnosis_is_web_page(content.text, content.length)
+            ? diagnosis_web_page(err)
+            : json_parse(content.text, content.length, ERROR_SOURCE, document, err))
+        return true;
+    return index_blame(url, err);
+}
+
+bool index_extract(struct arena *arena, struct indexes *indexes, const char *url,
+                   const struct extractor *extractor, struct buffer *extract, struct error *err)
+{
+    const struct wanted wanted = {NULL, extractor->limit, extractor};
+    const char *path = url_to_path(arena, url);
+    AUTO(index) struct index index = {.url = url};
+
+    if (!path)
+        return open_remote(arena, indexes, &wanted, &index, err) &&
+               index_content(arena, &index, extract, err);
+
+    struct memo memo = memo_recall(arena, indexes->folder, path, extractor->name);
+    if (!open_local(path, wanted.limit, &index, err))
+        return false;
+    if (memo.text) {
+        *extract = buffer_new(arena);
+        buffer_add(extract, memo.text);
+    } else if (extract_from(arena, &index, extractor, extract, err)) {
+        memo_save(&memo, extract->text);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+bool index_digest(const struct indexes *indexes, const char *path, struct digest *digest,
+                  uint64_t *size, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct memo memo = memo_recall(&scratch, indexes->folder, path, "sha256");
+
+    *size = file_info(path).size;
+    if (memo.text && digest_parse(memo.text, digest))
+        return true;
+    if (file_digest(path, digest, size, err)) {
+        memo_save(&memo, digest->hex);
+        return true;
+    }
+    err->kind = err->kind == ERROR_CANCELLED ? err->kind : ERROR_SOURCE;
+    return false;
+}
+
+bool index_exists(struct indexes *indexes, const char *url, bool *exists, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *path = url_to_path(&scratch, url);
+    struct transfer transfer = {url, .headers_only = true};
+
+    if (path || indexes->client.net->offline) {
+        *exists = file_exists(path ? path : copy_path(&scratch, indexes, url));
+        return true;
+    }
+    /* A portal answers everything with a page, and no index that is probed for is one. */
+    bool answered = run(indexes, &transfer, err);
+    *exists = answered && !strstr(transfer.reply.content_type, "html");
+    return answered || err->kind == ERROR_NOT_FOUND || transfer.reply.status == 405 ||
+           transfer.reply.status == 501;
+}

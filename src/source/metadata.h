@@ -1,0 +1,65 @@
+/*
+ * Manifests, listings and other indexes. A copy of each remote one is kept, to serve --offline and
+ * to spare a large one from being fetched again while the server says that it has not changed.
+ */
+#pragma once
+
+#include "net/transfer.h"
+#include "os/file.h"
+#include "util/json.h"
+
+/* NVIDIA's largest manifest has 60 kB. */
+#define INDEX_LIMIT (16 * MIB)
+
+/* For one thread. */
+struct indexes {
+    const char *folder;
+    struct client client;
+};
+
+void indexes_cleanup(struct indexes *indexes);
+
+struct index {
+    bool open;
+    int fd;
+    const char *url; /* after any redirects */
+};
+
+/*
+ * `accept` is an Accept header's value, or null; unless it allows HTML, a web page is an error.
+ * Fails with ERROR_NOT_FOUND if there is no such index, or if --offline and there is no copy.
+ */
+MUST_CHECK bool index_open(struct arena *arena, struct indexes *indexes, const char *url,
+                           const char *accept, uint64_t limit, struct index *index,
+                           struct error *err);
+void index_cleanup(struct index *index);
+
+/* The whole of a small index. */
+MUST_CHECK bool index_content(struct arena *arena, const struct index *index,
+                              struct buffer *content, struct error *err);
+MUST_CHECK bool index_read_json(struct indexes *indexes, const char *url, json_t **document,
+                                struct error *err);
+/* Adds the index's address and the next step to an error about its content. Returns false. */
+bool index_blame(const char *url, struct error *err);
+
+/* Cuts a large index down to the little of it that matters. */
+struct extractor {
+    const char *name; /* differs whenever the extract would */
+    uint64_t limit;   /* on the index, as it is served */
+    bool (*extract)(const struct extractor *extractor, int fd, struct buffer *extract,
+                    struct error *err);
+    const void *context;
+};
+
+/* As index_open, but only the extract is kept, and it serves until the index changes. */
+MUST_CHECK bool index_extract(struct arena *arena, struct indexes *indexes, const char *url,
+                              const struct extractor *extractor, struct buffer *extract,
+                              struct error *err);
+
+/* The digest and size of a local file, which is read only if it has changed since last time. */
+MUST_CHECK bool index_digest(const struct indexes *indexes, const char *path, struct digest *digest,
+                             uint64_t *size, struct error *err);
+
+/* Whether there is such an index, without fetching it. Fails only if the server does. */
+MUST_CHECK bool index_exists(struct indexes *indexes, const char *url, bool *exists,
+                             struct error *err);

@@ -1,0 +1,149 @@
+#include "source/pypi/index.h"
+
+#include "extract/extract.h"
+#include "net/query.h"
+#include "net/url.h"
+#include "os/folder.h"
+#include "source/pypi/simple.h"
+
+/* The longest of NVIDIA's pages has about 100 kB, and cuda-toolkit's METADATA 10 kB. */
+#define PAGE_LIMIT (2 * MIB)
+#define METADATA_LIMIT MIB
+
+bool shelf_is_folder(const struct source *source)
+{
+    const char *folder = url_to_path(source->arena, source->url);
+
+    return folder && folder_glob(source->arena, folder, "nvidia_*.whl").count > 0;
+}
+
+static struct wheels list_folder(struct arena *arena, const char *url)
+{
+    struct strings names = folder_names(arena, url_to_path(arena, url));
+    struct wheels wheels = {0};
+    struct wheel wheel;
+
+    vec_each (name, &names) {
+        if (!wheel_parse_name(arena, *name, &wheel))
+            continue;
+        wheel.url = url_join(arena, url, *name);
+        vec_push(arena, &wheels, wheel);
+    }
+    return wheels;
+}
+
+/* A null project stands for all. */
+static struct wheels select_wheels(struct arena *arena, const struct wheels *all,
+                                   const char *project, enum platform platform)
+{
+    struct wheels wheels = {0};
+
+    vec_each (wheel, all)
+        if ((!project || text_equal(wheel->project, project)) && wheel_fits(wheel, platform))
+            vec_push(arena, &wheels, *wheel);
+    return wheels;
+}
+
+struct wheels shelf_folder(const struct source *source, enum platform platform)
+{
+    struct wheels all = list_folder(source->arena, source->url);
+
+    return select_wheels(source->arena, &all, NULL, platform);
+}
+
+static bool read_page(struct source *source, const char *url, struct wheels *wheels,
+                      struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    AUTO(index) struct index index = {0};
+    struct buffer page;
+
+    return index_open(&scratch, source->indexes, url, SIMPLE_ACCEPT, PAGE_LIMIT, &index, err) &&
+           index_content(&scratch, &index, &page, err) &&
+           (simple_parse(source->arena, index.url, page.text, page.length, wheels, err) ||
+            index_blame(url, err));
+}
+
+/* In a folder, a project has the file that a web server would send for it, or just its wheels. */
+static bool read_project(struct source *source, const char *project, struct wheels *wheels,
+                         struct error *err)
+{
+    static const char *const pages[] = {"index.json", "index.v1_json", "index.html"};
+    struct arena *arena = source->arena;
+    const char *url = arena_printf(arena, "%s%s/", source->url, project);
+
+    if (url_is_remote(url))
+        return read_page(source, url, wheels, err) || err->kind == ERROR_NOT_FOUND;
+    array_each (page, pages) {
+        const char *page_url = arena_printf(arena, "%s%s", url, *page);
+
+        if (file_exists(url_to_path(arena, page_url)))
+            return read_page(source, page_url, wheels, err);
+    }
+    *wheels = list_folder(arena, shelf_is_folder(source) ? source->url : url);
+    return true;
+}
+
+bool shelf_project(struct source *source, const char *project, enum platform platform,
+                   struct wheels *wheels, struct error *err)
+{
+    struct arena *arena = source->arena;
+
+    if (!source->state)
+        source->state = arena_new(arena, struct map);
+
+    const struct wheels *all = map_get(source->state, project);
+    if (!all) {
+        struct wheels *listed = arena_new(arena, struct wheels);
+
+        if (artifact_name_is_plain(project) && !read_project(source, project, listed, err))
+            return false;
+        map_put(arena, source->state, project, listed);
+        all = listed;
+    }
+    *wheels = select_wheels(arena, all, project, platform);
+    return true;
+}
+
+static bool read_metadata_file(struct source *source, const struct wheel *wheel,
+                               const char **metadata, struct error *err)
+{
+    struct arena *arena = source->arena;
+    AUTO(index) struct index index = {0};
+    struct buffer content;
+    const char *url = wheel->url;
+    struct strings query = query_split(arena, &url);
+
+    url = query_add(arena, arena_printf(arena, "%s.metadata", url), &query);
+    if (!index_open(arena, source->indexes, url, NULL, METADATA_LIMIT, &index, err) ||
+        !index_content(arena, &index, &content, err))
+        return false;
+    *metadata = content.text;
+    return true;
+}
+
+static bool read_from_wheel(struct source *source, const struct wheel *wheel, const char **metadata,
+                            struct error *err)
+{
+    AUTO(index) struct index index = {0};
+    struct input input = input_of_file(&index.fd);
+
+    if (!index_open(source->arena, source->indexes, wheel->url, NULL, INDEX_LIMIT, &index, err))
+        return false;
+    if (unpack_member(source->arena, &input, "*.dist-info/METADATA", METADATA_LIMIT, metadata, err))
+        return true;
+    err->kind = ERROR_SOURCE;
+    return index_blame(wheel->url, err);
+}
+
+bool shelf_metadata(struct source *source, const struct wheel *wheel, const char **metadata,
+                    struct error *err)
+{
+    if (!source_may_link(source, wheel->url, err))
+        return false;
+    /* Mirrors copy the announcement of a .metadata file more often than the file. */
+    if (wheel->has_metadata && read_metadata_file(source, wheel, metadata, err))
+        return true;
+    return (!wheel->has_metadata || err->kind == ERROR_NOT_FOUND) &&
+           read_from_wheel(source, wheel, metadata, err);
+}

@@ -1,0 +1,112 @@
+#include "source/pypi/wheel.h"
+
+#include "util/map.h"
+#include "util/text.h"
+
+#include <string.h>
+
+static const char *normalize(struct arena *arena, const char *name)
+{
+    struct strings words = strings_split(arena, text_lower(arena, name), "-_.");
+
+    return strings_join(arena, &words, "-");
+}
+
+bool wheel_parse_name(struct arena *arena, const char *file_name, struct wheel *wheel)
+{
+    if (!text_ends(file_name, ".whl") || !artifact_name_is_plain(file_name))
+        return false;
+
+    /* PROJECT-VERSION[-BUILD]-PYTHON-ABI-PLATFORMS.whl */
+    struct strings fields =
+        strings_split(arena, arena_strndup(arena, file_name, strlen(file_name) - 4), "-");
+    if (fields.count < 5)
+        return false;
+    *wheel = (struct wheel){file_name, normalize(arena, fields.items[0]),
+                            .platforms = fields.items[fields.count - 1]};
+
+    const char *rest = version_scan(fields.items[1], &wheel->version);
+    return rest && (!*rest || text_starts(rest, ".post"));
+}
+
+bool wheel_fits(const struct wheel *wheel, enum platform platform)
+{
+    return text_equal(wheel->platforms, "any") ||
+           (text_matches(wheel->platforms, "manylinux* linux_*") &&
+            strstr(wheel->platforms, platform_machine(platform)));
+}
+
+/* CUDA 11 and 12 have "-cu11" and "-cu12"; from 13 on only cuDNN and NCCL keep a suffix. */
+static const char *major_suffix(const char *project)
+{
+    const char *last = strrchr(project, '-');
+
+    return last && text_matches(last, "-cu[0-9][0-9]") ? last : NULL;
+}
+
+const char *wheel_part(struct arena *arena, const char *project)
+{
+    const char *name = text_after(project, "nvidia-");
+
+    if (!name)
+        return NULL;
+    name = text_replace(
+        arena, arena_strndup(arena, name, strlen(name) - (major_suffix(name) ? 5 : 0)), "-", "_");
+    if (text_equal(name, "cuda_runtime"))
+        return "cuda_cudart";
+    if (text_matches(name, "nvtx nvml_dev"))
+        return arena_printf(arena, "cuda_%s", name);
+    return text_matches(name, "cuda_* cudnn nccl") ? name : arena_printf(arena, "lib%s", name);
+}
+
+bool wheel_serves_major(const char *project, unsigned major)
+{
+    const char *suffix = major_suffix(project);
+    uint64_t named;
+
+    return suffix ? text_to_number(suffix + 3, &named) && named == major : major >= 13;
+}
+
+static bool parse_pin(struct arena *arena, const char *requirement, struct pin *pin)
+{
+    size_t name_length = strcspn(requirement, " <>=~!;([");
+    const char *rest = requirement + name_length;
+    struct strings clauses =
+        strings_split(arena, arena_strndup(arena, rest, strcspn(rest, ";")), ",()");
+
+    *pin = (struct pin){normalize(arena, arena_strndup(arena, requirement, name_length))};
+    vec_each (clause, &clauses) {
+        const char *text = text_replace(arena, *clause, " ", "");
+
+        if (text_matches(text, "==* >=*") && version_scan(text + 2, &pin->version))
+            pin->or_later = *text == '>';
+        else if (*text == '<')
+            version_scan(text + 1, &pin->below);
+    }
+    return pin->version.count > 0;
+}
+
+struct pins pins_parse(struct arena *arena, const char *metadata)
+{
+    struct strings lines = strings_split(arena, metadata, "\r\n");
+    struct pins pins = {0};
+    struct map seen = {0};
+
+    vec_each (line, &lines) {
+        const char *requirement = text_after(*line, "Requires-Dist: ");
+        struct pin pin;
+
+        if (requirement && parse_pin(arena, requirement, &pin) &&
+            map_add(arena, &seen, pin.project))
+            vec_push(arena, &pins, pin);
+    }
+    return pins;
+}
+
+bool pin_allows(const struct pin *pin, struct version version)
+{
+    if (pin->below.count && version_compare(version, pin->below) >= 0)
+        return false;
+    return pin->or_later ? version_compare(version, pin->version) >= 0
+                         : version_starts(version, pin->version);
+}

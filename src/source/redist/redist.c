@@ -1,0 +1,311 @@
+#include "source/redist/redist.h"
+
+#include "net/url.h"
+#include "os/folder.h"
+#include "source/redist/manifest.h"
+
+#include <string.h>
+
+/* A folder of manifests. */
+struct listing {
+    const char *url;
+    struct strings labels; /* none where there is no listing */
+    bool cut;              /* the page stops before its end, so there may be more */
+};
+
+const char *redist_root(struct arena *arena, const char *url)
+{
+    return text_ends(url, "/cuda/redist/")
+               ? arena_strndup(arena, url, strlen(url) - strlen("cuda/redist/"))
+               : url;
+}
+
+/* Without a Content-Length, only the page itself shows that a proxy cut it short. */
+static bool is_cut_short(struct arena *arena, const char *page)
+{
+    const char *lower = text_lower(arena, page);
+
+    return strstr(lower, "<html") && !strstr(lower, "</html");
+}
+
+static bool read_listing(struct source *source, const char *url, struct listing *listing,
+                         struct error *err)
+{
+    struct arena *arena = source->arena;
+    const char *path = url_to_path(arena, url);
+    AUTO(index) struct index index = {0};
+    struct buffer page;
+
+    *listing = (struct listing){url};
+    if (path) {
+        struct strings names = folder_names(arena, path);
+
+        listing->labels = manifest_labels(arena, strings_join(arena, &names, "\n"));
+        return true;
+    }
+    if (!index_open(arena, source->indexes, url, "text/html, */*", INDEX_LIMIT, &index, err))
+        return err->kind == ERROR_NOT_FOUND;
+    if (!index_content(arena, &index, &page, err))
+        return false;
+    listing->labels = manifest_labels(arena, page.text);
+    listing->cut = is_cut_short(arena, page.text);
+    return true;
+}
+
+static const char *cut_text(struct arena *arena, const struct listing *listing)
+{
+    return arena_printf(arena, "the listing of %s is cut short", url_display(arena, listing->url));
+}
+
+static const char *product_url(const struct source *source, const char *product)
+{
+    return arena_printf(source->arena, "%s%s/redist/", source->url, product);
+}
+
+/*
+ * The toolkit's manifests lie in cuda/redist/, or in the source itself if it is a copy of that.
+ * The folder's `url` is null until one of the two has answered.
+ */
+static bool look_in(struct source *source, const char *url, struct listing *folder,
+                    struct error *err)
+{
+    struct listing listing;
+
+    if (folder->url)
+        return true;
+    if (!read_listing(source, url, &listing, err))
+        return false;
+    if (listing.labels.count)
+        *folder = listing;
+    return true;
+}
+
+static bool find_toolkit(struct source *source, struct listing **found, struct error *err)
+{
+    if (!source->state) {
+        struct listing *folder = arena_new(source->arena, struct listing);
+
+        if (!look_in(source, product_url(source, "cuda"), folder, err) ||
+            !look_in(source, source->url, folder, err))
+            return false;
+        source->state = folder;
+    }
+    *found = source->state;
+    return true;
+}
+
+/* A server's own root is left for last, since at a wheel index that page lists every project. */
+static bool recognise(struct source *source, bool *yes, struct error *err)
+{
+    struct listing *folder = arena_new(source->arena, struct listing);
+
+    if (!look_in(source, product_url(source, "cuda"), folder, err) ||
+        (!url_is_remote(source->url) && !look_in(source, source->url, folder, err)))
+        return false;
+    *yes = folder->url != NULL;
+    source->state = folder;
+    return true;
+}
+
+/* A listing that is cut short counts as none, but its releases are still added. */
+static bool list_releases(struct source *source, enum platform platform, struct releases *releases,
+                          struct error *err)
+{
+    struct listing *folder;
+    struct release release;
+
+    (void)platform;
+    if (!find_toolkit(source, &folder, err))
+        return false;
+    vec_each (label, &folder->labels)
+        if (release_parse(*label, &release) &&
+            text_equal(*label, release_text(source->arena, release)))
+            releases_add(source->arena, releases, release);
+    if (folder->cut)
+        return error_set(err, ERROR_NOT_FOUND, "%s", cut_text(source->arena, folder));
+    return folder->labels.count > 0 || !url_is_remote(source->url) ||
+           error_set(err, ERROR_NOT_FOUND, "the source has no listing");
+}
+
+static bool read_manifest(struct source *source, const char *folder_url, const char *product,
+                          const char *label, const struct catalog_query *query,
+                          struct artifacts *artifacts, struct error *err)
+{
+    struct arena *arena = source->arena;
+    const struct manifest_place place = {
+        arena_printf(arena, "%sredistrib_%s.json", folder_url, label),
+        arena_printf(arena, "%s/redist", product)};
+    AUTO(json) json_t *manifest = NULL;
+
+    return index_read_json(source->indexes, place.url, &manifest, err) &&
+           (manifest_read(arena, manifest, &place, query->release, query->platform, artifacts,
+                          err) ||
+            index_blame(place.url, err));
+}
+
+static bool read_catalog(struct source *source, const struct catalog_query *query,
+                         struct artifacts *artifacts, struct error *err)
+{
+    const char *label = release_text(source->arena, query->release);
+    const char *places[] = {source->url, product_url(source, "cuda")};
+    struct listing *folder;
+
+    if (!find_toolkit(source, &folder, err))
+        return false;
+    if (folder->url)
+        return read_manifest(source, folder->url, "cuda", label, query, artifacts, err);
+    array_each (place, places) {
+        bool found = read_manifest(source, *place, "cuda", label, query, artifacts, err);
+
+        if (found)
+            folder->url = *place;
+        if (found || err->kind != ERROR_NOT_FOUND)
+            return found;
+    }
+    return false;
+}
+
+/* cuDNN's labels are its versions; NCCL's are VERSION-cudaX.Y. */
+struct build {
+    const char *label;
+    struct version version;
+    unsigned distance; /* from the toolkit's minor: the same is best, then older, then newer */
+};
+
+static int best_first(const void *a, const void *b)
+{
+    const struct build *first = a;
+    const struct build *second = b;
+    int order = version_compare(second->version, first->version);
+
+    return order ? order
+                 : (first->distance > second->distance) - (first->distance < second->distance);
+}
+
+static bool consider(const char *label, const struct addon_query *query, struct build *build)
+{
+    const char *rest = version_scan(label, &build->version);
+    struct release built_for = query->release;
+    unsigned minor = query->release.minor;
+
+    if (!rest || (*rest && !(text_starts(rest, "-cuda") && release_parse(rest + 5, &built_for))))
+        return false;
+    build->label = label;
+    build->distance = built_for.minor <= minor ? minor - built_for.minor : built_for.minor;
+    return built_for.major == query->release.major && addon_query_accepts(query, build->version);
+}
+
+/* The labels that an exact version could have, other than those that are listed. */
+static struct strings guess_labels(struct arena *arena, const struct addon_query *query,
+                                   const struct listing *listing)
+{
+    struct strings guesses = {0};
+    struct strings labels = {0};
+
+    for (struct version exact = query->wanted; exact.count >= 3; exact.count--)
+        strings_push(arena, &guesses, version_text(arena, exact));
+    if (guesses.count && text_equal(query->part, "nccl"))
+        for (size_t minor = 0, shortest = guesses.count - 1; minor < 10; minor++)
+            strings_printf(arena, &guesses, "%s-cuda%u.%zu", guesses.items[shortest],
+                           query->release.major, minor);
+    vec_each (guess, &guesses)
+        if (!strings_has(&listing->labels, *guess))
+            strings_push(arena, &labels, *guess);
+    return labels;
+}
+
+/* cuDNN 8's four-part manifests have no variants: each holds one CUDA major's build, unlabelled. */
+static bool read_addon(struct source *source, const char *folder_url, const char *label,
+                       const struct addon_query *query, struct artifacts *artifacts,
+                       struct error *err)
+{
+    const struct catalog_query target = {query->release, query->platform};
+    struct artifacts all = {0};
+
+    if (!read_manifest(source, folder_url, query->part, label, &target, &all, err))
+        return false;
+    vec_each (artifact, &all) {
+        artifact->release = query->release;
+        if (text_equal(artifact->part, query->part) && !addon_is_wrong_build(artifact) &&
+            addon_query_accepts_text(query, artifact->version))
+            vec_push(source->arena, artifacts, *artifact);
+    }
+    return true;
+}
+
+struct builds {
+    VEC(struct build);
+};
+
+static struct builds rank_builds(struct arena *arena, const struct strings *labels,
+                                 const struct addon_query *query)
+{
+    struct builds builds = {0};
+    struct build build;
+
+    vec_each (label, labels)
+        if (consider(*label, query, &build))
+            vec_push(arena, &builds, build);
+    vec_sort(&builds, best_first);
+    return builds;
+}
+
+/* A manifest that is listed but not served is a warning if an older one will do, else an error. */
+static bool find_listed(struct source *source, const struct listing *listing,
+                        const struct addon_query *query, struct artifacts *artifacts,
+                        struct error *err)
+{
+    struct builds builds = rank_builds(source->arena, &listing->labels, query);
+    struct strings missed = {0};
+    struct error first = {0};
+
+    for (size_t i = 0; i < builds.count && artifacts->count == 0; i++) {
+        if (read_addon(source, listing->url, builds.items[i].label, query, artifacts, err))
+            continue;
+        if (err->kind != ERROR_NOT_FOUND)
+            return false;
+        if (missed.count == 0)
+            first = *err;
+        strings_push(source->arena, &missed, builds.items[i].label);
+    }
+    if (missed.count == 0)
+        return true;
+    if (artifacts->count == 0) {
+        *err = first;
+        return false;
+    }
+    strings_printf(source->arena, query->warnings, "passed over %s %s, which the source lists: %s",
+                   query->part, strings_join(source->arena, &missed, ", "), first.message);
+    return true;
+}
+
+static bool find_unlisted(struct source *source, const struct listing *listing,
+                          const struct addon_query *query, struct artifacts *artifacts,
+                          struct error *err)
+{
+    struct strings labels = guess_labels(source->arena, query, listing);
+    struct builds builds = rank_builds(source->arena, &labels, query);
+
+    for (size_t i = 0; i < builds.count && artifacts->count == 0; i++)
+        if (!read_addon(source, listing->url, builds.items[i].label, query, artifacts, err) &&
+            err->kind != ERROR_NOT_FOUND)
+            return false;
+    return true;
+}
+
+static bool find_addon(struct source *source, const struct addon_query *query,
+                       struct artifacts *artifacts, struct error *err)
+{
+    struct listing listing;
+
+    if (!read_listing(source, product_url(source, query->part), &listing, err))
+        return false;
+    if (listing.cut && query->wanted.count < 3)
+        strings_printf(source->arena, query->warnings, "%s, so a newer %s may have been missed",
+                       cut_text(source->arena, &listing), query->part);
+    return find_listed(source, &listing, query, artifacts, err) &&
+           find_unlisted(source, &listing, query, artifacts, err);
+}
+
+const struct source_kind redist_kind = {"redist", recognise, list_releases, read_catalog,
+                                        find_addon};

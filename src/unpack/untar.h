@@ -1,9 +1,0 @@
-/* Writes a tar's entries into a tree. */
-#pragma once
-
-#include "unpack/decoder.h"
-#include "unpack/writer.h"
-
-/* Where the stretch has no codec, the tar may also be compressed with gzip or bzip2. */
-MUST_CHECK bool untar_all(const struct stretch *stretch, writer_filter *wanted,
-                          struct writer *writer, struct error *err);

@@ -1,9 +1,0 @@
-/* Writes a zip's members into a tree, several at a time. */
-#pragma once
-
-#include "unpack/writer.h"
-#include "unpack/zip.h"
-
-/* Reorders the zip's members. */
-MUST_CHECK bool unzip_all(struct zip *zip, writer_filter *wanted, struct writer *writer,
-                          struct error *err);

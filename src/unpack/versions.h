@@ -1,6 +1,0 @@
-#pragma once
-
-#include "base/vec.h"
-
-/* Adds "NAME VERSION" for each library that reads archives. */
-void unpack_library_versions(struct arena *arena, struct strings *versions);

@@ -1,0 +1,107 @@
+#include "util/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int exit_status;
+} kinds[] = {
+    [ERROR_FAILED] = {"failed", 1},       [ERROR_DISK_FULL] = {"disk-full", 1},
+    [ERROR_CANCELLED] = {"cancelled", 1}, [ERROR_USAGE] = {"usage", 2},
+    [ERROR_REFUSED] = {"refused", 3},     [ERROR_SOURCE] = {"source", 4},
+    [ERROR_NOT_FOUND] = {"source", 4},    [ERROR_INTEGRITY] = {"integrity", 5},
+    [ERROR_UNSAFE] = {"unsafe", 5},       [ERROR_VERIFY] = {"verification", 6},
+};
+
+PRINTF(3, 0)
+static void add_line(char *buffer, size_t size, const char *format, va_list arguments)
+{
+    size_t used = strlen(buffer);
+
+    if (used > 0 && used + 1 < size)
+        buffer[used++] = '\n';
+    vsnprintf(buffer + used, size - used, format, arguments);
+}
+
+static void add_cause(struct error *err, const char *cause)
+{
+    size_t used = strlen(err->message);
+
+    snprintf(err->message + used, sizeof err->message - used, ": %.*s",
+             (int)(sizeof err->message - 3), cause);
+}
+
+/* Builds the error aside, so that the arguments may point into the one that it replaces. */
+PRINTF(3, 0)
+static void restart(struct error *err, enum error_kind kind, const char *format, va_list arguments)
+{
+    struct error fresh = {.kind = kind};
+
+    add_line(fresh.message, sizeof fresh.message, format, arguments);
+    *err = fresh;
+}
+
+void error_record(struct error *err, enum error_kind kind, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    restart(err, kind, format, arguments);
+    va_end(arguments);
+}
+
+void error_record_errno(struct error *err, const char *format, ...)
+{
+    int code = errno;
+    char text[128];
+    va_list arguments;
+
+    va_start(arguments, format);
+    restart(err, code == ENOSPC || code == EDQUOT ? ERROR_DISK_FULL : ERROR_FAILED, format,
+            arguments);
+    va_end(arguments);
+    add_cause(err, strerror_r(code, text, sizeof text));
+    errno = code;
+}
+
+void error_prepend(struct error *err, const char *format, ...)
+{
+    struct error cause = *err;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(err->message, sizeof err->message, format, arguments);
+    va_end(arguments);
+    add_cause(err, cause.message);
+}
+
+void error_append(struct error *err, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    add_line(err->message, sizeof err->message, format, arguments);
+    va_end(arguments);
+}
+
+void error_suggest(struct error *err, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    add_line(err->hint, sizeof err->hint, format, arguments);
+    va_end(arguments);
+}
+
+const char *error_kind_name(enum error_kind kind)
+{
+    return kinds[kind].name;
+}
+
+int error_exit_status(enum error_kind kind)
+{
+    return kinds[kind].exit_status;
+}

@@ -1,0 +1,54 @@
+/*
+ * A function that can fail returns false and fills a `struct error`. An error owns no memory, so
+ * it can be copied between threads and dropped at will.
+ */
+#pragma once
+
+#include "util/macros.h"
+
+enum error_kind {
+    ERROR_FAILED,    /* anything that has no kind below */
+    ERROR_DISK_FULL, /* no space, or over quota */
+    ERROR_CANCELLED, /* by a signal, or because a sibling job failed */
+    ERROR_USAGE,     /* wrong usage, or an unknown version or component */
+    ERROR_REFUSED,   /* the release cannot work on this host */
+    ERROR_SOURCE,    /* the network or the source failed */
+    ERROR_NOT_FOUND, /* the source answered, and has no such file */
+    ERROR_INTEGRITY, /* an archive does not match its digest */
+    ERROR_UNSAFE,    /* an archive breaks a safety rule or a limit */
+    ERROR_VERIFY,    /* the installed toolkit did not pass its verification */
+};
+
+struct error {
+    enum error_kind kind;
+    char message[4096]; /* first line: what happened; further lines: why */
+    char hint[2048];    /* what to try next, one a line, with a tab before any remark */
+};
+
+void error_record(struct error *err, enum error_kind kind, const char *format, ...) PRINTF(3, 4);
+void error_record_errno(struct error *err, const char *format, ...) PRINTF(2, 3);
+void error_prepend(struct error *err, const char *format, ...) PRINTF(2, 3);
+void error_append(struct error *err, const char *format, ...) PRINTF(2, 3);
+void error_suggest(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+static inline bool error_result(void)
+{
+    return false;
+}
+
+/* Each of these yields false, visibly to analysers, so that a caller can return it. */
+
+/* error_set(err, kind, format, ...) starts a new error. */
+#define error_set(...) (error_record(__VA_ARGS__), error_result())
+/* error_errno(err, format, ...) starts a new error that ends in the text of errno. */
+#define error_errno(...) (error_record_errno(__VA_ARGS__), error_result())
+/* error_wrap(err, format, ...) puts "context: " in front of the message. */
+#define error_wrap(...) (error_prepend(__VA_ARGS__), error_result())
+/* error_detail(err, format, ...) adds a line to the message. */
+#define error_detail(...) (error_append(__VA_ARGS__), error_result())
+/* error_hint(err, format, ...) adds a line to the hint. */
+#define error_hint(...) (error_suggest(__VA_ARGS__), error_result())
+
+/* The kind's name in JSON output, and the exit status that goes with it. Both are promised. */
+const char *error_kind_name(enum error_kind kind);
+int error_exit_status(enum error_kind kind);

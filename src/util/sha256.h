@@ -1,0 +1,27 @@
+/* SHA-256, by OpenSSL. */
+#pragma once
+
+#include "util/error.h"
+#include "util/macros.h"
+
+/* 64 lower-case hexadecimal digits, and so safe as a file name. Empty means unknown. */
+struct digest {
+    char hex[65];
+};
+
+/* Fails if OpenSSL's configuration leaves it no SHA-256. Call it before computing any digest. */
+MUST_CHECK bool sha256_check(struct error *err);
+
+MUST_CHECK bool digest_parse(const char *text, struct digest *digest);
+bool digest_equal(const struct digest *a, const struct digest *b);
+struct digest digest_of(const void *bytes, size_t length);
+
+/* A hash in progress. A zeroed one is ready for use. */
+struct sha256 {
+    struct evp_md_ctx_st *context;
+};
+
+void sha256_add(struct sha256 *hash, const void *bytes, size_t length);
+/* Returns the digest, and leaves the hash ready for new input. */
+struct digest sha256_finish(struct sha256 *hash);
+void sha256_cleanup(struct sha256 *hash);
