@@ -69,7 +69,7 @@ use_release() {
 
 use_checkout() {
     checkout=$(cd "$(dirname "$0")/.." && pwd)
-    [ -f "$checkout/src/base/program.h" ] ||
+    [ -f "$checkout/src/util/program.h" ] ||
         fail "there is no cudafetch on PATH; set CUDAFETCH_RELEASE to where its downloads are"
     folder=$tools/checkout-$(printf %s "$checkout" | cksum | cut -d ' ' -f 1)
     "$checkout/scripts/setup.sh" build -- \

@@ -56,12 +56,12 @@ static bool is_asked_for(struct arena *arena, const struct library_group *group,
                          const struct strings *expose)
 {
     vec_each (name, expose) {
-        struct wish wish = {*name};
+        struct spec spec = {*name};
         struct strings parts =
-            components_parts(arena, &(struct wishes){&wish, 1}, (struct release){0});
+            components_parts(arena, &(struct specs){&spec, 1}, (struct release){0});
 
-        if (component_part(*name) ? text_equal(component_part(*name), group->part)
-                                  : !parts.count || strings_has(&parts, group->part))
+        if (component_part(*name) ? text_equal(component_part(*name), group->product)
+                                  : !parts.count || strings_has(&parts, group->product))
             return true;
     }
     return false;
@@ -98,7 +98,7 @@ struct groups libraries_group(struct arena *arena, const struct libraries *libra
         strings_extend(arena, &group->names, &library->names);
         strings_extend(arena, &group->needed, &library->needed);
         strings_add(arena, &group->sonames, library->soname);
-        group->fragile = text_equal(group->part, component_part("nvjitlink"));
+        group->fragile = text_equal(group->product, component_part("nvjitlink"));
         group->exposed = is_asked_for(arena, group, expose);
     }
     for (bool changed = true; changed;) {

@@ -78,7 +78,7 @@ static void add_libraries(struct buffer *lines, const struct contents *contents)
 
     vec_each (group, &contents->groups)
         add_rivals(arena, &all, group);
-    buffer_add(lines, EXPOSE EXPOSED_FOLDER " +" FACT_MENDED "\n");
+    buffer_add(lines, EXPOSE EXPOSED_FOLDER " +" FACT_EXPOSED "\n");
     if (contents->groups.count)
         buffer_printf(lines, EXPOSE "lib64 -" FACT_PYTHON " %s\n", strings_join(arena, &all, " "));
     vec_each (group, &contents->groups) {

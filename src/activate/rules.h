@@ -39,7 +39,7 @@
 #define FACT_TRITON_SET "triton-set" /* the user has set TRITON_LIBCUDA_PATH */
 #define FACT_XLA "xla"               /* JAX or TensorFlow is there, and has no libdevice */
 #define FACT_JULIA "julia"           /* it is on PATH */
-#define FACT_MENDED "mended"         /* EXPOSED_FOLDER exists */
+#define FACT_EXPOSED "mended"        /* EXPOSED_FOLDER exists */
 #define FACT_SPACE "space"           /* the prefix's path has one */
 #define FACT_DRIVER_IN "driver-in:"  /* and a folder: the loader would miss the driver there */
 #define FACT_CHOSEN "chosen:"        /* and VARIABLE=VALUE: that earlier rule applied */

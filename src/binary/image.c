@@ -64,7 +64,7 @@ static enum elf_state read_segments(struct image *image)
     if (dynamic.p_filesz == 0)
         return ELF_NOT_LOADABLE; /* a file of debugging information */
     image->dynamic = span_part(at_address(image, dynamic.p_vaddr), 0,
-                               LESSER(dynamic.p_filesz, MAX_DYNAMIC_ENTRIES * sizeof(Elf64_Dyn)));
+                               MIN(dynamic.p_filesz, MAX_DYNAMIC_ENTRIES * sizeof(Elf64_Dyn)));
     return image->dynamic.size ? ELF_USABLE : ELF_DAMAGED;
 }
 

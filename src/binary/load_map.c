@@ -3,7 +3,7 @@
 #include "util/text.h"
 
 /* A file that is loaded already, under any name, is not loaded again. */
-static const struct object *admit(struct link *link, const struct object *object)
+static const struct object *admit(struct load_map *link, const struct object *object)
 {
     struct arena *arena = link->loader->arena;
 
@@ -19,7 +19,7 @@ static const struct object *admit(struct link *link, const struct object *object
 }
 
 /* A name that a loaded object answers to is never searched for. */
-static const struct object *resolve(struct link *link, const char *name,
+static const struct object *resolve(struct load_map *link, const char *name,
                                     const struct object *requester)
 {
     const struct object *object = map_get(&link->names, name);
@@ -32,7 +32,7 @@ static const struct object *resolve(struct link *link, const char *name,
     return object;
 }
 
-static void follow_dependencies(struct link *link)
+static void follow_dependencies(struct load_map *link)
 {
     while (link->finished < link->objects.count) {
         const struct object *object = link->objects.items[link->finished++];
@@ -43,12 +43,12 @@ static void follow_dependencies(struct link *link)
     }
 }
 
-struct link link_new(struct loader *loader)
+struct load_map load_map_new(struct loader *loader)
 {
-    return (struct link){loader};
+    return (struct load_map){loader};
 }
 
-static void load_preloads(struct link *link, const struct object *program)
+static void load_preloads(struct load_map *link, const struct object *program)
 {
     vec_each (name, &link->loader->preloads) {
         const struct object *found = loader_find(link->loader, *name, program);
@@ -63,7 +63,7 @@ static void load_preloads(struct link *link, const struct object *program)
     }
 }
 
-const struct object *link_load(struct link *link, const struct object *object)
+const struct object *load_map_load(struct load_map *link, const struct object *object)
 {
     bool first = link->objects.count == 0;
 
@@ -74,7 +74,8 @@ const struct object *link_load(struct link *link, const struct object *object)
     return object;
 }
 
-const struct object *link_open(struct link *link, const char *name, const struct object *requester)
+const struct object *link_open(struct load_map *link, const char *name,
+                               const struct object *requester)
 {
     const struct object *provider = resolve(link, name, requester);
 

@@ -11,7 +11,7 @@ struct dependency {
 };
 
 /* One process. Unlike the loader it goes on after a failure, and so finds every one. */
-struct link {
+struct load_map {
     struct loader *loader;
     struct objects objects; /* the usable ones, in the order of loading */
     struct {
@@ -22,10 +22,11 @@ struct link {
 };
 
 /* A process that holds what LD_PRELOAD names. Its first load stands for the program. */
-struct link link_new(struct loader *loader);
+struct load_map load_map_new(struct loader *loader);
 /* Loads a file and, breadth first, all that it needs. Returns the object that stands for it. */
-const struct object *link_load(struct link *link, const struct object *object);
+const struct object *load_map_load(struct load_map *link, const struct object *object);
 /* As dlopen(name) in the requester's code. Returns null if nothing is found. */
-const struct object *link_open(struct link *link, const char *name, const struct object *requester);
+const struct object *link_open(struct load_map *link, const char *name,
+                               const struct object *requester);
 /* The first symbol version that a dependency's provider should define and does not, or null. */
 const char *link_missing_version(const struct dependency *dependency);

@@ -15,7 +15,7 @@ static inline struct span span_part(struct span span, uint64_t offset, uint64_t 
 {
     if (offset >= span.size)
         return (struct span){0};
-    return (struct span){span.bytes + offset, LESSER(size, span.size - offset)};
+    return (struct span){span.bytes + offset, MIN(size, span.size - offset)};
 }
 
 static inline struct span span_from(struct span span, uint64_t offset)

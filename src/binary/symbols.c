@@ -17,7 +17,7 @@ static uint64_t count_by_gnu_hash(struct span table)
     struct span buckets = span_from(table, sizeof header + header.filter_words * sizeof(uint64_t));
     struct span chains = span_from(buckets, header.buckets * sizeof word);
     for (uint32_t i = 0; i < header.buckets && span_item(buckets, i, &word); i++)
-        last = GREATER(last, word);
+        last = MAX(last, word);
     if (last < header.first_symbol)
         return header.first_symbol;
     while (span_item(chains, last - header.first_symbol, &word) && !(word & 1))
@@ -44,7 +44,7 @@ static const char **libraries_by_index(struct arena *arena, const struct image *
         needs.count = 0;
     *count = 1;
     vec_each (need, &needs)
-        *count = GREATER(*count, need->index + 1);
+        *count = MAX(*count, need->index + 1);
 
     const char **libraries = arena_alloc(arena, *count, sizeof *libraries);
     vec_each (need, &needs)

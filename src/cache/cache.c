@@ -23,22 +23,22 @@ enum {
     SHARE_FILE = 0044
 };
 
-struct store store_locate(struct arena *arena, const char *cache)
+struct cache cache_locate(struct arena *arena, const char *cache)
 {
     const char *caches = env_xdg_folder(arena, "XDG_CACHE_HOME", ".cache");
 
     cache = cache    ? file_absolute(arena, cache)
             : caches ? file_absolute(arena, path_join(arena, caches, "cudafetch"))
                      : NO_CACHE;
-    return (struct store){
+    return (struct cache){
         .root = path_join(arena, cache, FORMAT_FOLDER),
-        .kept = arena_printf(arena, "%s/" STORE_KEPT "/%s", cache, random_name(arena)),
+        .kept = arena_printf(arena, "%s/" CACHE_KEPT "/%s", cache, random_name(arena)),
     };
 }
 
-bool store_is_absent(const struct store *store)
+bool cache_is_absent(const struct cache *cache)
 {
-    return path_below(store->root, NO_CACHE) != NULL;
+    return path_below(cache->root, NO_CACHE) != NULL;
 }
 
 /* Version 0.1.0 wrote no marker, and a run that only reads indexes writes none. */
@@ -55,23 +55,23 @@ static const char *foreign_name(struct arena *arena, const char *root)
     return NULL;
 }
 
-bool store_check_owner(const struct store *store, struct error *err)
+bool cache_check_owner(const struct cache *cache, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    const char *name = foreign_name(&scratch, store->root);
+    const char *name = foreign_name(&scratch, cache->root);
 
     if (!name)
         return true;
     error_set(err, ERROR_USAGE, "%s is not a cache of cudafetch\nit holds " FORMAT_FOLDER "/%s",
-              path_parent(&scratch, store->root), name);
+              path_parent(&scratch, cache->root), name);
     return error_hint(err, "--cache DIR\ta folder of its own");
 }
 
-bool store_is_cache(const char *folder)
+bool cache_is_cache(const char *folder)
 {
     AUTO(arena) struct arena scratch = {0};
     const char *root = path_join(&scratch, folder, FORMAT_FOLDER);
-    size_t expected = 1U + file_is_folder(path_join(&scratch, folder, STORE_KEPT));
+    size_t expected = 1U + file_is_folder(path_join(&scratch, folder, CACHE_KEPT));
 
     return folder_names(&scratch, folder).count == expected &&
            folder_names(&scratch, root).count > 0 && !foreign_name(&scratch, root);
@@ -95,38 +95,38 @@ static bool make_folders(struct arena *arena, const char *root, struct error *er
     return true;
 }
 
-bool store_prepare(struct arena *arena, struct store *store, const char *fallback,
+bool cache_prepare(struct arena *arena, struct cache *cache, const char *fallback,
                    struct error *err)
 {
-    const char *lock_path = path_join(arena, store->root, "locks/store");
+    const char *lock_path = path_join(arena, cache->root, "locks/store");
 
-    if (make_folders(arena, store->root, err)) {
-        store->writable = store->root;
+    if (make_folders(arena, cache->root, err)) {
+        cache->writable = cache->root;
     } else if (err->kind != ERROR_DISK_FULL && fallback &&
-               scratch_create(arena, fallback, &store->overflow, err) &&
-               make_folders(arena, store->overflow.path, err)) {
-        store->writable = store->overflow.path;
+               scratch_create(arena, fallback, &cache->overflow, err) &&
+               make_folders(arena, cache->overflow.path, err)) {
+        cache->writable = cache->overflow.path;
     } else {
         return error_hint(err, "--cache DIR\ta folder that is writable, and has room");
     }
-    if (!lock_wait(&store->in_use, lock_path, true, err))
+    if (!lock_wait(&cache->in_use, lock_path, true, err))
         return false;
     file_share(lock_path, SHARE_FILE);
     return true;
 }
 
-void store_cleanup(struct store *store)
+void cache_cleanup(struct cache *cache)
 {
-    scratch_cleanup(&store->overflow);
-    lock_cleanup(&store->in_use);
+    scratch_cleanup(&cache->overflow);
+    lock_cleanup(&cache->in_use);
 }
 
-const char *store_tree_name(struct arena *arena, const struct artifact *artifact, bool keep_static)
+const char *cache_tree_name(struct arena *arena, const struct package *package, bool keep_static)
 {
-    return arena_printf(arena, "%s-%s", artifact->sha256.hex, keep_static ? "all" : "shared");
+    return arena_printf(arena, "%s-%s", package->sha256.hex, keep_static ? "all" : "shared");
 }
 
-bool store_load(struct arena *arena, const char *folder, enum tree_check depth, struct tree *tree,
+bool cache_load(struct arena *arena, const char *folder, enum tree_check depth, struct tree *tree,
                 struct error *err)
 {
     return tree_load(arena, path_join(arena, folder, "files"), path_join(arena, folder, "index"),
@@ -134,7 +134,7 @@ bool store_load(struct arena *arena, const char *folder, enum tree_check depth, 
            tree_check(tree, depth, err);
 }
 
-bool store_remove_tree(const struct store *store, const char *folder, const struct tree *successor,
+bool cache_remove_tree(const struct cache *cache, const char *folder, const struct tree *successor,
                        struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
@@ -153,16 +153,16 @@ bool store_remove_tree(const struct store *store, const char *folder, const stru
         return false;
     if (!ownership_remove_tree(&tree, successor, err) ||
         !ownership_remove_record(index, has_index, err) ||
-        !ownership_keep(&scratch, folder, store->kept, NULL, err))
+        !ownership_keep(&scratch, folder, cache->kept, NULL, err))
         return false;
-    file_share(path_parent(&scratch, store->kept), SHARE_FOLDER);
+    file_share(path_parent(&scratch, cache->kept), SHARE_FOLDER);
     return true;
 }
 
-void store_note_kept(struct arena *arena, const struct store *store, struct strings *notes)
+void cache_note_kept(struct arena *arena, const struct cache *cache, struct strings *notes)
 {
-    if (file_exists(store->kept))
-        strings_push(arena, notes, ownership_kept_note(arena, store->kept));
+    if (file_exists(cache->kept))
+        strings_push(arena, notes, ownership_kept_note(arena, cache->kept));
 }
 
 /* The second place is for when another user has a tree in the first that we cannot use. */
@@ -175,13 +175,13 @@ static struct strings tree_folders(struct arena *arena, const char *root, const 
     return places;
 }
 
-bool store_find(struct arena *arena, const struct store *store, const char *name, struct tree *tree)
+bool cache_find(struct arena *arena, const struct cache *cache, const char *name, struct tree *tree)
 {
-    struct strings places = tree_folders(arena, store->root, name);
+    struct strings places = tree_folders(arena, cache->root, name);
     struct error ignored;
 
     vec_each (folder, &places)
-        if (store_load(arena, *folder, TREE_CHECK_QUICK, tree, &ignored))
+        if (cache_load(arena, *folder, TREE_CHECK_QUICK, tree, &ignored))
             return true;
     return false;
 }
@@ -197,7 +197,7 @@ static void share_tree(struct arena *arena, const char *stage)
     file_share(path_join(arena, stage, "index"), SHARE_FILE);
 }
 
-static bool publish_as(struct arena *arena, const struct store *store, const char *folder,
+static bool publish_as(struct arena *arena, const struct cache *cache, const char *folder,
                        const char *stage, struct tree *tree, struct error *err)
 {
     struct error ignored;
@@ -210,35 +210,35 @@ static bool publish_as(struct arena *arena, const struct store *store, const cha
             tree->root = path_join(arena, folder, "files");
             return true;
         }
-        if (store_load(arena, folder, TREE_CHECK_QUICK, &rival, &ignored)) {
+        if (cache_load(arena, folder, TREE_CHECK_QUICK, &rival, &ignored)) {
             *tree = rival;
             return true;
         }
         if (!file_is_another_users(folder) && file_rename(folder, aside, &ignored))
-            BEST_EFFORT(store_remove_tree(store, aside, tree, &ignored));
+            BEST_EFFORT(cache_remove_tree(cache, aside, tree, &ignored));
     }
     return false;
 }
 
-bool store_publish(struct arena *arena, const struct store *store, const char *name,
+bool cache_publish(struct arena *arena, const struct cache *cache, const char *name,
                    const char *stage, struct tree *tree, struct error *err)
 {
-    struct strings places = tree_folders(arena, store->writable, name);
+    struct strings places = tree_folders(arena, cache->writable, name);
 
     if (!tree_save(tree, path_join(arena, stage, "index"), err))
         return false;
     share_tree(arena, stage);
     vec_each (folder, &places)
-        if (publish_as(arena, store, *folder, stage, tree, err))
+        if (publish_as(arena, cache, *folder, stage, tree, err))
             return true;
     return false;
 }
 
-void store_remember_prefix(const struct store *store, const char *prefix, bool in_use)
+void cache_remember_prefix(const struct cache *cache, const char *prefix, bool in_use)
 {
     AUTO(arena) struct arena scratch = {0};
     struct digest name = digest_of(prefix, strlen(prefix));
-    const char *note = arena_printf(&scratch, "%s/prefixes/%s", store->root, name.hex);
+    const char *note = arena_printf(&scratch, "%s/prefixes/%s", cache->root, name.hex);
     struct error ignored;
 
     /* Without the note, `cache clean` costs that prefix a download at its next change. */
@@ -248,9 +248,9 @@ void store_remember_prefix(const struct store *store, const char *prefix, bool i
         folder_discard(note);
 }
 
-struct strings store_prefixes(struct arena *arena, const struct store *store)
+struct strings cache_prefixes(struct arena *arena, const struct cache *cache)
 {
-    struct strings notes = folder_glob(arena, store->root, "prefixes/*");
+    struct strings notes = folder_glob(arena, cache->root, "prefixes/*");
     struct strings prefixes = {0};
 
     vec_each (note, &notes) {

@@ -6,7 +6,7 @@
  *              staging/                  trees being unpacked; published by a rename
  *              scratch/                  the programs that verification builds
  *              indexes/                  manifests and listings (see source/metadata.h)
- *              prefixes/                 a link to each prefix that was built from this store
+ *              prefixes/                 a link to each prefix that was built from this cache
  *              locks/
  *           kept/                        what was in a tree, and was not ours to delete
  */
@@ -17,9 +17,9 @@
 #include "os/folder.h"
 #include "os/lock.h"
 
-#define STORE_KEPT "kept"
+#define CACHE_KEPT "kept"
 
-struct store {
+struct cache {
     const char *root;
     const char *kept; /* this run's folder in kept/, made when it is needed */
     /* Where new trees go: `root`, or a temporary folder if that is read-only. Null until needed. */
@@ -29,39 +29,39 @@ struct store {
 };
 
 /* Touches nothing. A null `cache` means the default folder. */
-struct store store_locate(struct arena *arena, const char *cache);
+struct cache cache_locate(struct arena *arena, const char *cache);
 /* Whether there is no folder for it, for lack of a home. It then acts as an empty, read-only one.
  */
-bool store_is_absent(const struct store *store);
+bool cache_is_absent(const struct cache *cache);
 /* Fails with ERROR_USAGE if its folder is in use for something else. */
-MUST_CHECK bool store_check_owner(const struct store *store, struct error *err);
+MUST_CHECK bool cache_check_owner(const struct cache *cache, struct error *err);
 /* Whether this folder is a cache, and holds nothing else. */
-bool store_is_cache(const char *folder);
+bool cache_is_cache(const char *folder);
 /* Readies it for new trees. If it is read-only they go to a temporary folder inside `fallback`. */
-MUST_CHECK bool store_prepare(struct arena *arena, struct store *store, const char *fallback,
+MUST_CHECK bool cache_prepare(struct arena *arena, struct cache *cache, const char *fallback,
                               struct error *err);
-void store_cleanup(struct store *store);
+void cache_cleanup(struct cache *cache);
 
-const char *store_tree_name(struct arena *arena, const struct artifact *artifact, bool keep_static);
+const char *cache_tree_name(struct arena *arena, const struct package *package, bool keep_static);
 /* Loads the tree in this folder of `trees/`, and checks it. */
-MUST_CHECK bool store_load(struct arena *arena, const char *folder, enum tree_check depth,
+MUST_CHECK bool cache_load(struct arena *arena, const char *folder, enum tree_check depth,
                            struct tree *tree, struct error *err);
-/* Whether the store holds the tree, undamaged. Any thread may ask. */
-bool store_find(struct arena *arena, const struct store *store, const char *name,
+/* Whether the cache holds the tree, undamaged. Any thread may ask. */
+bool cache_find(struct arena *arena, const struct cache *cache, const char *name,
                 struct tree *tree);
 /*
  * Makes a staged tree visible to other processes, in the place of any damaged one, and points
  * `tree` at it. Succeeds if a rival published it first.
  */
-MUST_CHECK bool store_publish(struct arena *arena, const struct store *store, const char *name,
+MUST_CHECK bool cache_publish(struct arena *arena, const struct cache *cache, const char *name,
                               const char *stage, struct tree *tree, struct error *err);
 
 /* Removes a folder of `trees/` by the rule in ownership.h. `successor` may be null. */
-MUST_CHECK bool store_remove_tree(const struct store *store, const char *folder,
+MUST_CHECK bool cache_remove_tree(const struct cache *cache, const char *folder,
                                   const struct tree *successor, struct error *err);
 /* Adds a note if this run has moved any file to kept/. */
-void store_note_kept(struct arena *arena, const struct store *store, struct strings *notes);
+void cache_note_kept(struct arena *arena, const struct cache *cache, struct strings *notes);
 
-/* Notes that a prefix uses this store, or no longer does. A read-only store keeps no note. */
-void store_remember_prefix(const struct store *store, const char *prefix, bool in_use);
-struct strings store_prefixes(struct arena *arena, const struct store *store);
+/* Notes that a prefix uses this cache, or no longer does. A read-only cache keeps no note. */
+void cache_remember_prefix(const struct cache *cache, const char *prefix, bool in_use);
+struct strings cache_prefixes(struct arena *arena, const struct cache *cache);

@@ -9,9 +9,9 @@
 #define HEX_16 HEX_4 HEX_4 HEX_4 HEX_4
 #define HEX_4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 
-static struct strings list_trees(struct arena *arena, const struct store *store)
+static struct strings list_trees(struct arena *arena, const struct cache *cache)
 {
-    struct strings paths = folder_glob(arena, store->root, "trees/" DIGEST_PATTERN "-*");
+    struct strings paths = folder_glob(arena, cache->root, "trees/" DIGEST_PATTERN "-*");
     struct strings trees = {0};
 
     vec_each (path, &paths)
@@ -20,15 +20,15 @@ static struct strings list_trees(struct arena *arena, const struct store *store)
     return trees;
 }
 
-struct store_usage store_measure(const struct store *store)
+struct cache_usage cache_measure(const struct cache *cache)
 {
     AUTO(arena) struct arena scratch = {0};
-    uint64_t tree_bytes = folder_size(path_join(&scratch, store->root, "trees"));
-    uint64_t all = folder_size(store->root);
+    uint64_t tree_bytes = folder_size(path_join(&scratch, cache->root, "trees"));
+    uint64_t all = folder_size(cache->root);
 
-    return (struct store_usage){list_trees(&scratch, store).count, tree_bytes,
-                                all - LESSER(all, tree_bytes),
-                                folder_size(path_parent(&scratch, store->kept))};
+    return (struct cache_usage){list_trees(&scratch, cache).count, tree_bytes,
+                                all - MIN(all, tree_bytes),
+                                folder_size(path_parent(&scratch, cache->kept))};
 }
 
 /* Whether its owner has shut us out of any of it. */
@@ -44,12 +44,12 @@ static bool is_closed(struct arena *arena, const char *folder, const struct tree
     return closed && file_is_another_users(folder);
 }
 
-bool store_verify(struct arena *arena, const struct store *store, struct store_check *check,
+bool cache_verify(struct arena *arena, const struct cache *cache, struct cache_check *check,
                   struct error *err)
 {
-    struct strings folders = list_trees(arena, store);
+    struct strings folders = list_trees(arena, cache);
 
-    *check = (struct store_check){0};
+    *check = (struct cache_check){0};
     vec_each (folder, &folders) {
         AUTO(arena) struct arena scratch = {0};
         struct error problem;
@@ -58,7 +58,7 @@ bool store_verify(struct arena *arena, const struct store *store, struct store_c
         if (!interrupt_check(err))
             return false;
 
-        bool whole = store_load(&scratch, *folder, TREE_CHECK_CONTENT, &tree, &problem);
+        bool whole = cache_load(&scratch, *folder, TREE_CHECK_CONTENT, &tree, &problem);
         if (!whole && is_closed(&scratch, *folder, &tree)) {
             check->unreadable++;
             continue;
@@ -67,19 +67,19 @@ bool store_verify(struct arena *arena, const struct store *store, struct store_c
         if (whole)
             continue;
         strings_printf(arena, &check->damaged, "%s: %s", *folder, problem.message);
-        BEST_EFFORT(store_remove_tree(store, *folder, NULL, &problem));
+        BEST_EFFORT(cache_remove_tree(cache, *folder, NULL, &problem));
     }
     return true;
 }
 
-bool store_is_busy(struct arena *arena, const struct store *store)
+bool cache_is_busy(struct arena *arena, const struct cache *cache)
 {
-    return lock_is_taken(path_join(arena, store->root, "locks/store"));
+    return lock_is_taken(path_join(arena, cache->root, "locks/store"));
 }
 
-bool store_lock_alone(struct arena *arena, struct store *store, struct error *err)
+bool cache_lock_alone(struct arena *arena, struct cache *cache, struct error *err)
 {
-    return lock_wait(&store->in_use, path_join(arena, store->root, "locks/store"), false, err);
+    return lock_wait(&cache->in_use, path_join(arena, cache->root, "locks/store"), false, err);
 }
 
 /* In a group's cache, what another user made may be beyond our reach. */
@@ -89,39 +89,39 @@ static bool forgive(const char *path, size_t *denied)
     return file_is_another_users(path);
 }
 
-bool store_clean(const struct store *store, const struct map *used, size_t *denied,
+bool cache_clean(const struct cache *cache, const struct map *used, size_t *denied,
                  struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    struct strings trees = list_trees(&scratch, store);
+    struct strings trees = list_trees(&scratch, cache);
     struct strings partial =
-        folder_glob(&scratch, store->root, "downloads/" DIGEST_PATTERN ".part");
+        folder_glob(&scratch, cache->root, "downloads/" DIGEST_PATTERN ".part");
 
     *denied = 0;
     vec_each (folder, &trees) {
         const char *name = path_name(*folder);
 
         if (!map_get(used, arena_strndup(&scratch, name, strcspn(name, "."))) &&
-            !store_remove_tree(store, *folder, NULL, err) && !forgive(*folder, denied))
+            !cache_remove_tree(cache, *folder, NULL, err) && !forgive(*folder, denied))
             return false;
     }
     vec_each (path, &partial)
         if (file_info_at(AT_FDCWD, *path).type == FILE_REGULAR && !folder_remove(*path, err) &&
             !forgive(*path, denied))
             return false;
-    scratch_sweep(path_join(&scratch, store->root, "staging"), 0);
-    scratch_sweep(path_join(&scratch, store->root, "indexes"), 0);
+    scratch_sweep(path_join(&scratch, cache->root, "staging"), 0);
+    scratch_sweep(path_join(&scratch, cache->root, "indexes"), 0);
     return true;
 }
 
-void store_sweep(const struct store *store)
+void cache_sweep(const struct cache *cache)
 {
     AUTO(arena) struct arena scratch = {0};
     AUTO(lock) struct lock alone = {0};
-    const char *staging = path_join(&scratch, store->root, "staging");
+    const char *staging = path_join(&scratch, cache->root, "staging");
 
-    scratch_sweep(path_join(&scratch, store->root, "scratch"), SCRATCH_ABANDONED);
+    scratch_sweep(path_join(&scratch, cache->root, "scratch"), SCRATCH_ABANDONED);
     if (folder_names(&scratch, staging).count &&
-        lock_try(&alone, path_join(&scratch, store->root, "locks/store"), false) == LOCK_TAKEN)
+        lock_try(&alone, path_join(&scratch, cache->root, "locks/store"), false) == LOCK_TAKEN)
         scratch_sweep(staging, 0);
 }

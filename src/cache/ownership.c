@@ -47,7 +47,7 @@ bool ownership_has_digest(const char *path, const char *digest)
 }
 
 /* Judges the files in a tree's folder, on several threads. */
-struct scan {
+struct tree_scan {
     struct arena arena;
     enum tree_check depth;
     int root, successor_root;
@@ -56,7 +56,7 @@ struct scan {
     bool *ours; /* for each file */
 };
 
-static void scan_cleanup(struct scan *scan)
+static void tree_scan_cleanup(struct tree_scan *scan)
 {
     fd_cleanup(&scan->root);
     fd_cleanup(&scan->successor_root);
@@ -65,7 +65,7 @@ static void scan_cleanup(struct scan *scan)
 
 static void judge(void *context, size_t index)
 {
-    const struct scan *scan = context;
+    const struct tree_scan *scan = context;
     const char *path = scan->contents.files.items[index];
     const struct tree_entry *entry = map_get(&scan->entries, path);
     const struct tree_entry *later = map_get(&scan->successor_entries, path);
@@ -89,10 +89,10 @@ static void open_tree(struct arena *arena, const struct tree *tree, int *root, s
             map_put(arena, entries, entry->path, entry);
 }
 
-static struct scan scan_tree(const struct tree *tree, const struct tree *successor,
-                             enum tree_check depth)
+static struct tree_scan scan_tree(const struct tree *tree, const struct tree *successor,
+                                  enum tree_check depth)
 {
-    struct scan scan = {.depth = depth, .root = -1, .successor_root = -1};
+    struct tree_scan scan = {.depth = depth, .root = -1, .successor_root = -1};
 
     open_tree(&scan.arena, tree, &scan.root, &scan.entries);
     open_tree(&scan.arena, successor, &scan.successor_root, &scan.successor_entries);
@@ -106,7 +106,7 @@ static struct scan scan_tree(const struct tree *tree, const struct tree *success
 struct strings ownership_untracked(struct arena *arena, const struct tree *tree,
                                    const struct tree *successor)
 {
-    AUTO(scan) struct scan scan = scan_tree(tree, successor, TREE_CHECK_QUICK);
+    AUTO(tree_scan) struct tree_scan scan = scan_tree(tree, successor, TREE_CHECK_QUICK);
     struct strings untracked = {0};
 
     for (size_t i = 0; i < scan.contents.files.count; i++)
@@ -117,7 +117,7 @@ struct strings ownership_untracked(struct arena *arena, const struct tree *tree,
 
 bool ownership_remove_tree(const struct tree *tree, const struct tree *successor, struct error *err)
 {
-    AUTO(scan) struct scan scan = scan_tree(tree, successor, TREE_CHECK_CONTENT);
+    AUTO(tree_scan) struct tree_scan scan = scan_tree(tree, successor, TREE_CHECK_CONTENT);
 
     for (size_t i = 0; i < scan.contents.files.count; i++)
         if (scan.ours[i] &&

@@ -7,7 +7,7 @@
  * libraries that each one opens at run time, and the headers that it includes.
  */
 static const struct component {
-    const char *name, *part, *needs, *takes, *aliases;
+    const char *name, *product, *needs, *takes, *aliases;
 } components[] = {
     {"nvcc", "cuda_nvcc", "cudart", "cccl cuda_crt libnvvm cuda_culibos"},
     {"cudart", "cuda_cudart"},
@@ -70,7 +70,7 @@ const char *component_canonical(struct arena *arena, const char *name)
     const char *lower = text_lower(arena, name);
 
     array_each (component, components)
-        if (text_equal(component->part, lower) ||
+        if (text_equal(component->product, lower) ||
             (component->aliases && text_matches(lower, component->aliases)))
             return component->name;
     return lower;
@@ -89,10 +89,10 @@ const char *component_part(const char *name)
 {
     const struct component *component = find(name);
 
-    return component ? component->part : name;
+    return component ? component->product : name;
 }
 
-bool component_is_addon(const char *name)
+bool component_is_standalone(const char *name)
 {
     return text_matches(name, "cudnn nccl");
 }
@@ -136,15 +136,15 @@ static void collect_parts(struct arena *arena, const char *name, struct release 
         collect_parts(arena, *other, release, parts);
 }
 
-struct strings components_parts(struct arena *arena, const struct wishes *wishes,
+struct strings components_parts(struct arena *arena, const struct specs *specs,
                                 struct release release)
 {
     struct strings parts = {0};
 
-    vec_each (wish, wishes) {
-        if (text_equal(wish->name, "full"))
+    vec_each (spec, specs) {
+        if (text_equal(spec->name, "full"))
             return (struct strings){0};
-        collect_parts(arena, wish->name, release, &parts);
+        collect_parts(arena, spec->name, release, &parts);
     }
     return parts;
 }
@@ -152,28 +152,28 @@ struct strings components_parts(struct arena *arena, const struct wishes *wishes
 struct selection {
     struct arena *arena;
     const struct catalog *catalog;
-    unsigned companion;
-    struct artifacts *chosen;
+    unsigned other_major;
+    struct packages *chosen;
 };
 
-static void choose(struct selection *selection, struct artifact artifact)
+static void choose(struct selection *selection, struct package package)
 {
-    artifact.companion = selection->companion;
-    artifacts_add(selection->arena, selection->chosen, artifact);
+    package.other_major = selection->other_major;
+    packages_add(selection->arena, selection->chosen, package);
 }
 
 static const char *select_named(struct selection *selection, const char *name)
 {
     const struct component *component = find(name);
-    const struct artifacts *offered = &selection->catalog->artifacts;
-    const char *part = component_is_addon(name) ? NULL : component_part(name);
+    const struct packages *offered = &selection->catalog->packages;
+    const char *part = component_is_standalone(name) ? NULL : component_part(name);
 
-    if (part && !artifacts_have_part(offered, part))
+    if (part && !packages_have_product(offered, part))
         return name;
-    vec_each (artifact, offered)
-        if (text_equal(name, "full") ? !part_is_system(artifact->part)
-                                     : text_equal(artifact->part, part))
-            choose(selection, *artifact);
+    vec_each (package, offered)
+        if (text_equal(name, "full") ? !part_is_system(package->product)
+                                     : text_equal(package->product, part))
+            choose(selection, *package);
     if (!component)
         return NULL;
 
@@ -190,22 +190,22 @@ static const char *select_named(struct selection *selection, const char *name)
     return NULL;
 }
 
-const char *component_select(struct arena *arena, const struct wish *wish,
-                             const struct catalog *catalog, struct artifacts *chosen)
+const char *component_select(struct arena *arena, const struct spec *spec,
+                             const struct catalog *catalog, struct packages *chosen)
 {
-    return select_named(&(struct selection){arena, catalog, wish->companion, chosen}, wish->name);
+    return select_named(&(struct selection){arena, catalog, spec->other_major, chosen}, spec->name);
 }
 
 struct strings component_absent_members(struct arena *arena, const char *name,
                                         const struct catalog *catalog)
 {
     const struct component *set = find(text_equal(name, "full") ? "runtime" : name);
-    struct strings members = strings_split(arena, set && !set->part ? set->takes : NULL, " ");
+    struct strings members = strings_split(arena, set && !set->product ? set->takes : NULL, " ");
     struct strings absent = {0};
 
     vec_each (member, &members)
         if (find(*member) && !text_equal(*member, "nvjitlink") && /* which came with CUDA 12 */
-            !artifacts_have_part(&catalog->artifacts, component_part(*member)))
+            !packages_have_product(&catalog->packages, component_part(*member)))
             strings_push(arena, &absent, *member);
     return absent;
 }

@@ -25,11 +25,11 @@ void cli_print(const struct cli *cli, const char *format, ...)
     va_end(arguments);
 }
 
-static bool read_wishes(const struct cli *cli, enum option_id id, struct wishes *wishes,
-                        struct error *err)
+static bool read_specs(const struct cli *cli, enum option_id id, struct specs *specs,
+                       struct error *err)
 {
     vec_each (list, &cli->arguments.values[id])
-        if (!wishes_parse(cli->arena, *list, wishes, err))
+        if (!specs_parse(cli->arena, *list, specs, err))
             return false;
     return true;
 }
@@ -43,7 +43,7 @@ static bool read_connections(const struct cli *cli, unsigned *connections, struc
         error_set(err, ERROR_USAGE, "'%s' is not a number of connections", text);
         return error_hint(err, "--connections 1\tor any greater whole number");
     }
-    *connections = (unsigned)LESSER(number, UINT16_MAX);
+    *connections = (unsigned)MIN(number, UINT16_MAX);
     return true;
 }
 
@@ -93,16 +93,16 @@ bool cli_open_session(struct cli *cli, const char *version, unsigned needs, stru
 {
     const struct reporter reporter = console_reporter(&cli->console);
     struct settings settings = plain_settings(cli);
-    struct wishes exposed = {0};
+    struct specs exposed = {0};
 
     if ((version && !selector_parse(version, &settings.request.selector, err)) ||
-        !read_wishes(cli, OPTION_WITH, &settings.request.with, err) ||
-        !read_wishes(cli, OPTION_ONLY, &settings.request.only, err) ||
-        !read_wishes(cli, OPTION_EXPOSE, &exposed, err) ||
+        !read_specs(cli, OPTION_WITH, &settings.request.with, err) ||
+        !read_specs(cli, OPTION_ONLY, &settings.request.only, err) ||
+        !read_specs(cli, OPTION_EXPOSE, &exposed, err) ||
         !read_connections(cli, &settings.connections, err))
         return false;
-    vec_each (wish, &exposed)
-        strings_add(cli->arena, &settings.expose, wish->name);
+    vec_each (spec, &exposed)
+        strings_add(cli->arena, &settings.expose, spec->name);
     if (settings.require_gpu && settings.request.no_verify) {
         error_set(err, ERROR_USAGE, "--require-gpu needs the verification that --no-verify skips");
         return error_hint(err, "one or the other");

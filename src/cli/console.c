@@ -59,7 +59,7 @@ const char *console_columns(struct arena *arena, const char *text, const char *f
 
     vec_each (line, &lines)
         if (strchr(*line, '\t'))
-            width = GREATER(width, (int)strcspn(*line, "\t"));
+            width = MAX(width, (int)strcspn(*line, "\t"));
     vec_each (line, &lines) {
         const char *tab = strchr(*line, '\t');
 
@@ -89,8 +89,8 @@ static const char *duration(struct arena *arena, double seconds)
 static const char *progress_text(struct arena *arena, const struct console *console,
                                  const struct progress *progress, double elapsed)
 {
-    uint64_t gained = progress->bytes_done - LESSER(console->bytes_at_start, progress->bytes_done);
-    double rate = (double)gained / GREATER(elapsed, 0.001);
+    uint64_t gained = progress->bytes_done - MIN(console->bytes_at_start, progress->bytes_done);
+    double rate = (double)gained / MAX(elapsed, 0.001);
     const char *amount = arena_printf(arena, "%s of %s", text_size(arena, progress->bytes_done),
                                       text_size(arena, progress->bytes));
 

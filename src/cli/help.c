@@ -63,7 +63,7 @@ void help_print_version(void)
         &scratch, &libraries,
         text_replace(&scratch, arena_strndup(&scratch, curl, strcspn(curl, " ")), "/", " "));
     strings_push(&scratch, &libraries, OpenSSL_version(OPENSSL_VERSION));
-    unpack_library_versions(&scratch, &libraries);
+    extract_library_versions(&scratch, &libraries);
     strings_printf(&scratch, &libraries, "jansson %s", JANSSON_VERSION);
     printf("cudafetch " PROGRAM_VERSION "\n  %s\n", strings_join(&scratch, &libraries, "\n  "));
 }

@@ -29,7 +29,7 @@ static void report_failure(struct cli *cli, const struct error *err)
                   text_trim(cli->arena, console_columns(cli->arena, err->hint, "", "")));
     json_put(cli->document, "error", record);
     console_error(&cli->console, err);
-    cli->status = GREATER(cli->status, error_exit_status(err->kind)); /* `run` may have set 127 */
+    cli->status = MAX(cli->status, error_exit_status(err->kind)); /* `run` may have set 127 */
 }
 
 int main(int argc, char **argv)
@@ -51,7 +51,7 @@ int main(int argc, char **argv)
     if (fflush(stdout) != 0 || ferror(stdout)) {
         error_record_errno(&error, "cannot write to standard output");
         console_error(&cli.console, &error);
-        cli.status = GREATER(cli.status, 1);
+        cli.status = MAX(cli.status, 1);
     }
     interrupt_raise();
     return cli.status;

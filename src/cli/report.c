@@ -15,13 +15,13 @@ void report_plan_json(const struct cli *cli, const struct plan *plan)
         json_put_text(cli->document, "compiler", plan->compiler->cxx);
 }
 
-void report_artifacts(const struct cli *cli, const struct artifacts *artifacts)
+void report_packages(const struct cli *cli, const struct packages *packages)
 {
     struct buffer table = buffer_new(cli->arena);
 
-    vec_each (artifact, artifacts)
-        buffer_printf(&table, "%s %s\t%7s\n", artifact->name, artifact->version,
-                      artifact->size ? text_size(cli->arena, artifact->size) : "");
+    vec_each (package, packages)
+        buffer_printf(&table, "%s %s\t%7s\n", package->name, package->version,
+                      package->size ? text_size(cli->arena, package->size) : "");
     cli_print(cli, "%s", console_columns(cli->arena, table.text, "  ", "  "));
 }
 
@@ -82,7 +82,7 @@ void report_notes(struct cli *cli, const struct strings *notes)
 
 const char *report_components(struct arena *arena, const struct plan *plan)
 {
-    struct strings names = wishes_texts(arena, &plan->components);
+    struct strings names = specs_texts(arena, &plan->components);
 
     return strings_join(arena, &names, ", ");
 }

@@ -5,7 +5,7 @@
 #include "verify/verify.h"
 
 void report_plan_json(const struct cli *cli, const struct plan *plan);
-void report_artifacts(const struct cli *cli, const struct artifacts *artifacts);
+void report_packages(const struct cli *cli, const struct packages *packages);
 void report_verification_json(const struct cli *cli, const struct verification *verification);
 void report_verification(const struct cli *cli, const struct verification *verification);
 void report_notes(struct cli *cli, const struct strings *notes);

@@ -74,7 +74,7 @@ static void ask(void *context, int output)
         result = api.device_get_count(&count);
     if (result == CUDA_SUCCESS && count <= 0)
         result = CUDA_NO_DEVICE;
-    for (int i = 0; result == CUDA_SUCCESS && i < LESSER(count, MAX_GPUS); i++)
+    for (int i = 0; result == CUDA_SUCCESS && i < MIN(count, MAX_GPUS); i++)
         if (api.device_get(&device, i) == CUDA_SUCCESS)
             send_gpu(&api, device, output);
     process_send(output, "result %u\n", (unsigned)result);
@@ -101,7 +101,7 @@ static void read_line(struct arena *arena, const char *line, struct probe *probe
         probe->cuda = (struct release){(unsigned)(number / 1000), (unsigned)(number % 1000 / 10)};
     } else if ((rest = text_after(line, "result ")) && text_to_number(rest, &number)) {
         probe->answered = true;
-        probe->result = (int)LESSER(number, INT_MAX);
+        probe->result = (int)MIN(number, INT_MAX);
     } else if ((rest = text_after(line, "gpu "))) {
         read_gpu(arena, rest, probe);
     } else if ((rest = text_after(line, "unloadable "))) {
@@ -115,9 +115,8 @@ static unsigned time_limit(unsigned usual)
     const char *text = env_get("CUDAFETCH_DRIVER_TIMEOUT");
     uint64_t seconds;
 
-    return text && text_to_number(text, &seconds) && seconds > 0
-               ? (unsigned)LESSER(seconds, UINT_MAX)
-               : usual;
+    return text && text_to_number(text, &seconds) && seconds > 0 ? (unsigned)MIN(seconds, UINT_MAX)
+                                                                 : usual;
 }
 
 unsigned probe_start_limit(void)
@@ -131,7 +130,7 @@ static struct process_result wait_for_answer(struct arena *arena, struct process
 {
     *limit = time_limit(VERSION_SECONDS);
 
-    unsigned waited = LESSER(*limit, VERSION_SECONDS);
+    unsigned waited = MIN(*limit, VERSION_SECONDS);
     bool slow = process_outlasts(arena, child, waited);
     if (text_starts(child->captured.text, "version "))
         *limit = probe_start_limit();

@@ -11,24 +11,25 @@ static const char *const torch_headers[] = {"cusparse.h", "cublas_v2.h", "cublas
                                             "cusolverDn.h"};
 
 /* The one that torch.utils.cpp_extension takes: by CUDA_HOME, CUDA_PATH, PATH, /usr/local/cuda. */
-static const struct toolkit *toolkit_of_torch(struct exam *exam, const struct toolkits *toolkits)
+static const struct toolkit *toolkit_of_torch(struct doctor_context *context,
+                                              const struct toolkits *toolkits)
 {
     const char *root = env_get("CUDA_HOME") ? env_get("CUDA_HOME") : env_get("CUDA_PATH");
 
     if (!root && toolkits->count && text_equal(toolkits->items[0].through, "PATH"))
         return toolkits->items;
-    return toolkits_at(exam->arena, toolkits, root ? root : "/usr/local/cuda");
+    return toolkits_at(context->arena, toolkits, root ? root : "/usr/local/cuda");
 }
 
 /* Why extensions cannot be built, or null if they can. */
-static const char *torch_obstacle(struct exam *exam, const struct toolkit *toolkit)
+static const char *torch_obstacle(struct doctor_context *context, const struct toolkit *toolkit)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
     struct strings lacking = {0};
 
     if (!toolkit)
         return "torch finds no nvcc";
-    if (toolkit->release.major && toolkit->release.major != exam->python.torch_cuda.major)
+    if (toolkit->release.major && toolkit->release.major != context->python.torch_cuda.major)
         return arena_printf(arena, "torch refuses %s, which is of another major",
                             toolkit_text(arena, toolkit));
     array_each (header, torch_headers)
@@ -40,106 +41,107 @@ static const char *torch_obstacle(struct exam *exam, const struct toolkit *toolk
 }
 
 /* Most users of torch never build an extension, so this is a fault only for those who mean to. */
-static void check_torch(struct exam *exam, const struct survey *survey,
+static void check_torch(struct doctor_context *context, const struct scan *scan,
                         const struct toolkits *toolkits)
 {
-    const struct toolkit *toolkit = toolkit_of_torch(exam, toolkits);
-    const char *obstacle = torch_obstacle(exam, toolkit);
-    const char *cuda = release_minor_text(exam->arena, exam->python.torch_cuda);
-    bool keep = toolkit && toolkit->release.major == exam->python.torch_cuda.major;
+    const struct toolkit *toolkit = toolkit_of_torch(context, toolkits);
+    const char *obstacle = torch_obstacle(context, toolkit);
+    const char *cuda = release_minor_text(context->arena, context->python.torch_cuda);
+    bool keep = toolkit && toolkit->release.major == context->python.torch_cuda.major;
     const char *command =
-        arena_printf(exam->arena, "cudafetch install %s --with torch-build",
-                     keep ? release_minor_text(exam->arena, toolkit->release) : cuda);
+        arena_printf(context->arena, "cudafetch install %s --with torch-build",
+                     keep ? release_minor_text(context->arena, toolkit->release) : cuda);
 
-    if (obstacle && !survey->torch_build) {
-        exam_note(exam, "torch extensions cannot be built here, since %s; if you need to: %s",
-                  obstacle, command);
+    if (obstacle && !scan->torch_build) {
+        context_note(context, "torch extensions cannot be built here, since %s; if you need to: %s",
+                     obstacle, command);
     } else if (obstacle) {
         struct finding *finding =
-            exam_find(exam, FAULT_TORCH_BUILD, "this torch extension cannot be built");
+            context_find(context, FAULT_TORCH_BUILD, "this torch extension cannot be built");
 
-        finding_say(finding, survey->torch_build, "%s builds it for torch %s, which has CUDA %s",
-                    survey->torch_build, version_text(exam->arena, exam->python.torch), cuda);
+        finding_say(finding, scan->torch_build, "%s builds it for torch %s, which has CUDA %s",
+                    scan->torch_build, version_text(context->arena, context->python.torch), cuda);
         finding_say(finding, toolkit ? toolkit->nvcc : NULL, "%s", obstacle);
         finding_fix(finding, "%s", command);
     }
 }
 
 /* That package only downloads a toolkit, in a script whose failure mamba and pixi pass over. */
-static void check_conda_package(struct exam *exam)
+static void check_conda_package(struct doctor_context *context)
 {
-    struct arena *arena = exam->arena;
-    const char *root = exam->python.root;
+    struct arena *arena = context->arena;
+    const char *root = context->python.root;
     struct strings records = folder_glob(arena, root, "conda-meta/cudatoolkit-dev-*.json");
 
     if (records.count == 0 || file_is_program(path_join(arena, root, "bin/nvcc")))
         return;
 
-    struct finding *finding = exam_find(exam, FAULT_NVCC_MISSING,
-                                        "cudatoolkit-dev is installed, but has brought no nvcc");
+    struct finding *finding = context_find(context, FAULT_NVCC_MISSING,
+                                           "cudatoolkit-dev is installed, but has brought no nvcc");
     finding_say(finding, records.items[0],
                 "its post-link script failed, which mamba and pixi do not report");
     finding_fix(finding, "cudafetch install%s",
-                exam->python.torch_cuda.major ? " --with torch-build" : "");
+                context->python.torch_cuda.major ? " --with torch-build" : "");
 }
 
-static bool has_libdevice(struct exam *exam, const char *root)
+static bool has_libdevice(struct doctor_context *context, const char *root)
 {
-    return root && file_exists(path_join(exam->arena, root, LIBDEVICE));
+    return root && file_exists(path_join(context->arena, root, LIBDEVICE));
 }
 
 /* The places are those of XLA's cuda_root_path.cc. CUDA_HOME is not one of them. */
-static void check_xla(struct exam *exam, const struct toolkits *toolkits)
+static void check_xla(struct doctor_context *context, const struct toolkits *toolkits)
 {
-    const char *jax = exam_package_file(exam, "jax_plugins/xla_cuda*");
+    const char *jax = context_package_file(context, "jax_plugins/xla_cuda*");
     /* TensorFlow has one wheel for all, so it counts only where there is a GPU to use. */
-    const char *user = jax || exam->host->gpus.count == 0
+    const char *user = jax || context->host->gpus.count == 0
                            ? jax
-                           : exam_package_file(exam, "tensorflow/libtensorflow_cc.so.*");
-    struct strings flags = strings_split(exam->arena, env_get("XLA_FLAGS"), " ");
+                           : context_package_file(context, "tensorflow/libtensorflow_cc.so.*");
+    struct strings flags = strings_split(context->arena, env_get("XLA_FLAGS"), " ");
 
-    if (!user || exam_package_file(exam, "nvidia/*/" LIBDEVICE) ||
-        (jax && has_libdevice(exam, env_get("CUDA_ROOT"))) ||
-        (exam->python.conda && has_libdevice(exam, exam->python.root)) ||
-        has_libdevice(exam, "/usr/local/cuda") || has_libdevice(exam, "/opt/cuda"))
+    if (!user || context_package_file(context, "nvidia/*/" LIBDEVICE) ||
+        (jax && has_libdevice(context, env_get("CUDA_ROOT"))) ||
+        (context->python.conda && has_libdevice(context, context->python.root)) ||
+        has_libdevice(context, "/usr/local/cuda") || has_libdevice(context, "/opt/cuda"))
         return;
     vec_each (flag, &flags) {
         const char *root = text_after(*flag, "--xla_gpu_cuda_data_dir=");
 
         /* A quoted folder may have been split here, and whoever quoted it has thought of it. */
-        if (root && (*root == '"' || *root == '\'' || has_libdevice(exam, root)))
+        if (root && (*root == '"' || *root == '\'' || has_libdevice(context, root)))
             return;
     }
 
-    struct finding *finding =
-        exam_find(exam, FAULT_LIBDEVICE, "%s will not find libdevice", jax ? "JAX" : "TensorFlow");
+    struct finding *finding = context_find(context, FAULT_LIBDEVICE, "%s will not find libdevice",
+                                           jax ? "JAX" : "TensorFlow");
     finding_say(finding, user,
                 "no folder that XLA searches holds " LIBDEVICE "; it ignores CUDA_HOME");
     finding_fix(finding, "cudafetch install");
     vec_each (toolkit, toolkits) {
-        if (has_libdevice(exam, toolkit->root)) {
+        if (has_libdevice(context, toolkit->root)) {
             finding_fix(finding, "export XLA_FLAGS=%s--xla_gpu_cuda_data_dir=%s",
                         flags.count ? "\"$XLA_FLAGS \"" : "",
-                        text_shell_word(exam->arena, toolkit->root));
+                        text_shell_word(context->arena, toolkit->root));
             break;
         }
     }
 }
 
-void check_builds(struct exam *exam, const struct survey *survey, const struct toolkits *toolkits)
+void check_builds(struct doctor_context *context, const struct scan *scan,
+                  const struct toolkits *toolkits)
 {
-    bool torch = exam->python.torch_cuda.major;
+    bool torch = context->python.torch_cuda.major;
 
     if (torch)
-        check_torch(exam, survey, toolkits);
-    if (survey->cuda_source && toolkits->count == 0 && !(torch && survey->torch_build)) {
-        struct finding *finding = exam_find(exam, FAULT_NVCC_MISSING, "there is no nvcc");
+        check_torch(context, scan, toolkits);
+    if (scan->cuda_source && toolkits->count == 0 && !(torch && scan->torch_build)) {
+        struct finding *finding = context_find(context, FAULT_NVCC_MISSING, "there is no nvcc");
 
-        finding_say(finding, survey->cuda_source, "%s needs one", survey->cuda_source);
+        finding_say(finding, scan->cuda_source, "%s needs one", scan->cuda_source);
         finding_fix(finding, "cudafetch install");
     }
-    if (exam->python.conda)
-        check_conda_package(exam);
-    if (exam->targets.count == 0)
-        check_xla(exam, toolkits);
+    if (context->python.conda)
+        check_conda_package(context);
+    if (context->targets.count == 0)
+        check_xla(context, toolkits);
 }

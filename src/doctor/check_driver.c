@@ -16,9 +16,9 @@ static bool is_jetson(const struct host *host)
 }
 
 /* A display or 3D controller with NVIDIA's vendor number. Containers see the host's bus too. */
-static bool has_nvidia_card(struct exam *exam)
+static bool has_nvidia_card(struct doctor_context *context)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
     struct strings devices = folder_glob(arena, "/sys/bus/pci/devices", "*");
 
     vec_each (device, &devices) {
@@ -30,7 +30,7 @@ static bool has_nvidia_card(struct exam *exam)
         if (class && text_starts(class, "0x03"))
             return true;
     }
-    return exam->host->driver.module.branch || is_jetson(exam->host);
+    return context->host->driver.module.branch || is_jetson(context->host);
 }
 
 static bool in_container(void)
@@ -39,14 +39,15 @@ static bool in_container(void)
            env_get("KUBERNETES_SERVICE_HOST") || env_get("APPTAINER_CONTAINER");
 }
 
-static void fix_setup(struct exam *exam, struct finding *finding, const char *on_bare_metal)
+static void fix_setup(struct doctor_context *context, struct finding *finding,
+                      const char *on_bare_metal)
 {
     if (in_container())
         finding_fix(finding,
                     "start the container with its GPUs: docker run %s, or apptainer run --nv",
-                    is_jetson(exam->host) ? "--runtime nvidia" : "--gpus all");
+                    is_jetson(context->host) ? "--runtime nvidia" : "--gpus all");
     else
-        finding_fix(finding, "%s", exam->host->wsl ? WINDOWS_ADVICE : on_bare_metal);
+        finding_fix(finding, "%s", context->host->wsl ? WINDOWS_ADVICE : on_bare_metal);
 }
 
 /* A Jetson runs Ubuntu, but its driver is JetPack's, and the desktop's packages would break it. */
@@ -66,47 +67,51 @@ static const char *kernel_log_command(const struct host *host)
     return is_jetson(host) ? "sudo dmesg | grep -e nvgpu -e NVRM" : "sudo dmesg | grep NVRM";
 }
 
-static void check_absence(struct exam *exam)
+static void check_absence(struct doctor_context *context)
 {
-    const struct driver *driver = &exam->host->driver;
+    const struct driver *driver = &context->host->driver;
 
-    if (!exam->host->wsl && !has_nvidia_card(exam)) {
-        exam_note(exam, "this machine has no NVIDIA GPU and no driver, so whether CUDA code would "
-                        "run is unknown");
+    if (!context->host->wsl && !has_nvidia_card(context)) {
+        context_note(context,
+                     "this machine has no NVIDIA GPU and no driver, so whether CUDA code would "
+                     "run is unknown");
         return;
     }
 
-    struct finding *finding = exam_find(exam, FAULT_DRIVER_MISSING, "there is no NVIDIA driver");
+    struct finding *finding =
+        context_find(context, FAULT_DRIVER_MISSING, "there is no NVIDIA driver");
     finding_say(finding, NULL, "%s", driver->problem);
-    exam_say_dead_entries(exam, finding);
-    fix_setup(exam, finding, install_command(exam->host));
+    context_say_dead_entries(context, finding);
+    fix_setup(context, finding, install_command(context->host));
 }
 
-static void check_idle(struct exam *exam)
+static void check_idle(struct doctor_context *context)
 {
-    const struct driver *driver = &exam->host->driver;
-    bool hidden = exam->host->gpus.count > 0;
+    const struct driver *driver = &context->host->driver;
+    bool hidden = context->host->gpus.count > 0;
 
-    if (!hidden && !exam->host->wsl && !has_nvidia_card(exam)) {
-        exam_note(exam,
-                  "this machine has no NVIDIA GPU, so whether CUDA code would run is unknown");
+    if (!hidden && !context->host->wsl && !has_nvidia_card(context)) {
+        context_note(context,
+                     "this machine has no NVIDIA GPU, so whether CUDA code would run is unknown");
         return;
     }
 
-    struct finding *finding = exam_find(exam, FAULT_NO_GPU, "programs will see no GPU");
+    struct finding *finding = context_find(context, FAULT_NO_GPU, "programs will see no GPU");
     finding_say(finding, driver->path, "%s", driver->problem);
     if (hidden)
         finding_fix(finding, "unset CUDA_VISIBLE_DEVICES");
     else
-        fix_setup(exam, finding,
-                  driver->module.branch || is_jetson(exam->host) ? kernel_log_command(exam->host)
-                                                                 : "sudo modprobe nvidia");
+        fix_setup(context, finding,
+                  driver->module.branch || is_jetson(context->host)
+                      ? kernel_log_command(context->host)
+                      : "sudo modprobe nvidia");
 }
 
-static void check_uvm(struct exam *exam)
+static void check_uvm(struct doctor_context *context)
 {
-    const struct driver *driver = &exam->host->driver;
-    struct finding *finding = exam_find(exam, FAULT_DRIVER_UVM, "the driver cannot use nvidia_uvm");
+    const struct driver *driver = &context->host->driver;
+    struct finding *finding =
+        context_find(context, FAULT_DRIVER_UVM, "the driver cannot use nvidia_uvm");
 
     finding_say(finding, UVM_DEVICE, "%s", driver->problem);
     if (!file_exists(UVM_DEVICE))
@@ -117,25 +122,26 @@ static void check_uvm(struct exam *exam)
         finding_fix(finding, "sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm");
 }
 
-static void check_failure(struct exam *exam, const struct driver_file *file)
+static void check_failure(struct doctor_context *context, const struct driver_file *file)
 {
-    const struct driver *driver = &exam->host->driver;
+    const struct driver *driver = &context->host->driver;
     struct finding *finding;
 
     if (driver_file_mismatches(file, driver->module)) {
-        finding = exam_find(exam, FAULT_DRIVER_MISMATCH,
-                            "the driver's library and its kernel module are of different versions");
-        finding_fix(finding, "%s", exam->host->wsl ? WINDOWS_ADVICE : "sudo reboot");
+        finding =
+            context_find(context, FAULT_DRIVER_MISMATCH,
+                         "the driver's library and its kernel module are of different versions");
+        finding_fix(finding, "%s", context->host->wsl ? WINDOWS_ADVICE : "sudo reboot");
     } else if (driver->result == CUDA_UNKNOWN && driver->module.branch) {
-        check_uvm(exam);
+        check_uvm(context);
         return;
     } else {
-        finding = exam_find(exam, FAULT_DRIVER_BROKEN, "the driver does not work");
+        finding = context_find(context, FAULT_DRIVER_BROKEN, "the driver does not work");
         finding_fix(finding, "%s",
                     driver->result == CUDA_SYSTEM_NOT_READY
                         ? "sudo systemctl start nvidia-fabricmanager"
-                    : exam->host->wsl ? WINDOWS_ADVICE
-                                      : kernel_log_command(exam->host));
+                    : context->host->wsl ? WINDOWS_ADVICE
+                                         : kernel_log_command(context->host));
     }
     finding_say(finding, driver->path, "%s", driver->problem);
 }
@@ -149,25 +155,29 @@ static const struct driver_file *file_at(const struct driver *driver, const char
 }
 
 /* The file that programs get is not the driver that works. */
-static void report_impostor(struct exam *exam, const struct object *winner,
+static void report_impostor(struct doctor_context *context, const struct object *winner,
                             const struct driver_file *file)
 {
-    const struct driver *driver = &exam->host->driver;
+    const struct driver *driver = &context->host->driver;
     struct finding *finding;
 
     if (file->kind == DRIVER_FILE_STUB)
-        finding = exam_find(exam, FAULT_DRIVER_STUB, "programs get a stub in place of the driver");
+        finding =
+            context_find(context, FAULT_DRIVER_STUB, "programs get a stub in place of the driver");
     else if (!driver_file_is_library(file))
-        finding = exam_find(exam, FAULT_DRIVER_DAMAGED, "programs get a damaged " DRIVER_SONAME);
-    else if (exam->host->wsl)
-        finding = exam_find(exam, FAULT_DRIVER_WSL, "a Linux driver package hides WSL's driver");
+        finding =
+            context_find(context, FAULT_DRIVER_DAMAGED, "programs get a damaged " DRIVER_SONAME);
+    else if (context->host->wsl)
+        finding =
+            context_find(context, FAULT_DRIVER_WSL, "a Linux driver package hides WSL's driver");
     else if (file->kind == DRIVER_FILE_COMPAT)
-        finding = exam_find(exam, FAULT_DRIVER_COMPAT,
-                            "programs get a compat library that cannot work here");
+        finding = context_find(context, FAULT_DRIVER_COMPAT,
+                               "programs get a compat library that cannot work here");
     else
-        finding = exam_find(exam, FAULT_DRIVER_MISMATCH, "programs get a leftover driver library");
+        finding =
+            context_find(context, FAULT_DRIVER_MISMATCH, "programs get a leftover driver library");
 
-    exam_say_winner(finding, winner);
+    context_say_winner(finding, winner);
     if (file->problem)
         finding_say(finding, NULL, "%s", file->problem);
     if (driver->path && !file_same(driver->path, file->path))
@@ -176,60 +186,61 @@ static void report_impostor(struct exam *exam, const struct object *winner,
     else
         finding_say(finding, NULL, "there is no other " DRIVER_SONAME);
     if (finding->fault == FAULT_DRIVER_WSL && winner->route != ROUTE_LIBRARY_PATH)
-        finding_fix(finding, "%s", exam_prepend_command(exam, WSL_DRIVER_FOLDER));
+        finding_fix(finding, "%s", context_prepend_command(context, WSL_DRIVER_FOLDER));
     else
-        exam_fix_winner(exam, finding, winner);
+        context_fix_winner(context, finding, winner);
 }
 
-static void report_unreachable(struct exam *exam)
+static void report_unreachable(struct doctor_context *context)
 {
-    const char *path = exam->host->driver.path;
+    const char *path = context->host->driver.path;
     struct finding *finding =
-        exam_find(exam, FAULT_DRIVER_UNREACHABLE, "programs cannot find the driver");
+        context_find(context, FAULT_DRIVER_UNREACHABLE, "programs cannot find the driver");
 
     finding_say(finding, path,
                 "it is %s, which is neither on LD_LIBRARY_PATH nor in the loader cache", path);
-    exam_say_dead_entries(exam, finding);
-    finding_fix(finding, "%s", exam_prepend_command(exam, path_parent(exam->arena, path)));
+    context_say_dead_entries(context, finding);
+    finding_fix(finding, "%s", context_prepend_command(context, path_parent(context->arena, path)));
 }
 
-void check_zluda_library(struct exam *exam, const char *name, const struct object *winner)
+void check_zluda_library(struct doctor_context *context, const char *name,
+                         const struct object *winner)
 {
-    const struct driver *driver = &exam->host->driver;
+    const struct driver *driver = &context->host->driver;
 
     if (!driver->zluda || !winner)
         return;
 
-    const char *folder = path_parent(exam->arena, driver->path);
-    const char *own = path_join(exam->arena, folder, name);
+    const char *folder = path_parent(context->arena, driver->path);
+    const char *own = path_join(context->arena, folder, name);
     if (!file_exists(own) || file_same(own, winner->path))
         return;
 
     struct finding *finding =
-        exam_find(exam, FAULT_ZLUDA_SHADOWED, "NVIDIA's %s hides ZLUDA's", name);
-    exam_say_winner(finding, winner);
+        context_find(context, FAULT_ZLUDA_SHADOWED, "NVIDIA's %s hides ZLUDA's", name);
+    context_say_winner(finding, winner);
     finding_say(finding, own, "only %s works on this GPU", own);
     if (winner->route == ROUTE_RPATH)
-        finding_fix(finding, "export LD_PRELOAD=%s", text_shell_word(exam->arena, own));
+        finding_fix(finding, "export LD_PRELOAD=%s", text_shell_word(context->arena, own));
     else
-        finding_fix(finding, "%s", exam_prepend_command(exam, folder));
+        finding_fix(finding, "%s", context_prepend_command(context, folder));
 }
 
-static void check_zluda(struct exam *exam)
+static void check_zluda(struct doctor_context *context)
 {
-    const char *path = exam->host->driver.path;
-    struct strings names = folder_names(exam->arena, path_parent(exam->arena, path));
+    const char *path = context->host->driver.path;
+    struct strings names = folder_names(context->arena, path_parent(context->arena, path));
 
     vec_each (name, &names)
         if (soname_identify(*name).component)
-            check_zluda_library(exam, *name, loader_find(&exam->loader, *name, NULL));
-    vec_each (gpu, &exam->host->gpus) {
+            check_zluda_library(context, *name, loader_find(&context->loader, *name, NULL));
+    vec_each (gpu, &context->host->gpus) {
         if (gpu->virtual_memory != ANSWER_UNKNOWN)
             continue;
 
         struct finding *finding =
-            exam_find(exam, FAULT_GPU_ATTRIBUTE,
-                      "this ZLUDA cannot say whether the GPU has virtual memory management");
+            context_find(context, FAULT_GPU_ATTRIBUTE,
+                         "this ZLUDA cannot say whether the GPU has virtual memory management");
         finding_say(finding, path,
                     "cuDeviceGetAttribute fails for attribute %d, and ggml "
                     "(llama.cpp, whisper.cpp) stops at that",
@@ -238,10 +249,10 @@ static void check_zluda(struct exam *exam)
     }
 }
 
-void check_driver(struct exam *exam)
+void check_driver(struct doctor_context *context)
 {
-    const struct driver *driver = &exam->host->driver;
-    const struct object *winner = loader_find(&exam->loader, DRIVER_SONAME, NULL);
+    const struct driver *driver = &context->host->driver;
+    const struct object *winner = loader_find(&context->loader, DRIVER_SONAME, NULL);
     const struct driver_file *first = winner ? file_at(driver, winner->path) : NULL;
     const struct driver_file *chosen = file_at(driver, driver->path);
     bool refused_compat = driver->compat && !driver->cuda.major;
@@ -250,16 +261,16 @@ void check_driver(struct exam *exam)
                  (driver->state != DRIVER_BROKEN || !first || first->kind != DRIVER_FILE_DRIVER);
 
     if (first && (hides || refused_compat))
-        report_impostor(exam, winner, first);
+        report_impostor(context, winner, first);
     else if (chosen && !winner)
-        report_unreachable(exam);
+        report_unreachable(context);
 
     if (!chosen)
-        check_absence(exam);
+        check_absence(context);
     else if (driver->state == DRIVER_IDLE)
-        check_idle(exam);
+        check_idle(context);
     else if (driver->state == DRIVER_BROKEN && !refused_compat)
-        check_failure(exam, chosen);
+        check_failure(context, chosen);
     if (driver->zluda)
-        check_zluda(exam);
+        check_zluda(context);
 }

@@ -10,10 +10,10 @@
 #define BARE_NAME "libcuda.so"
 
 /* Files of that name that a user may have found, and that are not the driver. */
-static void say_decoys(struct exam *exam, struct finding *finding)
+static void say_decoys(struct doctor_context *context, struct finding *finding)
 {
     static const char *const folders[] = {"cuda*/lib64/stubs", "cuda*/compat"};
-    struct objects reached = loader_candidates(&exam->loader, BARE_NAME, NULL);
+    struct objects reached = loader_candidates(&context->loader, BARE_NAME, NULL);
     struct strings seen = {0};
 
     vec_each (object, &reached)
@@ -21,45 +21,48 @@ static void say_decoys(struct exam *exam, struct finding *finding)
             finding_say(finding, (*object)->path, "%s is %s", (*object)->path,
                         elf_state_text((*object)->elf->state));
     array_each (folder, folders) {
-        struct strings paths =
-            folder_glob(exam->arena, "/usr/local", path_join(exam->arena, *folder, BARE_NAME));
+        struct strings paths = folder_glob(context->arena, "/usr/local",
+                                           path_join(context->arena, *folder, BARE_NAME));
 
         vec_each (path, &paths) {
-            const char *real = file_resolve(exam->arena, *path);
+            const char *real = file_resolve(context->arena, *path);
 
-            if (real && strings_add(exam->arena, &seen, real))
+            if (real && strings_add(context->arena, &seen, real))
                 finding_say(finding, *path, "%s is %s, not the driver", *path,
                             strstr(*folder, "stubs") ? "a stub" : "a compat library");
         }
     }
 }
 
-static void explain(struct exam *exam, struct finding *finding)
+static void explain(struct doctor_context *context, struct finding *finding)
 {
-    const char *driver = exam->host->driver.path;
+    const char *driver = context->host->driver.path;
 
     finding_say(finding, driver, "the driver is %s", driver);
-    say_decoys(exam, finding);
-    exam_say_dead_entries(exam, finding);
-    finding_fix(finding, "%s", exam->fix_command);
-    exam->report.needs_driver_name = true;
+    say_decoys(context, finding);
+    context_say_dead_entries(context, finding);
+    finding_fix(finding, "%s", context->fix_command);
+    context->report.needs_driver_name = true;
 }
 
-struct finding *report_driver_name(struct exam *exam, const char *user, const char *path)
+struct finding *report_driver_name(struct doctor_context *context, const char *user,
+                                   const char *path)
 {
-    struct finding *finding = exam_find(exam, FAULT_DRIVER_NAME, "%s cannot find " BARE_NAME, user);
+    struct finding *finding =
+        context_find(context, FAULT_DRIVER_NAME, "%s cannot find " BARE_NAME, user);
 
-    strings_add(exam->arena, &finding->paths, path);
-    explain(exam, finding);
+    strings_add(context->arena, &finding->paths, path);
+    explain(context, finding);
     return finding;
 }
 
 /* For linking, a script that names the library does as well as the library. */
-static bool any_holds(struct exam *exam, const struct strings *folders, const char *name)
+static bool any_holds(struct doctor_context *context, const struct strings *folders,
+                      const char *name)
 {
     vec_each (folder, folders) {
-        const char *path = path_join(exam->arena, *folder, name);
-        enum elf_state state = loader_open(&exam->loader, path)->elf->state;
+        const char *path = path_join(context->arena, *folder, name);
+        enum elf_state state = loader_open(&context->loader, path)->elf->state;
 
         if (state == ELF_USABLE || (state == ELF_NOT_ELF && contents_mention(path, "INPUT")))
             return true;
@@ -68,60 +71,60 @@ static bool any_holds(struct exam *exam, const struct strings *folders, const ch
 }
 
 /* Whether `cc -lcuda` finds a library, given these folders as -L. */
-static bool can_link(struct exam *exam, const struct strings *folders)
+static bool can_link(struct doctor_context *context, const struct strings *folders)
 {
-    struct strings listed = strings_split(exam->arena, env_get("LIBRARY_PATH"), ":");
+    struct strings listed = strings_split(context->arena, env_get("LIBRARY_PATH"), ":");
 
-    return any_holds(exam, folders, BARE_NAME) || any_holds(exam, &listed, BARE_NAME) ||
-           any_holds(exam, &exam->loader.system_folders, BARE_NAME);
+    return any_holds(context, folders, BARE_NAME) || any_holds(context, &listed, BARE_NAME) ||
+           any_holds(context, &context->loader.system_folders, BARE_NAME);
 }
 
 /* Where Triton looks has changed from version to version, and its source tells which this is. */
-static struct strings triton_folders(struct exam *exam, const char *source)
+static struct strings triton_folders(struct doctor_context *context, const char *source)
 {
     const char *chosen =
         strstr(source, "TRITON_LIBCUDA_PATH") ? env_get("TRITON_LIBCUDA_PATH") : NULL;
     struct strings folders = {0};
 
     if (chosen) {
-        strings_push(exam->arena, &folders, chosen);
+        strings_push(context->arena, &folders, chosen);
         return folders;
     }
-    vec_each (entry, &exam->loader.cache)
+    vec_each (entry, &context->loader.cache)
         if (text_starts(entry->name, BARE_NAME))
-            strings_add(exam->arena, &folders, path_parent(exam->arena, entry->path));
-    return folders.count == 0 && strstr(source, "LD_LIBRARY_PATH") ? exam->loader.library_path
+            strings_add(context->arena, &folders, path_parent(context->arena, entry->path));
+    return folders.count == 0 && strstr(source, "LD_LIBRARY_PATH") ? context->loader.library_path
                                                                    : folders;
 }
 
 /* Triton 2.1 runs whichever ldconfig is on PATH, and activation puts one of ours there. */
-static bool has_our_ldconfig(struct exam *exam, const char *source)
+static bool has_our_ldconfig(struct doctor_context *context, const char *source)
 {
     const char *path =
-        strstr(source, "[\"ldconfig\"") ? process_find(exam->arena, "ldconfig") : NULL;
-    const char *script = path ? file_text(exam->arena, path, 64 * KIB) : NULL;
+        strstr(source, "[\"ldconfig\"") ? process_find(context->arena, "ldconfig") : NULL;
+    const char *script = path ? file_text(context->arena, path, 64 * KIB) : NULL;
 
     return script && strstr(script, "cudafetch");
 }
 
-static void check_triton(struct exam *exam)
+static void check_triton(struct doctor_context *context)
 {
-    const char *modern = exam_package_file(exam, "triton/backends/nvidia/driver.py");
-    const char *path = modern ? modern : exam_package_file(exam, "triton/common/build.py");
-    const char *source = path ? file_text(exam->arena, path, MIB) : NULL;
+    const char *modern = context_package_file(context, "triton/backends/nvidia/driver.py");
+    const char *path = modern ? modern : context_package_file(context, "triton/common/build.py");
+    const char *source = path ? file_text(context->arena, path, MIB) : NULL;
 
-    if (!source || !strstr(source, "libcuda_dirs") || has_our_ldconfig(exam, source))
+    if (!source || !strstr(source, "libcuda_dirs") || has_our_ldconfig(context, source))
         return;
 
-    struct strings folders = triton_folders(exam, source);
+    struct strings folders = triton_folders(context, source);
     bool links_soname =
         strstr(source, "= ['" DRIVER_SONAME "']") || strstr(source, "= [\"" DRIVER_SONAME "\"]");
-    bool found = any_holds(exam, &folders, BARE_NAME) ||
-                 (modern && any_holds(exam, &folders, DRIVER_SONAME));
-    if (found && (links_soname || can_link(exam, &folders)))
+    bool found = any_holds(context, &folders, BARE_NAME) ||
+                 (modern && any_holds(context, &folders, DRIVER_SONAME));
+    if (found && (links_soname || can_link(context, &folders)))
         return;
 
-    struct finding *finding = report_driver_name(exam, "Triton", path);
+    struct finding *finding = report_driver_name(context, "Triton", path);
     finding_say(finding, NULL, "%s",
                 found ? "Triton links with -lcuda, and only " DRIVER_SONAME " is there"
                       : "Triton asks `ldconfig -p` for the driver's folder, and none that it is "
@@ -129,23 +132,24 @@ static void check_triton(struct exam *exam)
 }
 
 /* Steam and Wine bring the 32-bit library, whose package has the link that the 64-bit one lacks. */
-static void check_32_bit(struct exam *exam)
+static void check_32_bit(struct doctor_context *context)
 {
-    struct objects reached = loader_candidates(&exam->loader, BARE_NAME, NULL);
+    struct objects reached = loader_candidates(&context->loader, BARE_NAME, NULL);
 
-    if (can_link(exam, &(struct strings){0}) || loader_find(&exam->loader, BARE_NAME, NULL))
+    if (can_link(context, &(struct strings){0}) || loader_find(&context->loader, BARE_NAME, NULL))
         return;
     vec_each (object, &reached) {
         if ((*object)->elf->state == ELF_32_BIT)
-            explain(exam, exam_find(exam, FAULT_DRIVER_LINK,
-                                    "the only " BARE_NAME " is 32-bit, so -lcuda does not link"));
+            explain(context,
+                    context_find(context, FAULT_DRIVER_LINK,
+                                 "the only " BARE_NAME " is 32-bit, so -lcuda does not link"));
     }
 }
 
-void check_driver_name(struct exam *exam)
+void check_driver_name(struct doctor_context *context)
 {
-    if (!exam->host->driver.path)
+    if (!context->host->driver.path)
         return;
-    check_triton(exam);
-    check_32_bit(exam);
+    check_triton(context);
+    check_32_bit(context);
 }

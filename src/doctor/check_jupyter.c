@@ -5,20 +5,20 @@
 #include "os/system.h"
 #include "util/path.h"
 
-struct kernel {
+struct jupyter_kernel {
     const char *name, *path;
     json_t *specification;
 };
 
 /* In Jupyter's order: of two kernels with one name, the first counts. */
-static struct strings data_folders(struct exam *exam)
+static struct strings data_folders(struct doctor_context *context)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
     struct strings folders = strings_split(arena, env_get("JUPYTER_PATH"), ":");
     const char *user = env_xdg_folder(arena, "XDG_DATA_HOME", ".local/share");
 
-    if (exam->python.root)
-        strings_push(arena, &folders, path_join(arena, exam->python.root, "share/jupyter"));
+    if (context->python.root)
+        strings_push(arena, &folders, path_join(arena, context->python.root, "share/jupyter"));
     if (env_get("JUPYTER_DATA_DIR"))
         strings_push(arena, &folders, env_get("JUPYTER_DATA_DIR"));
     else if (user)
@@ -29,9 +29,10 @@ static struct strings data_folders(struct exam *exam)
 }
 
 /* LD_LIBRARY_PATH of a running server, which may be empty; null if none runs. */
-static const char *server_library_path(struct exam *exam, const struct strings *folders)
+static const char *server_library_path(struct doctor_context *context,
+                                       const struct strings *folders)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
 
     vec_each (folder, folders) {
         struct strings records = folder_glob(arena, *folder, "runtime/??server-[0-9]*.json");
@@ -56,10 +57,10 @@ static const char *server_library_path(struct exam *exam, const struct strings *
 }
 
 /* A kernel has its server's environment, with the "env" of its specification laid over it. */
-static bool finds(struct exam *exam, const json_t *specification, const char *inherited,
-                  const char *name)
+static bool finds(struct doctor_context *context, const json_t *specification,
+                  const char *inherited, const char *name)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
     const char *own = json_text_at(json_object_get(specification, "env"), "LD_LIBRARY_PATH");
     const char *value = text_replace(arena, own ? own : inherited, "${LD_LIBRARY_PATH}", inherited);
     struct strings environment =
@@ -70,7 +71,8 @@ static bool finds(struct exam *exam, const json_t *specification, const char *in
     return loader_find(&loader, name, NULL);
 }
 
-static void check_kernel(struct exam *exam, const struct kernel *kernel, const char *server)
+static void check_kernel(struct doctor_context *context, const struct jupyter_kernel *kernel,
+                         const char *server)
 {
     const char *language = json_text_at(kernel->specification, "language");
     bool julia = language && text_starts(language, "julia");
@@ -78,52 +80,54 @@ static void check_kernel(struct exam *exam, const struct kernel *kernel, const c
     const char *terminal = env_get("LD_LIBRARY_PATH") ? env_get("LD_LIBRARY_PATH") : "";
     /* IJulia's kernels are usually started by a desktop or a service, and not by this terminal. */
     const char *inherited = server ? server : julia ? "" : terminal;
-    const struct object *here = loader_find(&exam->loader, name, NULL);
+    const struct object *here = loader_find(&context->loader, name, NULL);
 
     bool activates =
         json_object_get(json_object_get(kernel->specification, "metadata"), "cudafetch");
 
-    if (activates || (!here && !julia) || finds(exam, kernel->specification, inherited, name))
+    if (activates || (!here && !julia) || finds(context, kernel->specification, inherited, name))
         return;
 
-    struct finding *finding = exam_find(
-        exam, FAULT_JUPYTER_KERNEL, "the Jupyter kernel %s does not find %s", kernel->name, name);
+    struct finding *finding =
+        context_find(context, FAULT_JUPYTER_KERNEL, "the Jupyter kernel %s does not find %s",
+                     kernel->name, name);
     if (here)
         finding_say(finding, here->path, "this terminal finds %s, through %s", here->path,
-                    loader_route_text(exam->arena, here));
+                    loader_route_text(context->arena, here));
     finding_say(finding, kernel->path, "%s",
                 server ? "neither the running server's LD_LIBRARY_PATH nor the kernel's has it"
                        : "a kernel has its server's environment and not this terminal's, and its "
                          "kernel.json does not make up for that");
-    finding_fix(finding, "cudafetch jupyter %s", text_shell_word(exam->arena, kernel->name));
-    if (!exam->prefix || !file_exists(path_join(exam->arena, exam->prefix, "activate.sh"))) {
+    finding_fix(finding, "cudafetch jupyter %s", text_shell_word(context->arena, kernel->name));
+    if (!context->prefix ||
+        !file_exists(path_join(context->arena, context->prefix, "activate.sh"))) {
         finding_say(finding, NULL, "`%s` adds a copy that finds it, once there is a prefix",
                     finding->fix);
-        finding_fix(finding, "%s", exam->fix_command);
-        exam->report.needs_driver_name = true;
+        finding_fix(finding, "%s", context->fix_command);
+        context->report.needs_driver_name = true;
     }
 }
 
-static bool read_kernel(struct exam *exam, struct kernel *kernel)
+static bool read_kernel(struct doctor_context *context, struct jupyter_kernel *kernel)
 {
-    const char *text = file_text(exam->arena, kernel->path, MIB);
+    const char *text = file_text(context->arena, kernel->path, MIB);
     struct error err;
 
     if (text && json_parse(text, strlen(text), ERROR_FAILED, &kernel->specification, &err))
         return true;
-    exam_note(exam, "%s cannot be read, so what that kernel finds is unknown", kernel->path);
+    context_note(context, "%s cannot be read, so what that kernel finds is unknown", kernel->path);
     return false;
 }
 
-void check_kernels(struct exam *exam)
+void check_kernels(struct doctor_context *context)
 {
-    struct arena *arena = exam->arena;
-    struct strings folders = data_folders(exam);
-    const char *server = server_library_path(exam, &folders);
+    struct arena *arena = context->arena;
+    struct strings folders = data_folders(context);
+    const char *server = server_library_path(context, &folders);
     struct strings names = {0};
     struct strings paths = {0};
 
-    if (!exam->host->driver.path)
+    if (!context->host->driver.path)
         return;
     vec_each (folder, &folders) {
         struct strings found = folder_glob(arena, *folder, "kernels/*/kernel.json");
@@ -133,12 +137,12 @@ void check_kernels(struct exam *exam)
                 strings_push(arena, &paths, *path);
     }
     for (size_t i = 0; i < paths.count; i++) {
-        struct kernel kernel = {names.items[i], paths.items[i]};
+        struct jupyter_kernel kernel = {names.items[i], paths.items[i]};
 
         /* A kernel that has an activated copy has been seen to. */
         if (!strings_has(&names, arena_printf(arena, "%s-cuda", kernel.name)) &&
-            read_kernel(exam, &kernel))
-            check_kernel(exam, &kernel, server);
+            read_kernel(context, &kernel))
+            check_kernel(context, &kernel, server);
         json_cleanup(&kernel.specification);
     }
 }

@@ -10,9 +10,9 @@
 #include "solver/constraints.h"
 #include "util/path.h"
 
-struct scan {
-    struct exam *exam;
-    const struct survey *survey;
+struct library_scan {
+    struct doctor_context *context;
+    const struct scan *scan;
     struct contents contents;
     struct map met;    /* the files, and the pairs of files, that have been dealt with */
     struct map opened; /* for each file, the names that it opens at run time */
@@ -20,19 +20,20 @@ struct scan {
 
 /* One file, and all that loading it would bring in. */
 struct trial {
-    struct scan *scan;
-    struct link link;
+    struct library_scan *library_scan;
+    struct load_map link;
     const struct object *root;
     bool named; /* the user named this very file, so all its needs count, and not only CUDA's */
     bool stray; /* a CUDA library that nothing was seen to use, so nobody may miss what it needs */
-    struct objects spares;
+    struct objects candidates;
 };
 
-static bool is_new(struct scan *scan, const struct elf *first, const struct elf *second)
+static bool is_new(struct library_scan *library_scan, const struct elf *first,
+                   const struct elf *second)
 {
-    struct arena *arena = scan->exam->arena;
+    struct arena *arena = library_scan->context->arena;
 
-    return map_add(arena, &scan->met,
+    return map_add(arena, &library_scan->met,
                    arena_printf(arena, "%p %p", (const void *)first, (const void *)second));
 }
 
@@ -42,17 +43,18 @@ static bool is_cuda_library(const struct object *object)
         .component;
 }
 
-static const struct strings *opened_by(struct scan *scan, const struct object *object)
+static const struct strings *opened_by(struct library_scan *library_scan,
+                                       const struct object *object)
 {
-    struct arena *arena = scan->exam->arena;
-    const struct strings *known = map_get(&scan->opened, object->path);
+    struct arena *arena = library_scan->context->arena;
+    const struct strings *known = map_get(&library_scan->opened, object->path);
 
     if (known)
         return known;
 
     struct strings *names = arena_new(arena, struct strings);
-    *names = framework_opens(scan->exam, object);
-    map_put(arena, &scan->opened, object->path, names);
+    *names = framework_opens(library_scan->context, object);
+    map_put(arena, &library_scan->opened, object->path, names);
     return names;
 }
 
@@ -64,57 +66,59 @@ static bool descends_from(const struct object *object, const struct object *ance
 }
 
 /* Goes on as if a library that is out of reach were in it, to find what that needs in turn. */
-static void fill_gap(struct trial *trial, const struct dependency *dependency)
+static void fill_missing_library(struct trial *trial, const struct dependency *dependency)
 {
-    struct exam *exam = trial->scan->exam;
-    const char *path = gaps_add(exam, trial->scan->survey, dependency);
+    struct doctor_context *context = trial->library_scan->context;
+    const char *path = missing_add(context, trial->library_scan->scan, dependency);
 
     if (path) {
-        struct object *spare = loader_open(&exam->loader, path);
+        struct object *candidate = loader_open(&context->loader, path);
 
-        spare->requester = dependency->requester;
-        vec_push(exam->arena, &trial->spares, link_load(&trial->link, spare));
+        candidate->requester = dependency->requester;
+        vec_push(context->arena, &trial->candidates, load_map_load(&trial->link, candidate));
     }
     if (path && text_starts(dependency->name, "libcudnn.so.")) {
         /* It opens more of its parts than every program needs, as it comes to them. */
-        const char *pattern = text_replace(exam->arena, dependency->name, "libcudnn", "libcudnn_*");
-        struct strings parts = folder_glob(exam->arena, path_parent(exam->arena, path), pattern);
+        const char *pattern =
+            text_replace(context->arena, dependency->name, "libcudnn", "libcudnn_*");
+        struct strings parts =
+            folder_glob(context->arena, path_parent(context->arena, path), pattern);
 
         vec_each (part, &parts)
-            strings_add(exam->arena, &exam->report.links, *part);
+            strings_add(context->arena, &context->report.links, *part);
     }
 }
 
 /* A link changes a library's $ORIGIN, so those that it found beside itself need links as well. */
 static void plan_links(struct trial *trial)
 {
-    struct exam *exam = trial->scan->exam;
+    struct doctor_context *context = trial->library_scan->context;
 
-    vec_each (spare, &trial->spares)
+    vec_each (candidate, &trial->candidates)
         vec_each (object, &trial->link.objects)
-            if (descends_from(*object, *spare) && (*object == *spare || (*object)->owner) &&
+            if (descends_from(*object, *candidate) && (*object == *candidate || (*object)->owner) &&
                 is_cuda_library(*object))
-                strings_add(exam->arena, &exam->report.links,
-                            file_absolute(exam->arena, (*object)->path));
+                strings_add(context->arena, &context->report.links,
+                            file_absolute(context->arena, (*object)->path));
 }
 
 static void report_other(struct trial *trial, const struct dependency *dependency)
 {
-    struct exam *exam = trial->scan->exam;
-    const char *user = file_absolute(exam->arena, dependency->requester->path);
+    struct doctor_context *context = trial->library_scan->context;
+    const char *user = file_absolute(context->arena, dependency->requester->path);
     const char *version = link_missing_version(dependency);
 
     if (dependency->provider && dependency->provider->elf->state != ELF_USABLE) {
-        provider_report_damage(exam, dependency->provider);
+        provider_report_damage(context, dependency->provider);
     } else if (!dependency->provider || version) {
-        struct finding *finding = exam_find(
-            exam, FAULT_DEPENDENCY_MISSING, "%s %s", dependency->name,
-            version ? arena_printf(exam->arena, "lacks version %s", version) : "is missing");
+        struct finding *finding = context_find(
+            context, FAULT_DEPENDENCY_MISSING, "%s %s", dependency->name,
+            version ? arena_printf(context->arena, "lacks version %s", version) : "is missing");
 
         finding_say(finding, user, "%s needs it; it is not part of the CUDA toolkit",
-                    exam_short_path(user));
+                    context_short_path(user));
         if (version)
-            exam_say_winner(finding, dependency->provider);
+            context_say_winner(finding, dependency->provider);
         finding_fix(finding, "%s the package that has %s", version ? "upgrade" : "install",
                     dependency->name);
     }
@@ -123,32 +127,34 @@ static void report_other(struct trial *trial, const struct dependency *dependenc
 /* Python's modules lean on what others have loaded, so their other needs prove nothing. */
 static bool matters(const struct trial *trial, const struct dependency *dependency)
 {
-    struct exam *exam = trial->scan->exam;
+    struct doctor_context *context = trial->library_scan->context;
 
     if (text_equal(dependency->name, DRIVER_SONAME))
         return false; /* check_driver knows more */
     return trial->named || is_cuda_library(dependency->requester) ||
-           (soname_majors_of(trial->root->elf) && !survey_site_of(exam->arena, trial->root->path) &&
-            !map_get(&trial->scan->survey->names, dependency->name));
+           (soname_majors_of(trial->root->elf) &&
+            !scan_site_of(context->arena, trial->root->path) &&
+            !map_get(&trial->library_scan->scan->names, dependency->name));
 }
 
 static void check_dependency(struct trial *trial, struct dependency dependency)
 {
-    struct scan *scan = trial->scan;
-    struct exam *exam = scan->exam;
+    struct library_scan *library_scan = trial->library_scan;
+    struct doctor_context *context = library_scan->context;
     const char *user = dependency.requester->path;
     bool cuda = soname_identify(dependency.name).component;
 
     if (cuda && dependency.provider) {
-        if (is_new(scan, dependency.requester->elf, dependency.provider->elf))
-            provider_check(exam, scan->survey, &scan->contents, &trial->link, &dependency);
+        if (is_new(library_scan, dependency.requester->elf, dependency.provider->elf))
+            provider_check(context, library_scan->scan, &library_scan->contents, &trial->link,
+                           &dependency);
     } else if (trial->stray) {
         return;
     } else if (cuda) {
-        fill_gap(trial, &dependency);
+        fill_missing_library(trial, &dependency);
     } else if (text_equal(dependency.name, "libcuda.so")) {
-        if (!dependency.provider && exam->host->driver.path)
-            report_driver_name(exam, exam_short_path(user), user);
+        if (!dependency.provider && context->host->driver.path)
+            report_driver_name(context, context_short_path(user), user);
     } else if (matters(trial, &dependency)) {
         report_other(trial, &dependency);
     }
@@ -156,8 +162,8 @@ static void check_dependency(struct trial *trial, struct dependency dependency)
 
 static void check_driver_age(struct trial *trial)
 {
-    struct exam *exam = trial->scan->exam;
-    const struct driver *driver = &exam->host->driver;
+    struct doctor_context *context = trial->library_scan->context;
+    const struct driver *driver = &context->host->driver;
     uint32_t majors = soname_majors_of(trial->root->elf);
     struct release oldest = {majors ? (unsigned)__builtin_ctz(majors) : 0};
 
@@ -167,10 +173,10 @@ static void check_driver_age(struct trial *trial)
     const char *path = trial->root->path;
     const char *needed = table_driver_for(oldest);
     struct finding *finding =
-        exam_find(exam, FAULT_DRIVER_TOO_OLD,
-                  "the driver is too old for programs built with CUDA %u", oldest.major);
-    finding_say(finding, path, "%s is one", exam_short_path(path));
-    finding_say(finding, driver->path, "%s", driver_ceiling_text(exam->arena, driver));
+        context_find(context, FAULT_DRIVER_TOO_OLD,
+                     "the driver is too old for programs built with CUDA %u", oldest.major);
+    finding_say(finding, path, "%s is one", context_short_path(path));
+    finding_say(finding, driver->path, "%s", driver_ceiling_text(context->arena, driver));
     finding_fix(finding, "install a build of it for CUDA %u, or a driver from %s on",
                 driver->cuda.major, needed ? needed : "that release");
 }
@@ -178,7 +184,7 @@ static void check_driver_age(struct trial *trial)
 /* Both lists grow on the way, as run-time opens and spare copies bring in more. */
 static void follow(struct trial *trial)
 {
-    struct link *link = &trial->link;
+    struct load_map *link = &trial->link;
     size_t opened = 0;
     size_t checked = 0;
 
@@ -189,9 +195,9 @@ static void follow(struct trial *trial)
         }
 
         const struct object *object = link->objects.items[opened++];
-        const struct strings *names = opened_by(trial->scan, object);
+        const struct strings *names = opened_by(trial->library_scan, object);
 
-        is_new(trial->scan, object->elf, NULL);
+        is_new(trial->library_scan, object->elf, NULL);
         vec_each (name, names)
             check_dependency(trial,
                              (struct dependency){object, *name, link_open(link, *name, object)});
@@ -200,7 +206,7 @@ static void follow(struct trial *trial)
 
 static void record_resolutions(struct trial *trial)
 {
-    struct exam *exam = trial->scan->exam;
+    struct doctor_context *context = trial->library_scan->context;
     struct map seen = {0};
 
     vec_each (dependency, &trial->link.dependencies) {
@@ -208,26 +214,26 @@ static void record_resolutions(struct trial *trial)
         struct resolution resolution = {trial->root->path, dependency->name};
 
         if (provider) {
-            resolution.path = file_absolute(exam->arena, provider->path);
-            resolution.route = loader_route_text(exam->arena, provider);
+            resolution.path = file_absolute(context->arena, provider->path);
+            resolution.route = loader_route_text(context->arena, provider);
         }
-        if (map_add(exam->arena, &seen, provider ? resolution.path : resolution.name))
-            vec_push(exam->arena, &exam->report.resolutions, resolution);
+        if (map_add(context->arena, &seen, provider ? resolution.path : resolution.name))
+            vec_push(context->arena, &context->report.resolutions, resolution);
     }
 }
 
-static void check_file(struct scan *scan, const struct object *file)
+static void check_file(struct library_scan *library_scan, const struct object *file)
 {
-    struct exam *exam = scan->exam;
-    struct object *root = loader_open(&exam->loader, file->path);
-    struct trial trial = {scan, link_new(&exam->loader), root,
-                          .named = strings_has(&exam->targets, file->path)};
+    struct doctor_context *context = library_scan->context;
+    struct object *root = loader_open(&context->loader, file->path);
+    struct trial trial = {library_scan, load_map_new(&context->loader), root,
+                          .named = strings_has(&context->targets, file->path)};
 
     /* Whoever opens NVRTC needs its other half, so that one is followed up even by itself. */
     trial.stray =
         !trial.named && is_cuda_library(file) && !text_starts(path_name(file->path), "libnvrtc.so");
-    root->requester = framework_prepare(exam, &trial.link, file);
-    link_load(&trial.link, root);
+    root->requester = framework_prepare(context, &trial.link, file);
+    load_map_load(&trial.link, root);
     if (trial.named)
         record_resolutions(&trial);
     follow(&trial);
@@ -235,64 +241,64 @@ static void check_file(struct scan *scan, const struct object *file)
     check_driver_age(&trial);
 }
 
-static void check_unusable(struct exam *exam, const struct object *file)
+static void check_unusable(struct doctor_context *context, const struct object *file)
 {
     const char *name = path_name(file->path);
     enum elf_state state = file->elf->state;
     bool library = text_matches(name, "*.so *.so.*");
 
-    if (strings_has(&exam->targets, file->path)) {
+    if (strings_has(&context->targets, file->path)) {
         if (library || state != ELF_NOT_ELF)
-            provider_report_damage(exam, file);
+            provider_report_damage(context, file);
         else
-            exam_note(exam, "%s is not an ELF file, so what it loads is unknown", file->path);
+            context_note(context, "%s is not an ELF file, so what it loads is unknown", file->path);
     } else if (state == ELF_DAMAGED || (state == ELF_EMPTY && library)) {
-        if (exam->targets.count || strstr(name, "cuda") || soname_identify(name).component)
-            provider_report_damage(exam, file);
+        if (context->targets.count || strstr(name, "cuda") || soname_identify(name).component)
+            provider_report_damage(context, file);
     }
 }
 
 /* A plug-in that cannot load is no fault, but its absence may be what the user came about. */
-static void note_optional(struct exam *exam, const struct object *file)
+static void note_optional(struct doctor_context *context, const struct object *file)
 {
     struct strings absent = {0};
 
     if (!strstr(file->path, "tensorrt"))
         return;
     vec_each (name, &file->elf->needed)
-        if (!soname_identify(*name).component && !loader_find(&exam->loader, *name, file))
-            strings_push(exam->arena, &absent, *name);
+        if (!soname_identify(*name).component && !loader_find(&context->loader, *name, file))
+            strings_push(context->arena, &absent, *name);
     if (absent.count)
-        exam_note(exam, "the optional %s also needs TensorRT, which is not part of CUDA: %s",
-                  exam_short_path(file->path), strings_join(exam->arena, &absent, ", "));
+        context_note(context, "the optional %s also needs TensorRT, which is not part of CUDA: %s",
+                     context_short_path(file->path), strings_join(context->arena, &absent, ", "));
 }
 
-void check_libraries(struct exam *exam, const struct survey *survey)
+void check_libraries(struct doctor_context *context, const struct scan *scan)
 {
-    struct scan scan = {exam, survey, {exam->arena}};
+    struct library_scan library_scan = {context, scan, {context->arena}};
     struct map needed = {0};
 
-    vec_each (file, &survey->files)
+    vec_each (file, &scan->files)
         vec_each (name, &(*file)->elf->needed)
-            map_add(exam->arena, &needed, *name);
+            map_add(context->arena, &needed, *name);
     /* A library that others need is judged as they would load it; by itself only if none does. */
     for (int round = 0; round < 2; round++) {
-        vec_each (file, &survey->files) {
+        vec_each (file, &scan->files) {
             const struct elf *elf = (*file)->elf;
-            bool named = strings_has(&exam->targets, (*file)->path);
+            bool named = strings_has(&context->targets, (*file)->path);
             bool inner = is_cuda_library(*file) || map_get(&needed, path_name((*file)->path)) ||
                          (elf->soname && map_get(&needed, elf->soname));
 
             if (inner != (round == 1))
                 continue;
             if (elf->state != ELF_USABLE)
-                check_unusable(exam, *file);
+                check_unusable(context, *file);
             else if (!named && framework_is_optional((*file)->path))
-                note_optional(exam, *file);
-            else if (is_new(&scan, elf, NULL) || named)
-                check_file(&scan, *file);
+                note_optional(context, *file);
+            else if (is_new(&library_scan, elf, NULL) || named)
+                check_file(&library_scan, *file);
         }
     }
-    contents_cleanup(&scan.contents);
-    gaps_report(exam);
+    contents_cleanup(&library_scan.contents);
+    missing_report(context);
 }

@@ -51,35 +51,35 @@ static void fix_by_installing(struct finding *finding, const struct toolkit *too
 }
 
 /* nvcc looks for its profile beside the name that it was called by. */
-static bool check_link(struct exam *exam, const struct toolkit *toolkit)
+static bool check_link(struct doctor_context *context, const struct toolkit *toolkit)
 {
-    const char *real = file_resolve(exam->arena, toolkit->nvcc);
-    const char *bin = real ? path_parent(exam->arena, real) : NULL;
+    const char *real = file_resolve(context->arena, toolkit->nvcc);
+    const char *bin = real ? path_parent(context->arena, real) : NULL;
 
-    if (toolkit->profile || !bin || !file_exists(path_join(exam->arena, bin, "nvcc.profile")))
+    if (toolkit->profile || !bin || !file_exists(path_join(context->arena, bin, "nvcc.profile")))
         return true;
 
-    struct finding *finding = exam_find(
-        exam, FAULT_NVCC_LINK, "%s is a link, and will not find its headers", toolkit->nvcc);
+    struct finding *finding = context_find(
+        context, FAULT_NVCC_LINK, "%s is a link, and will not find its headers", toolkit->nvcc);
     finding_say(finding, toolkit->nvcc, "it leads to %s", real);
-    finding_fix(finding, "export PATH=%s:\"$PATH\"", text_shell_word(exam->arena, bin));
+    finding_fix(finding, "export PATH=%s:\"$PATH\"", text_shell_word(context->arena, bin));
     return false;
 }
 
-static void check_fit(struct exam *exam, const struct toolkit *toolkit)
+static void check_fit(struct doctor_context *context, const struct toolkit *toolkit)
 {
-    struct host host = *exam->host;
+    struct host host = *context->host;
     struct hosts hosts = {&host, 1};
     struct verdict verdict =
-        verdict_of(exam->arena, &hosts, &(struct request){0}, toolkit->release);
+        verdict_of(context->arena, &hosts, &(struct request){0}, toolkit->release);
     bool minor = verdict.broken == RULE_DRIVER && toolkit->release.major == host.driver.cuda.major;
 
     if (verdict.broken != RULE_DRIVER && verdict.broken != RULE_GPU)
         return;
 
-    struct finding *finding =
-        exam_find(exam, minor ? FAULT_TOOLKIT_NEWER_MINOR : FAULT_TOOLKIT_UNSUITABLE, "CUDA %s %s",
-                  release_minor_text(exam->arena, toolkit->release), verdict.what);
+    struct finding *finding = context_find(
+        context, minor ? FAULT_TOOLKIT_NEWER_MINOR : FAULT_TOOLKIT_UNSUITABLE, "CUDA %s %s",
+        release_minor_text(context->arena, toolkit->release), verdict.what);
     say_toolkit(finding, toolkit);
     finding_say(finding, NULL, "%s", verdict.why);
     if (minor)
@@ -87,17 +87,18 @@ static void check_fit(struct exam *exam, const struct toolkit *toolkit)
     finding_fix(finding, "cudafetch install");
 }
 
-static bool has_file(struct exam *exam, const struct strings *folders, const char *name)
+static bool has_file(struct doctor_context *context, const struct strings *folders,
+                     const char *name)
 {
     vec_each (folder, folders)
-        if (file_exists(path_join(exam->arena, *folder, name)))
+        if (file_exists(path_join(context->arena, *folder, name)))
             return true;
     return false;
 }
 
-static struct strings lacks_of(struct exam *exam, const struct toolkit *toolkit)
+static struct strings lacks_of(struct doctor_context *context, const struct toolkit *toolkit)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
 
     struct strings lacks = {0};
 
@@ -112,7 +113,7 @@ static struct strings lacks_of(struct exam *exam, const struct toolkit *toolkit)
     if (!file_exists(path_join(arena, toolkit->root, "nvvm/bin/cicc")))
         strings_push(arena, &lacks, "nvvm/bin/cicc, from the component nvvm");
 
-    if (!has_file(exam, &toolkit->libraries, "libcudart.so"))
+    if (!has_file(context, &toolkit->libraries, "libcudart.so"))
         strings_push(arena, &lacks,
                      folder_glob(arena, toolkit->root, "lib/libcudart.so*").count
                          ? "lib64/libcudart.so: the runtime is in lib, and builds look in lib64"
@@ -120,15 +121,15 @@ static struct strings lacks_of(struct exam *exam, const struct toolkit *toolkit)
     return lacks;
 }
 
-static void check_complete(struct exam *exam, const struct toolkit *toolkit)
+static void check_complete(struct doctor_context *context, const struct toolkit *toolkit)
 {
-    struct strings lacks = lacks_of(exam, toolkit);
+    struct strings lacks = lacks_of(context, toolkit);
 
     if (lacks.count == 0)
         return;
 
-    struct finding *finding =
-        exam_find(exam, FAULT_TOOLKIT_INCOMPLETE, "the toolkit in %s is incomplete", toolkit->root);
+    struct finding *finding = context_find(context, FAULT_TOOLKIT_INCOMPLETE,
+                                           "the toolkit in %s is incomplete", toolkit->root);
     say_toolkit(finding, toolkit);
     vec_each (lack, &lacks)
         finding_say(finding, NULL, "it lacks %s", *lack);
@@ -175,9 +176,9 @@ static const char *host_compiler_of(struct arena *arena, const struct toolkit *t
     return chosen ? chosen : strstr(toolkit->profile, "compiler-bindir") ? NULL : "gcc";
 }
 
-static void check_compiler(struct exam *exam, const struct toolkit *toolkit)
+static void check_compiler(struct doctor_context *context, const struct toolkit *toolkit)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
     const char *name = host_compiler_of(arena, toolkit);
     const char *path = toolkit_header(arena, toolkit, "crt/host_config.h");
     const char *header = path ? file_text(arena, path, MIB) : NULL;
@@ -189,8 +190,8 @@ static void check_compiler(struct exam *exam, const struct toolkit *toolkit)
     if (!name || (found && compiler_fits(&compiler, limits)))
         return;
 
-    struct finding *finding = exam_find(exam, FAULT_HOST_COMPILER,
-                                        "%s has no host compiler that it supports", toolkit->nvcc);
+    struct finding *finding = context_find(
+        context, FAULT_HOST_COMPILER, "%s has no host compiler that it supports", toolkit->nvcc);
     say_toolkit(finding, toolkit);
     if (found)
         finding_say(finding, compiler.cxx, "it would use %s, and accepts up to gcc %u and clang %u",
@@ -201,7 +202,7 @@ static void check_compiler(struct exam *exam, const struct toolkit *toolkit)
     if (toolkit->launcher && is_ours(arena, toolkit) &&
         text_equal(name, ccbin_of_launcher(arena, toolkit->launcher)))
         return; /* the install chose it, and chooses again */
-    vec_each (other, &exam->host->compilers) {
+    vec_each (other, &context->host->compilers) {
         if (other->family == COMPILER_GCC && compiler_fits(other, limits)) {
             finding_fix(finding, "export NVCC_APPEND_FLAGS=%s",
                         text_shell_word(arena, arena_printf(arena, "-ccbin=%s", other->cxx)));
@@ -210,19 +211,19 @@ static void check_compiler(struct exam *exam, const struct toolkit *toolkit)
     }
 }
 
-static void check_glibc(struct exam *exam, const struct toolkit *toolkit)
+static void check_glibc(struct doctor_context *context, const struct toolkit *toolkit)
 {
-    const char *path = toolkit_header(exam->arena, toolkit, "crt/math_functions.h");
-    const char *header = path ? file_text(exam->arena, path, 4 * MIB) : NULL;
+    const char *path = toolkit_header(context->arena, toolkit, "crt/math_functions.h");
+    const char *header = path ? file_text(context->arena, path, 4 * MIB) : NULL;
 
     array_each (clash, clashes) {
-        if (!header || !version_at_least(exam->host->glibc, 2, clash->glibc_minor) ||
+        if (!header || !version_at_least(context->host->glibc, 2, clash->glibc_minor) ||
             !strstr(header, clash->declaration))
             continue;
 
         struct finding *finding =
-            exam_find(exam, FAULT_GLIBC, "%s cannot compile with glibc %s", toolkit->nvcc,
-                      version_text(exam->arena, exam->host->glibc));
+            context_find(context, FAULT_GLIBC, "%s cannot compile with glibc %s", toolkit->nvcc,
+                         version_text(context->arena, context->host->glibc));
         say_toolkit(finding, toolkit);
         finding_say(finding, path, "%s declares %s unlike glibc, whichever gcc is used", path,
                     clash->function);
@@ -230,30 +231,31 @@ static void check_glibc(struct exam *exam, const struct toolkit *toolkit)
     }
 }
 
-static void check_toolkit(struct exam *exam, const struct toolkit *toolkit)
+static void check_toolkit(struct doctor_context *context, const struct toolkit *toolkit)
 {
     if (!toolkit->through) {
-        exam_note(exam, "%s is in reach, but nothing selects it",
-                  toolkit_text(exam->arena, toolkit));
+        context_note(context, "%s is in reach, but nothing selects it",
+                     toolkit_text(context->arena, toolkit));
         return;
     }
-    if (!check_link(exam, toolkit))
+    if (!check_link(context, toolkit))
         return;
     if (toolkit->release.major)
-        check_fit(exam, toolkit);
+        check_fit(context, toolkit);
     if (!toolkit->profile) {
-        exam_note(exam, "%s is a wrapper, so its headers and its host compiler are unknown",
-                  toolkit->nvcc);
+        context_note(context, "%s is a wrapper, so its headers and its host compiler are unknown",
+                     toolkit->nvcc);
         return;
     }
-    check_complete(exam, toolkit);
-    check_compiler(exam, toolkit);
-    check_glibc(exam, toolkit);
+    check_complete(context, toolkit);
+    check_compiler(context, toolkit);
+    check_glibc(context, toolkit);
 }
 
-static void check_root_variable(struct exam *exam, const char *variable, const struct toolkits *all)
+static void check_root_variable(struct doctor_context *context, const char *variable,
+                                const struct toolkits *all)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
     const char *root = env_get(variable);
     const struct toolkit *first =
         all->count && text_equal(all->items[0].through, "PATH") ? all->items : NULL;
@@ -261,13 +263,13 @@ static void check_root_variable(struct exam *exam, const char *variable, const s
     struct finding *finding;
 
     if (root && !file_is_folder(root)) {
-        finding =
-            exam_find(exam, FAULT_CUDA_HOME, "%s names a folder that does not exist", variable);
+        finding = context_find(context, FAULT_CUDA_HOME, "%s names a folder that does not exist",
+                               variable);
         finding_say(finding, root, "it is %s", root);
     } else if (named && first && named->release.major && first->release.major &&
                release_compare_minor(named->release, first->release) != 0) {
-        finding =
-            exam_find(exam, FAULT_CUDA_HOME, "%s and PATH select different releases", variable);
+        finding = context_find(context, FAULT_CUDA_HOME, "%s and PATH select different releases",
+                               variable);
         finding_say(finding, named->nvcc, "%s has %s", variable, toolkit_text(arena, named));
         finding_say(finding, first->nvcc, "PATH has %s", toolkit_text(arena, first));
     } else {
@@ -279,10 +281,10 @@ static void check_root_variable(struct exam *exam, const char *variable, const s
         finding_fix(finding, "unset %s", variable);
 }
 
-void check_toolkits(struct exam *exam, const struct toolkits *toolkits)
+void check_toolkits(struct doctor_context *context, const struct toolkits *toolkits)
 {
     vec_each (toolkit, toolkits)
-        check_toolkit(exam, toolkit);
-    check_root_variable(exam, "CUDA_HOME", toolkits);
-    check_root_variable(exam, "CUDA_PATH", toolkits);
+        check_toolkit(context, toolkit);
+    check_root_variable(context, "CUDA_HOME", toolkits);
+    check_root_variable(context, "CUDA_PATH", toolkits);
 }

@@ -102,7 +102,7 @@ const char *contents_find_numbered(struct arena *arena, const char *path, const 
         rest = span_from(rest, (size_t)(found - rest.bytes) + length);
 
         char *text =
-            arena_strndup(arena, (const char *)found, length + LESSER(rest.size, longest_number));
+            arena_strndup(arena, (const char *)found, length + MIN(rest.size, longest_number));
         const char *end = version_scan(text + length, &number);
         if (end) {
             text[end - text] = '\0';

@@ -5,12 +5,13 @@
 #include "os/file.h"
 #include "os/system.h"
 
-static void check_cache(struct exam *exam)
+static void check_cache(struct doctor_context *context)
 {
-    if (!exam->loader.cache.damaged)
+    if (!context->loader.cache.damaged)
         return;
 
-    struct finding *finding = exam_find(exam, FAULT_FILE_DAMAGED, LOADER_CACHE_PATH " is damaged");
+    struct finding *finding =
+        context_find(context, FAULT_FILE_DAMAGED, LOADER_CACHE_PATH " is damaged");
     finding_say(finding, LOADER_CACHE_PATH,
                 "libraries outside the system's folders may not be found");
     finding_fix(finding, "sudo ldconfig");
@@ -20,7 +21,7 @@ struct report doctor_examine(struct arena *arena, const struct host *host,
                              const struct doctor_request *request)
 {
     struct strings environment = env_all(arena);
-    struct exam exam = {
+    struct doctor_context context = {
         .arena = arena,
         .host = host,
         .prefix = request->prefix,
@@ -30,25 +31,25 @@ struct report doctor_examine(struct arena *arena, const struct host *host,
     };
 
     vec_each (target, &request->targets)
-        strings_add(arena, &exam.targets, file_absolute(arena, *target));
+        strings_add(arena, &context.targets, file_absolute(arena, *target));
 
-    struct survey survey = survey_take(&exam);
-    bool everything = exam.targets.count == 0;
+    struct scan scan = scan_take(&context);
+    bool everything = context.targets.count == 0;
 
-    check_cache(&exam);
-    check_driver(&exam);
-    check_libraries(&exam, &survey);
-    if (everything || survey.cuda_source || survey.torch_build) {
+    check_cache(&context);
+    check_driver(&context);
+    check_libraries(&context, &scan);
+    if (everything || scan.cuda_source || scan.torch_build) {
         struct toolkits toolkits = toolkits_find(arena);
 
-        check_toolkits(&exam, &toolkits);
-        check_builds(&exam, &survey, &toolkits);
+        check_toolkits(&context, &toolkits);
+        check_builds(&context, &scan, &toolkits);
     }
     if (everything) {
-        check_prefix(&exam);
-        check_driver_name(&exam);
-        check_library_path(&exam);
-        check_kernels(&exam);
+        check_prefix(&context);
+        check_driver_name(&context);
+        check_library_path(&context);
+        check_kernels(&context);
     }
-    return exam.report;
+    return context.report;
 }

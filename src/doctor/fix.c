@@ -8,10 +8,10 @@
 #include "prefix/exposed.h"
 
 /* An environment's needs go in its own prefix, and not in one that others use as well. */
-const char *mend_root(const struct session *session)
+const char *fix_root(const struct session *session)
 {
-    const char *fixed = place_fixed(session, &(struct request){0});
-    const char *activated = place_activated_here(session);
+    const char *fixed = locate_fixed(session, &(struct request){0});
+    const char *activated = locate_activated_here(session);
     struct prefix prefix = {0};
     struct error ignored;
 
@@ -19,36 +19,38 @@ const char *mend_root(const struct session *session)
         return activated;
     if (fixed)
         return file_absolute(session->arena, fixed);
-    return place_open_installed(session, &prefix, &ignored) && file_is_writable(prefix.root)
+    return locate_open_installed(session, &prefix, &ignored) && file_is_writable(prefix.root)
                ? prefix.root
                : NULL;
 }
 
-static bool closes_gaps(struct arena *arena, const char *root, const struct gaps *gaps)
+static bool closes_missing_libraries(struct arena *arena, const char *root,
+                                     const struct missing_libraries *missing_libraries)
 {
     bool helps = false;
 
-    vec_each (gap, gaps) {
-        bool has = file_exists(arena_printf(arena, "%s/lib64/%s", root, gap->name));
+    vec_each (missing_library, missing_libraries) {
+        bool has = file_exists(arena_printf(arena, "%s/lib64/%s", root, missing_library->name));
 
-        if (!has && !gap->spare)
+        if (!has && !missing_library->candidate)
             return false;
         helps |= has;
     }
     return helps;
 }
 
-const char *mend_root_that_has(const struct session *session, const struct report *report)
+const char *fix_root_that_has(const struct session *session, const struct report *report)
 {
-    struct prefixes all = places_installed(session);
+    struct prefixes all = locate_all(session);
     struct error ignored;
 
     vec_each (prefix, &all) {
         const char *own;
 
-        if (place_for_release(session->arena, prefix->current.recipe.plan.release, &own,
-                              &ignored) &&
-            file_same(own, prefix->root) && closes_gaps(session->arena, own, &report->gaps))
+        if (locate_for_release(session->arena, prefix->current.receipt.plan.release, &own,
+                               &ignored) &&
+            file_same(own, prefix->root) &&
+            closes_missing_libraries(session->arena, own, &report->missing_libraries))
             return own;
     }
     return NULL;
@@ -57,53 +59,54 @@ const char *mend_root_that_has(const struct session *session, const struct repor
 /*
  * Where several majors would do: the prefix's, else torch's, else the newest that the driver runs.
  */
-static unsigned major_for(const struct session *session, const struct gap *gap,
-                          const struct plan *held)
+static unsigned major_for(const struct session *session,
+                          const struct missing_library *missing_library,
+                          const struct plan *installed)
 {
     const struct host *host = &session->hosts.items[0];
-    unsigned preferred[] = {held->release.major, host->python.torch_cuda.major};
+    unsigned preferred[] = {installed->release.major, host->python.torch_cuda.major};
     unsigned chosen = 0;
 
     array_each (major, preferred)
-        if (gap->majors & MAJOR_BIT(*major))
+        if (missing_library->majors & MAJOR_BIT(*major))
             return *major;
     for (unsigned major = 1; MAJOR_BIT(major); major++)
-        if ((gap->majors & MAJOR_BIT(major)) &&
+        if ((missing_library->majors & MAJOR_BIT(major)) &&
             (!chosen || !host->driver.cuda.major || major <= host->driver.cuda.major))
             chosen = major;
     return chosen;
 }
 
-static struct wishes wishes_for(const struct session *session, const struct report *report,
-                                const struct plan *held)
+static struct specs specs_for(const struct session *session, const struct report *report,
+                              const struct plan *installed)
 {
-    struct wishes wishes = {0};
+    struct specs specs = {0};
 
-    vec_each (gap, &report->gaps)
-        if (!gap->spare && gap->published)
-            wishes_add(session->arena, &wishes,
-                       (struct wish){gap->component,
-                                     {{gap->version}, gap->version != 0},
-                                     major_for(session, gap, held)});
+    vec_each (missing_library, &report->missing_libraries)
+        if (!missing_library->candidate && missing_library->published)
+            specs_add(session->arena, &specs,
+                      (struct spec){missing_library->component,
+                                    {{missing_library->version}, missing_library->version != 0},
+                                    major_for(session, missing_library, installed)});
 
-    return wishes;
+    return specs;
 }
 
-/* Plans the wishes of one major. Those of the prefix's own major come from its own release. */
-static bool plan_group(struct session *session, const struct wishes *wishes, unsigned major,
-                       const struct plan *held, struct plan *addition, struct error *err)
+/* Plans the specs of one major. Those of the prefix's own major come from its own release. */
+static bool plan_group(struct session *session, const struct specs *specs, unsigned major,
+                       const struct plan *installed, struct plan *addition, struct error *err)
 {
     struct request request = {.selector = {{{major}, 1}},
                               .allow_newer_minor = session->settings.request.allow_newer_minor};
     struct plan plan;
 
-    vec_each (wish, wishes)
-        if (wish->companion == major)
-            vec_push(session->arena, &request.only, *wish);
+    vec_each (spec, specs)
+        if (spec->other_major == major)
+            vec_push(session->arena, &request.only, *spec);
     if (request.only.count == 0)
         return true;
-    if (plan_has_toolkit(held) && major == held->release.major) {
-        request.selector = selector_exact(held->release);
+    if (plan_has_toolkit(installed) && major == installed->release.major) {
+        request.selector = selector_exact(installed->release);
         request.allow_newer_minor = true; /* it was accepted once */
     }
     if (!planner_plan(session, &request, NULL, &plan, err))
@@ -112,65 +115,64 @@ static bool plan_group(struct session *session, const struct wishes *wishes, uns
     return true;
 }
 
-static bool choose_root(const struct session *session, struct mend *mend, struct error *err)
+static bool choose_root(const struct session *session, struct fix *fix, struct error *err)
 {
     const struct host *host = &session->hosts.items[0];
 
-    if (!mend->addition.release.major) /* a prefix of links alone still needs a label */
-        mend->addition.release = host->driver.cuda.major ? host->driver.cuda : OLDEST_INSTALLABLE;
-    return mend->root ||
-           place_for_release(session->arena, mend->addition.release, &mend->root, err);
+    if (!fix->addition.release.major) /* a prefix of links alone still needs a label */
+        fix->addition.release = host->driver.cuda.major ? host->driver.cuda : OLDEST_INSTALLABLE;
+    return fix->root || locate_for_release(session->arena, fix->addition.release, &fix->root, err);
 }
 
-static void describe(struct arena *arena, const struct plan *held, struct mend *mend)
+static void describe(struct arena *arena, const struct plan *installed, struct fix *fix)
 {
-    struct plan whole = plan_extended(arena, held, &mend->addition);
+    struct plan whole = plan_extended(arena, installed, &fix->addition);
 
-    if (mend->repair)
-        strings_push(arena, &mend->steps, "restore the prefix's own files");
-    vec_each (artifact, &whole.artifacts)
-        if (!plan_holds(held, artifact))
-            strings_printf(arena, &mend->steps, "add %s %s, for CUDA %u (%s)", artifact->name,
-                           artifact->version, artifact->release.major,
-                           text_size(arena, artifact->size));
-    vec_each (link, &mend->links)
-        strings_printf(arena, &mend->steps, "expose %s", *link);
+    if (fix->repair)
+        strings_push(arena, &fix->steps, "restore the prefix's own files");
+    vec_each (package, &whole.packages)
+        if (!plan_holds(installed, package))
+            strings_printf(arena, &fix->steps, "add %s %s, for CUDA %u (%s)", package->name,
+                           package->version, package->release.major,
+                           text_size(arena, package->size));
+    vec_each (link, &fix->links)
+        strings_printf(arena, &fix->steps, "expose %s", *link);
 }
 
-bool mend_plan(struct session *session, const struct report *report, struct mend *mend,
-               struct error *err)
+bool fix_plan(struct session *session, const struct report *report, struct fix *fix,
+              struct error *err)
 {
     struct arena *arena = session->arena;
     struct prefix prefix = {0};
-    const struct recipe *held = &prefix.current.recipe;
+    const struct receipt *installed = &prefix.current.receipt;
 
-    *mend = (struct mend){mend->root, {.platform = session->local.platform}};
-    if (mend->root && !prefix_open(arena, mend->root, &prefix, err))
+    *fix = (struct fix){fix->root, {.platform = session->local.platform}};
+    if (fix->root && !prefix_open(arena, fix->root, &prefix, err))
         return false;
 
-    struct wishes wishes = wishes_for(session, report, &held->plan);
+    struct specs specs = specs_for(session, report, &installed->plan);
     for (unsigned major = 1; MAJOR_BIT(major); major++)
-        if (!plan_group(session, &wishes, major, &held->plan, &mend->addition, err))
+        if (!plan_group(session, &specs, major, &installed->plan, &fix->addition, err))
             return false;
     vec_each (link, &report->links)
-        if (!mend->root || !exposed_has(arena, mend->root, *link))
-            strings_push(arena, &mend->links, *link);
-    mend->repair = report->prefix_is_damaged;
-    describe(arena, &held->plan, mend);
+        if (!fix->root || !exposed_has(arena, fix->root, *link))
+            strings_push(arena, &fix->links, *link);
+    fix->repair = report->prefix_is_damaged;
+    describe(arena, &installed->plan, fix);
     if (report->needs_driver_name && !prefix.current.folder)
-        strings_push(arena, &mend->steps, "supply a libcuda.so that leads to the driver");
-    return mend->steps.count == 0 || choose_root(session, mend, err);
+        strings_push(arena, &fix->steps, "supply a libcuda.so that leads to the driver");
+    return fix->steps.count == 0 || choose_root(session, fix, err);
 }
 
 /* The compiler stays as it is, so only the libraries are verified. */
-static bool add_archives(struct session *session, const struct mend *mend, struct strings *notes,
+static bool add_archives(struct session *session, const struct fix *fix, struct strings *notes,
                          struct error *err)
 {
     struct settings original = session->settings;
     struct installed installed;
 
-    session->settings.prefix = mend->root;
-    session->settings.addition = &mend->addition;
+    session->settings.prefix = fix->root;
+    session->settings.addition = &fix->addition;
     session->settings.request.no_verify = true;
 
     bool succeeded = install_run(session, &installed, err);
@@ -179,18 +181,18 @@ static bool add_archives(struct session *session, const struct mend *mend, struc
     return succeeded;
 }
 
-bool mend_apply(struct session *session, const struct mend *mend, struct strings *notes,
-                struct error *err)
+bool fix_apply(struct session *session, const struct fix *fix, struct strings *notes,
+               struct error *err)
 {
     struct arena *arena = session->arena;
     struct prefix prefix = {0};
 
-    if (!prefix_open(arena, mend->root, &prefix, err) ||
-        ((mend->addition.artifacts.count || mend->repair || !prefix.current.folder) &&
-         !add_archives(session, mend, notes, err)))
+    if (!prefix_open(arena, fix->root, &prefix, err) ||
+        ((fix->addition.packages.count || fix->repair || !prefix.current.folder) &&
+         !add_archives(session, fix, notes, err)))
         return false;
-    vec_each (link, &mend->links)
-        if (!exposed_add(arena, mend->root, *link, notes, err))
+    vec_each (link, &fix->links)
+        if (!exposed_add(arena, fix->root, *link, notes, err))
             return false;
     return true;
 }

@@ -4,7 +4,7 @@
 #include "doctor/report.h"
 #include "ops/session.h"
 
-struct mend {
+struct fix {
     const char *root;     /* the prefix, which need not exist yet */
     struct plan addition; /* archives for it */
     struct strings links; /* libraries that it will expose where they lie */
@@ -13,16 +13,16 @@ struct mend {
 };
 
 /* The prefix that --fix adds to, which need not exist; null if what is added decides. */
-const char *mend_root(const struct session *session);
+const char *fix_root(const struct session *session);
 /* Where that is null: a prefix among the user's data that has all that is missing, or null. */
-const char *mend_root_that_has(const struct session *session, const struct report *report);
+const char *fix_root_that_has(const struct session *session, const struct report *report);
 
 /*
  * Asks the source's index about what is missing, if anything is, and changes nothing. Fails with
- * ERROR_REFUSED if the driver cannot run it. Set `mend->root` first, if it is known.
+ * ERROR_REFUSED if the driver cannot run it. Set `fix->root` first, if it is known.
  */
-MUST_CHECK bool mend_plan(struct session *session, const struct report *report, struct mend *mend,
-                          struct error *err);
+MUST_CHECK bool fix_plan(struct session *session, const struct report *report, struct fix *fix,
+                         struct error *err);
 /* `notes` gets what else the install did, even if a later step fails. */
-MUST_CHECK bool mend_apply(struct session *session, const struct mend *mend, struct strings *notes,
-                           struct error *err);
+MUST_CHECK bool fix_apply(struct session *session, const struct fix *fix, struct strings *notes,
+                          struct error *err);

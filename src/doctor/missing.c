@@ -7,138 +7,151 @@
 #include "util/path.h"
 
 /* Where a name serves several majors, the other libraries of those that need it tell which. */
-static uint32_t narrow(struct exam *exam, const struct survey *survey, uint32_t majors,
+static uint32_t narrow(struct doctor_context *context, const struct scan *scan, uint32_t majors,
                        const struct object *requester)
 {
     for (; requester; requester = requester->requester) {
-        uint32_t common = majors & survey_majors_of(exam->arena, survey, requester);
+        uint32_t common = majors & scan_majors_of(context->arena, scan, requester);
 
         majors = common ? common : majors;
     }
     return majors;
 }
 
-static const char *find_spare(struct exam *exam, const struct survey *survey, const struct gap *gap)
+static const char *find_candidate(struct doctor_context *context, const struct scan *scan,
+                                  const struct missing_library *missing_library)
 {
-    vec_each (path, &survey->spares) {
-        if (!text_equal(path_name(*path), gap->name))
+    vec_each (path, &scan->candidates) {
+        if (!text_equal(path_name(*path), missing_library->name))
             continue;
 
-        const struct elf *elf = loader_open(&exam->loader, *path)->elf;
+        const struct elf *elf = loader_open(&context->loader, *path)->elf;
         uint32_t majors = soname_majors_of(elf);
-        if (elf->state == ELF_USABLE && (!elf->soname || text_starts(elf->soname, gap->name)) &&
-            (!majors || !gap->majors || (majors & gap->majors)))
+        if (elf->state == ELF_USABLE &&
+            (!elf->soname || text_starts(elf->soname, missing_library->name)) &&
+            (!majors || !missing_library->majors || (majors & missing_library->majors)))
             return *path;
     }
     return NULL;
 }
 
-const char *gaps_add(struct exam *exam, const struct survey *survey,
-                     const struct dependency *dependency)
+const char *missing_add(struct doctor_context *context, const struct scan *scan,
+                        const struct dependency *dependency)
 {
-    struct gaps *gaps = &exam->report.gaps;
+    struct missing_libraries *missing_libraries = &context->report.missing_libraries;
     struct soname soname = soname_identify(dependency->name);
-    uint32_t majors = narrow(exam, survey, soname.majors, dependency->requester);
-    struct gap *gap = NULL;
+    uint32_t majors = narrow(context, scan, soname.majors, dependency->requester);
+    struct missing_library *missing_library = NULL;
 
-    vec_each (old, gaps)
+    vec_each (old, missing_libraries)
         if (text_equal(old->name, dependency->name) && (!majors || (old->majors & majors)))
-            gap = old;
-    if (!gap) {
-        vec_push(exam->arena, gaps,
-                 (struct gap){dependency->name, soname.component, soname.version, majors,
-                              soname.published});
-        gap = &gaps->items[gaps->count - 1];
-        gap->spare = find_spare(exam, survey, gap);
+            missing_library = old;
+    if (!missing_library) {
+        vec_push(context->arena, missing_libraries,
+                 (struct missing_library){dependency->name, soname.component, soname.version,
+                                          majors, soname.published});
+        missing_library = &missing_libraries->items[missing_libraries->count - 1];
+        missing_library->candidate = find_candidate(context, scan, missing_library);
     }
-    gap->majors &= majors;
-    strings_add(exam->arena, &gap->users, file_absolute(exam->arena, dependency->requester->path));
-    return gap->spare;
+    missing_library->majors &= majors;
+    strings_add(context->arena, &missing_library->users,
+                file_absolute(context->arena, dependency->requester->path));
+    return missing_library->candidate;
 }
 
-static const char *users_text(struct arena *arena, const struct gap *gap)
+static const char *users_text(struct arena *arena, const struct missing_library *missing_library)
 {
-    const char *first = exam_short_path(gap->users.items[0]);
+    const char *first = context_short_path(missing_library->users.items[0]);
 
-    return gap->users.count > 1
-               ? arena_printf(arena, "%s and %zu more", first, gap->users.count - 1)
+    return missing_library->users.count > 1
+               ? arena_printf(arena, "%s and %zu more", first, missing_library->users.count - 1)
                : first;
 }
 
-static const char *origin_text(struct arena *arena, const struct gap *gap)
+static const char *origin_text(struct arena *arena, const struct missing_library *missing_library)
 {
     const char *component =
-        gap->version ? arena_printf(arena, "%s %u", gap->component, gap->version) : gap->component;
+        missing_library->version
+            ? arena_printf(arena, "%s %u", missing_library->component, missing_library->version)
+            : missing_library->component;
 
     return arena_printf(arena, "%s, CUDA %s", component,
-                        gap->majors ? majors_text(arena, gap->majors) : "version unknown");
+                        missing_library->majors ? majors_text(arena, missing_library->majors)
+                                                : "version unknown");
 }
 
 /* A name such as libcupti.so.11.7 belongs to one minor release, which may still be published. */
-static void fix_unpublished(struct exam *exam, struct finding *finding, const struct gap *gap)
+static void fix_unpublished(struct doctor_context *context, struct finding *finding,
+                            const struct missing_library *missing_library)
 {
     struct release release;
 
-    if (release_parse(strstr(gap->name, ".so.") + strlen(".so."), &release) &&
+    if (release_parse(strstr(missing_library->name, ".so.") + strlen(".so."), &release) &&
         release_compare_minor(release, (struct release){11, 4}) >= 0)
         finding_fix(finding, "cudafetch install %s --only %s",
-                    release_minor_text(exam->arena, release), gap->component);
+                    release_minor_text(context->arena, release), missing_library->component);
     else
         finding_fix(finding, "rebuild or upgrade %s: NVIDIA publishes no archive with %s",
-                    text_shell_word(exam->arena, gap->users.items[0]), gap->name);
+                    text_shell_word(context->arena, missing_library->users.items[0]),
+                    missing_library->name);
 }
 
-static bool needs_only_activation(const struct exam *exam, const struct gaps *gaps)
+static bool needs_only_activation(const struct doctor_context *context,
+                                  const struct missing_libraries *missing_libraries)
 {
     const char *active = env_get(ACTIVE_VARIABLE);
 
-    if (!exam->prefix || (active && file_same(active, exam->prefix)))
+    if (!context->prefix || (active && file_same(active, context->prefix)))
         return false;
-    vec_each (gap, gaps)
-        if (!gap->spare || !path_below(gap->spare, exam->prefix))
+    vec_each (missing_library, missing_libraries)
+        if (!missing_library->candidate || !path_below(missing_library->candidate, context->prefix))
             return false;
     return true;
 }
 
-static void report_kind(struct exam *exam, bool present)
+static void report_kind(struct doctor_context *context, bool present)
 {
-    struct arena *arena = exam->arena;
-    struct gaps gaps = {0};
+    struct arena *arena = context->arena;
+    struct missing_libraries missing_libraries = {0};
     bool mendable = present;
 
-    vec_each (gap, &exam->report.gaps)
-        if ((gap->spare != NULL) == present)
-            vec_push(arena, &gaps, *gap);
-    if (!gaps.items)
+    vec_each (missing_library, &context->report.missing_libraries)
+        if ((missing_library->candidate != NULL) == present)
+            vec_push(arena, &missing_libraries, *missing_library);
+    if (!missing_libraries.items)
         return;
 
-    const char *subject = gaps.count == 1
-                              ? arena_printf(arena, "%s is", gaps.items[0].name)
-                              : arena_printf(arena, "%zu CUDA libraries are", gaps.count);
+    const char *subject =
+        missing_libraries.count == 1
+            ? arena_printf(arena, "%s is", missing_libraries.items[0].name)
+            : arena_printf(arena, "%zu CUDA libraries are", missing_libraries.count);
     struct finding *finding =
-        present ? exam_find(exam, FAULT_LIBRARY_UNREACHABLE, "%s present but unreachable", subject)
-                : exam_find(exam, FAULT_LIBRARY_MISSING, "%s missing", subject);
+        present ? context_find(context, FAULT_LIBRARY_UNREACHABLE, "%s present but unreachable",
+                               subject)
+                : context_find(context, FAULT_LIBRARY_MISSING, "%s missing", subject);
 
-    vec_each (gap, &gaps) {
-        finding_say(finding, gap->users.items[0], "%s (%s), needed by %s", gap->name,
-                    origin_text(arena, gap), users_text(arena, gap));
+    vec_each (missing_library, &missing_libraries) {
+        finding_say(finding, missing_library->users.items[0], "%s (%s), needed by %s",
+                    missing_library->name, origin_text(arena, missing_library),
+                    users_text(arena, missing_library));
         if (present)
-            finding_say(finding, gap->spare, "  it lies at %s, where the loader does not look",
-                        gap->spare);
-        mendable |= gap->published;
+            finding_say(finding, missing_library->candidate,
+                        "  it lies at %s, where the loader does not look",
+                        missing_library->candidate);
+        mendable |= missing_library->published;
     }
-    exam_say_dead_entries(exam, finding);
-    if (needs_only_activation(exam, &gaps))
+    context_say_dead_entries(context, finding);
+    if (needs_only_activation(context, &missing_libraries))
         finding_fix(finding, ". %s",
-                    text_shell_word(arena, path_join(arena, exam->prefix, "activate.sh")));
+                    text_shell_word(arena, path_join(arena, context->prefix, "activate.sh")));
     else if (mendable)
-        finding_fix(finding, "%s", exam->fix_command);
+        finding_fix(finding, "%s", context->fix_command);
     else
-        fix_unpublished(exam, finding, &gaps.items[0]);
+        fix_unpublished(context, finding, &missing_libraries.items[0]);
 }
 
-void gaps_report(struct exam *exam)
+void missing_report(struct doctor_context *context)
 {
-    report_kind(exam, false);
-    report_kind(exam, true);
+    report_kind(context, false);
+    report_kind(context, true);
 }

@@ -5,7 +5,8 @@
 #include "doctor/scan.h"
 
 /* The dependency has a provider, which may be damaged. */
-void provider_check(struct exam *exam, const struct survey *survey, struct contents *contents,
-                    const struct link *link, const struct dependency *dependency);
+void provider_check(struct doctor_context *context, const struct scan *scan,
+                    struct contents *contents, const struct load_map *link,
+                    const struct dependency *dependency);
 /* Reports a file that the loader cannot use. */
-void provider_report_damage(struct exam *exam, const struct object *file);
+void provider_report_damage(struct doctor_context *context, const struct object *file);

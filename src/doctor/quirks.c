@@ -34,33 +34,34 @@ bool framework_is_optional(const char *path)
     return false;
 }
 
-static struct strings sites_for(struct exam *exam, const char *site)
+static struct strings sites_for(struct doctor_context *context, const char *site)
 {
     struct strings sites = {0};
 
     if (site)
-        strings_push(exam->arena, &sites, site);
-    vec_each (other, &exam->python.sites)
-        strings_add(exam->arena, &sites, *other);
+        strings_push(context->arena, &sites, site);
+    vec_each (other, &context->python.sites)
+        strings_add(context->arena, &sites, *other);
     return sites;
 }
 
-static void load_path(struct link *link, const char *path, const struct object *program)
+static void load_path(struct load_map *link, const char *path, const struct object *program)
 {
     struct object *object = loader_open(link->loader, path);
 
     object->requester = program;
-    link_load(link, object);
+    load_map_load(link, object);
 }
 
 /* Loads libraries from NVIDIA's wheels by their paths, as ctypes does. */
-static void load_wheels(struct exam *exam, struct link *link, const struct strings *sites,
-                        const struct strings *names, const struct object *program)
+static void load_wheels(struct doctor_context *context, struct load_map *link,
+                        const struct strings *sites, const struct strings *names,
+                        const struct object *program)
 {
     vec_each (name, names) {
         vec_each (site, sites) {
-            struct strings paths =
-                folder_glob(exam->arena, *site, path_join(exam->arena, "nvidia/*/lib", *name));
+            struct strings paths = folder_glob(context->arena, *site,
+                                               path_join(context->arena, "nvidia/*/lib", *name));
 
             if (paths.count) {
                 load_path(link, paths.items[0], program);
@@ -70,9 +71,10 @@ static void load_wheels(struct exam *exam, struct link *link, const struct strin
     }
 }
 
-static bool lacks_cuda_library(struct exam *exam, const char *path, const struct object *program)
+static bool lacks_cuda_library(struct doctor_context *context, const char *path,
+                               const struct object *program)
 {
-    struct link trial = link_new(&exam->loader);
+    struct load_map trial = load_map_new(&context->loader);
 
     load_path(&trial, path, program);
     vec_each (dependency, &trial.dependencies)
@@ -82,13 +84,13 @@ static bool lacks_cuda_library(struct exam *exam, const char *path, const struct
 }
 
 /* `import torch` opens libtorch_global_deps.so; newer versions fall back on the wheels' paths. */
-static void import_torch(struct exam *exam, struct link *link, const char *torch,
+static void import_torch(struct doctor_context *context, struct load_map *link, const char *torch,
                          const struct strings *sites, const struct object *program)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
     const char *first = path_join(arena, torch, "lib/libtorch_global_deps.so");
 
-    if (lacks_cuda_library(exam, first, program)) {
+    if (lacks_cuda_library(context, first, program)) {
         const char *source = file_text(arena, path_join(arena, torch, "__init__.py"), 4 * MIB);
         struct strings names = strings_split(
             arena,
@@ -98,7 +100,7 @@ static void import_torch(struct exam *exam, struct link *link, const char *torch
             " ");
 
         if (source && strstr(source, "_preload_cuda_deps"))
-            load_wheels(exam, link, sites, &names, program);
+            load_wheels(context, link, sites, &names, program);
     }
     load_path(link, first, program);
     load_path(link, path_join(arena, torch, "lib/libtorch_python.so"), program);
@@ -113,9 +115,9 @@ static bool builds_on_torch(const struct object *file)
 }
 
 /* JAX's plug-in names its libraries in quotes, and takes each from a wheel or else by name. */
-static struct strings opened_by_jax(struct exam *exam, const struct object *file)
+static struct strings opened_by_jax(struct doctor_context *context, const struct object *file)
 {
-    struct arena *arena = exam->arena;
+    struct arena *arena = context->arena;
     struct strings names = {0};
 
     if (!text_matches(file->path, JAX_PLUGIN))
@@ -133,50 +135,50 @@ static struct strings opened_by_jax(struct exam *exam, const struct object *file
     return names;
 }
 
-static const struct object *python_of(struct exam *exam, const char *site)
+static const struct object *python_of(struct doctor_context *context, const char *site)
 {
-    struct arena *arena = exam->arena;
-    const char *root = site ? path_join(arena, site, "../../..") : exam->python.root;
+    struct arena *arena = context->arena;
+    const char *root = site ? path_join(arena, site, "../../..") : context->python.root;
     const struct object *program =
-        root ? loader_open(&exam->loader,
+        root ? loader_open(&context->loader,
                            file_absolute(arena, path_join(arena, root, "bin/python3")))
              : NULL;
 
     return program && program->elf->state == ELF_USABLE ? program : NULL;
 }
 
-const struct object *framework_prepare(struct exam *exam, struct link *link,
+const struct object *framework_prepare(struct doctor_context *context, struct load_map *link,
                                        const struct object *file)
 {
-    const char *site = survey_site_of(exam->arena, file->path);
+    const char *site = scan_site_of(context->arena, file->path);
     bool torch = builds_on_torch(file);
 
     if (file->elf->program || (!site && !torch && !text_matches(file->path, "*.cpython-*.so")))
         return NULL;
 
     /* conda's Python has an RPATH, which serves every module that it imports. */
-    const struct object *program = python_of(exam, site);
-    struct strings sites = sites_for(exam, site);
-    struct strings opened = opened_by_jax(exam, file);
+    const struct object *program = python_of(context, site);
+    struct strings sites = sites_for(context, site);
+    struct strings opened = opened_by_jax(context, file);
 
     if (program)
-        link_load(link, program);
-    load_wheels(exam, link, &sites, &opened, program);
+        load_map_load(link, program);
+    load_wheels(context, link, &sites, &opened, program);
     for (size_t i = 0; torch && i < sites.count; i++) {
-        const char *folder = path_join(exam->arena, sites.items[i], "torch");
+        const char *folder = path_join(context->arena, sites.items[i], "torch");
 
         if (file_is_folder(folder)) {
-            import_torch(exam, link, folder, &sites, program);
+            import_torch(context, link, folder, &sites, program);
             break;
         }
     }
     return program;
 }
 
-struct strings framework_opens(struct exam *exam, const struct object *file)
+struct strings framework_opens(struct doctor_context *context, const struct object *file)
 {
-    struct arena *arena = exam->arena;
-    struct strings names = opened_by_jax(exam, file);
+    struct arena *arena = context->arena;
+    struct strings names = opened_by_jax(context, file);
     const char *soname = file->elf->soname ? file->elf->soname : "";
 
     /* libnvrtc.so.11.2 serves seven releases, and each opens the built-ins of its own. */
@@ -191,7 +193,7 @@ struct strings framework_opens(struct exam *exam, const struct object *file)
             if (contents_mention(file->path, *part))
                 strings_printf(arena, &names, "%s%s", *part, strrchr(soname, '.'));
     }
-    if (exam->host->wsl && text_equal(soname, "libcudnn_cnn_infer.so.8"))
+    if (context->host->wsl && text_equal(soname, "libcudnn_cnn_infer.so.8"))
         strings_push(arena, &names, "libcuda.so");
     return names;
 }

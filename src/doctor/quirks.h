@@ -8,9 +8,9 @@
  * Loads what is in the process before this file is: Python itself, and the framework that the file
  * belongs to or builds on. Returns the program, or null if the file stands by itself.
  */
-const struct object *framework_prepare(struct exam *exam, struct link *link,
+const struct object *framework_prepare(struct doctor_context *context, struct load_map *link,
                                        const struct object *file);
 /* The CUDA libraries that the file, or its framework on its behalf, opens by name at run time. */
-struct strings framework_opens(struct exam *exam, const struct object *file);
+struct strings framework_opens(struct doctor_context *context, const struct object *file);
 /* Whether the file is a plug-in that its package tries, and works without. */
 bool framework_is_optional(const char *path);

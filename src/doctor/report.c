@@ -72,9 +72,10 @@ struct finding *report_add(struct arena *arena, struct report *report, enum faul
     return finding;
 }
 
-bool report_is_mendable(const struct report *report)
+bool report_is_fixable(const struct report *report)
 {
-    return report->gaps.count > 0 || report->needs_driver_name || report->prefix_is_damaged;
+    return report->missing_libraries.count > 0 || report->needs_driver_name ||
+           report->prefix_is_damaged;
 }
 
 void finding_say(struct finding *finding, const char *path, const char *format, ...)
@@ -127,18 +128,18 @@ static json_t *finding_to_json(const struct finding *finding)
     return object;
 }
 
-static json_t *gap_to_json(const struct gap *gap)
+static json_t *missing_library_to_json(const struct missing_library *missing_library)
 {
     json_t *object = json_object();
     json_t *majors = json_array();
 
-    for (uint32_t rest = gap->majors; rest; rest &= rest - 1)
+    for (uint32_t rest = missing_library->majors; rest; rest &= rest - 1)
         json_push(majors, json_integer(__builtin_ctz(rest)));
-    json_put_text(object, "name", gap->name);
-    json_put_text(object, "component", gap->component);
+    json_put_text(object, "name", missing_library->name);
+    json_put_text(object, "component", missing_library->component);
     json_put(object, "cuda_majors", majors);
-    json_put_text(object, "present_at", gap->spare);
-    json_put(object, "needed_by", json_strings(&gap->users));
+    json_put_text(object, "present_at", missing_library->candidate);
+    json_put(object, "needed_by", json_strings(&missing_library->users));
     return object;
 }
 
@@ -162,8 +163,8 @@ json_t *report_to_json(const struct report *report)
 
     vec_each (finding, &report->findings)
         json_push(findings, finding_to_json(*finding));
-    vec_each (gap, &report->gaps)
-        json_push(libraries, gap_to_json(gap));
+    vec_each (missing_library, &report->missing_libraries)
+        json_push(libraries, missing_library_to_json(missing_library));
     vec_each (resolution, &report->resolutions)
         json_push(resolutions, resolution_to_json(resolution));
     json_put(object, "findings", findings);

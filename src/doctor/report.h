@@ -56,18 +56,18 @@ struct finding {
 };
 
 /* A CUDA library that is needed, and that the loader would not find. */
-struct gap {
+struct missing_library {
     const char *name;      /* such as "libcublasLt.so.11" */
     const char *component; /* that has it */
     unsigned version;      /* of cuDNN, which has majors of its own; otherwise 0 */
     uint32_t majors;       /* the CUDA majors that would do, a bit for each */
     bool published;        /* the newest release of such a major has a file of this name */
-    const char *spare;     /* a copy that lies out of the loader's reach, or null */
+    const char *candidate; /* a copy that lies out of the loader's reach, or null */
     struct strings users;  /* the files that need it */
 };
 
-struct gaps {
-    VEC(struct gap);
+struct missing_libraries {
+    VEC(struct missing_library);
 };
 
 /* Where the loader would find one library, as ldd would say. */
@@ -88,7 +88,7 @@ struct report {
     } resolutions; /* for the files that the user named, in the order of loading */
 
     /* What --fix can do. */
-    struct gaps gaps;
+    struct missing_libraries missing_libraries;
     struct strings links;   /* libraries that should come into the loader's reach */
     bool needs_driver_name; /* libcuda.so, to load or to link against */
     bool prefix_is_damaged;
@@ -99,7 +99,7 @@ struct finding *report_add(struct arena *arena, struct report *report, enum faul
                            const char *summary);
 
 /* Whether --fix has anything to go on. */
-bool report_is_mendable(const struct report *report);
+bool report_is_fixable(const struct report *report);
 
 /* Adds a line of evidence, about `path` unless that is null. */
 void finding_say(struct finding *finding, const char *path, const char *format, ...) PRINTF(3, 4);

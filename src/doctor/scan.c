@@ -10,8 +10,8 @@ enum {
 };
 
 struct walk {
-    struct exam *exam;
-    struct survey survey;
+    struct doctor_context *context;
+    struct scan scan;
     struct map seen; /* the address of each file's record, as text */
 };
 
@@ -20,35 +20,35 @@ static bool is_library_name(const char *name)
     return text_ends(name, ".so") || text_matches(name, "*.so.[0-9]*");
 }
 
-static void add_spare(struct walk *walk, const char *path)
+static void add_candidate(struct walk *walk, const char *path)
 {
     if (soname_identify(path_name(path)).component)
-        strings_add(walk->exam->arena, &walk->survey.spares, path);
+        strings_add(walk->context->arena, &walk->scan.candidates, path);
 }
 
 static void add_file(struct walk *walk, const char *path)
 {
-    struct arena *arena = walk->exam->arena;
-    const struct object *object = loader_open(&walk->exam->loader, path);
+    struct arena *arena = walk->context->arena;
+    const struct object *object = loader_open(&walk->context->loader, path);
 
-    map_add(arena, &walk->survey.names, path_name(path));
-    add_spare(walk, path);
+    map_add(arena, &walk->scan.names, path_name(path));
+    add_candidate(walk, path);
     if (map_add(arena, &walk->seen, arena_printf(arena, "%p", (const void *)object->elf)))
-        vec_push(arena, &walk->survey.files, object);
+        vec_push(arena, &walk->scan.files, object);
 }
 
 static void note_source(struct walk *walk, const char *path)
 {
-    struct arena *arena = walk->exam->arena;
+    struct arena *arena = walk->context->arena;
     const char *setup =
         text_equal(path_name(path), "setup.py") ? file_text(arena, path, MIB) : NULL;
 
-    if (survey_site_of(arena, path))
+    if (scan_site_of(arena, path))
         return; /* installed packages carry sources that nobody is about to build */
     if (setup && strstr(setup, "CUDAExtension"))
-        walk->survey.torch_build = arena_strdup(arena, path);
-    else if (text_ends(path, ".cu") && !walk->survey.cuda_source)
-        walk->survey.cuda_source = arena_strdup(arena, path);
+        walk->scan.torch_build = arena_strdup(arena, path);
+    else if (text_ends(path, ".cu") && !walk->scan.cuda_source)
+        walk->scan.cuda_source = arena_strdup(arena, path);
 }
 
 /* Most of an environment is source and headers, and is passed over by name alone. */
@@ -79,82 +79,81 @@ static void walk_folder(struct walk *walk, const char *folder, unsigned depth)
         if (info.type == FILE_FOLDER && depth < MAX_DEPTH)
             walk_folder(walk, path, depth + 1);
         else if (program || (is_library_name(*name) && file_info(path).type == FILE_REGULAR))
-            add_file(walk, arena_strdup(walk->exam->arena, path));
+            add_file(walk, arena_strdup(walk->context->arena, path));
     }
 }
 
-static void add_spares_in(struct walk *walk, const char *root, const char *folders)
+static void add_candidates_in(struct walk *walk, const char *root, const char *folders)
 {
-    struct arena *arena = walk->exam->arena;
+    struct arena *arena = walk->context->arena;
     struct strings patterns = strings_split(arena, root ? folders : NULL, " ");
 
     vec_each (pattern, &patterns) {
         struct strings paths = folder_glob(arena, root, path_join(arena, *pattern, "lib[cn]*.so*"));
 
         vec_each (path, &paths)
-            add_spare(walk, *path);
+            add_candidate(walk, *path);
     }
 }
 
-static void find_spares(struct walk *walk)
+static void find_candidates(struct walk *walk)
 {
     const char *wheels = "nvidia/*/lib torch/lib";
     const char *toolkit = "lib64 lib extras/CUPTI/lib64";
-    struct exam *exam = walk->exam;
+    struct doctor_context *context = walk->context;
 
-    vec_each (target, &exam->targets)
-        add_spares_in(walk, survey_site_of(exam->arena, *target), wheels);
-    vec_each (site, &exam->python.sites)
-        add_spares_in(walk, *site, wheels);
-    add_spares_in(walk, exam->python.conda ? exam->python.root : NULL, "lib");
-    add_spares_in(walk, exam->prefix, "lib64");
-    add_spares_in(walk, env_get("CUDA_HOME"), toolkit);
-    add_spares_in(walk, env_get("CUDA_PATH"), toolkit);
-    add_spares_in(walk, "/",
-                  "usr/local/cuda*/lib64 usr/local/cuda*/extras/CUPTI/lib64 opt/cuda/lib64");
+    vec_each (target, &context->targets)
+        add_candidates_in(walk, scan_site_of(context->arena, *target), wheels);
+    vec_each (site, &context->python.sites)
+        add_candidates_in(walk, *site, wheels);
+    add_candidates_in(walk, context->python.conda ? context->python.root : NULL, "lib");
+    add_candidates_in(walk, context->prefix, "lib64");
+    add_candidates_in(walk, env_get("CUDA_HOME"), toolkit);
+    add_candidates_in(walk, env_get("CUDA_PATH"), toolkit);
+    add_candidates_in(walk, "/",
+                      "usr/local/cuda*/lib64 usr/local/cuda*/extras/CUPTI/lib64 opt/cuda/lib64");
 }
 
 /* The folder directly below site-packages that holds the path, or null. */
 static const char *package_of(struct arena *arena, const char *path)
 {
-    const char *site = survey_site_of(arena, path);
+    const char *site = scan_site_of(arena, path);
     const char *rest = site ? path_below(path, site) : NULL;
 
     return rest ? path_join(arena, site, arena_strndup(arena, rest, strcspn(rest, "/"))) : NULL;
 }
 
-static void weigh_packages(struct arena *arena, struct survey *survey)
+static void weigh_packages(struct arena *arena, struct scan *scan)
 {
-    vec_each (file, &survey->files) {
+    vec_each (file, &scan->files) {
         uint32_t own = soname_majors_of((*file)->elf);
         const char *package = own ? package_of(arena, (*file)->path) : NULL;
-        uint32_t *shared = package ? (uint32_t *)map_get(&survey->packages, package) : NULL;
+        uint32_t *shared = package ? (uint32_t *)map_get(&scan->packages, package) : NULL;
 
         if (shared) {
             *shared &= own;
         } else if (package && !text_ends(package, "/nvidia")) {
             shared = arena_new(arena, uint32_t);
             *shared = own;
-            map_put(arena, &survey->packages, package, shared);
+            map_put(arena, &scan->packages, package, shared);
         }
     }
 }
 
-uint32_t survey_majors_of(struct arena *arena, const struct survey *survey,
-                          const struct object *file)
+uint32_t scan_majors_of(struct arena *arena, const struct scan *scan, const struct object *file)
 {
     uint32_t own = soname_majors_of(file->elf);
     const char *package = own ? package_of(arena, file->path) : NULL;
-    const uint32_t *shared = package ? map_get(&survey->packages, package) : NULL;
+    const uint32_t *shared = package ? map_get(&scan->packages, package) : NULL;
 
     return shared && (own & *shared) ? own & *shared : own;
 }
 
-struct survey survey_take(struct exam *exam)
+struct scan scan_take(struct doctor_context *context)
 {
-    struct walk walk = {exam};
+    struct walk walk = {context};
 
-    vec_each (path, exam->targets.count ? &exam->targets : &exam->python.sites) {
+    vec_each (path, context->targets.count ? &context->targets : &context->python.sites) {
         if (file_is_folder(*path))
             walk_folder(&walk, *path, 0);
         else if (text_matches(path_name(*path), "setup.py *.cu"))
@@ -162,13 +161,13 @@ struct survey survey_take(struct exam *exam)
         else
             add_file(&walk, *path);
     }
-    find_spares(&walk);
-    weigh_packages(exam->arena, &walk.survey);
-    exam->report.files = walk.survey.files.count;
-    return walk.survey;
+    find_candidates(&walk);
+    weigh_packages(context->arena, &walk.scan);
+    context->report.files = walk.scan.files.count;
+    return walk.scan;
 }
 
-const char *survey_site_of(struct arena *arena, const char *path)
+const char *scan_site_of(struct arena *arena, const char *path)
 {
     for (const char *folder = path; strstr(folder, "-packages");
          folder = path_parent(arena, folder))

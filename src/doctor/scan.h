@@ -3,21 +3,20 @@
 
 #include "doctor/context.h"
 
-struct survey {
-    struct objects files;    /* each once, under the first of its names */
-    struct strings spares;   /* the paths of CUDA libraries, the nearest first */
-    struct map names;        /* the name of every library that was seen */
+struct scan {
+    struct objects files;      /* each once, under the first of its names */
+    struct strings candidates; /* the paths of CUDA libraries, the nearest first */
+    struct map names;          /* the name of every library that was seen */
     struct map packages;     /* for each Python package, the CUDA majors that suit all its files */
     const char *cuda_source; /* a .cu file among the targets, which means a build; or null */
     const char *torch_build; /* a setup.py among them that builds a torch extension; or null */
 };
 
-/* Walks the exam's targets, or else its Python environment. */
-struct survey survey_take(struct exam *exam);
+/* Walks the context's targets, or else its Python environment. */
+struct scan scan_take(struct doctor_context *context);
 
 /* The CUDA majors that a file can be built for, by its needs and its package's. 0 if unknown. */
-uint32_t survey_majors_of(struct arena *arena, const struct survey *survey,
-                          const struct object *file);
+uint32_t scan_majors_of(struct arena *arena, const struct scan *scan, const struct object *file);
 
 /* The site-packages folder that holds the path, or null. */
-const char *survey_site_of(struct arena *arena, const char *path);
+const char *scan_site_of(struct arena *arena, const char *path);

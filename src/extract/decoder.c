@@ -17,17 +17,18 @@ struct space {
     size_t left;
 };
 
-bool stretch_of_input(const struct input *input, struct stretch *stretch, struct error *err)
+bool byte_range_of_input(const struct input *input, struct byte_range *byte_range,
+                         struct error *err)
 {
     uint8_t magic[4];
 
-    *stretch = (struct stretch){input, 0, UINT64_MAX};
+    *byte_range = (struct byte_range){input, 0, UINT64_MAX};
     if (!input_read_exactly(input, 0, magic, sizeof magic, err))
         return false;
     if (memcmp(magic, "\3757zX", sizeof magic) == 0)
-        stretch->codec = CODEC_XZ;
+        byte_range->codec = CODEC_XZ;
     else if (memcmp(magic, "\x28\xB5\x2F\xFD", sizeof magic) == 0)
-        stretch->codec = CODEC_ZSTD;
+        byte_range->codec = CODEC_ZSTD;
     return true;
 }
 
@@ -66,7 +67,7 @@ static void release(void *context, void *bytes)
 
 static const char *step_copy(struct decoder *decoder, struct space *space)
 {
-    size_t size = LESSER(decoder->pending.size, space->left);
+    size_t size = MIN(decoder->pending.size, space->left);
 
     memcpy(space->next, decoder->pending.bytes, size);
     advance(decoder, size, space, size);
@@ -85,7 +86,7 @@ static const char *step_deflate(struct decoder *decoder, struct space *space)
     state->next_in = (uint8_t *)decoder->pending.bytes;
     state->avail_in = (uint32_t)decoder->pending.size;
     state->next_out = space->next;
-    state->avail_out = (uint32_t)LESSER(space->left, (size_t)UINT32_MAX);
+    state->avail_out = (uint32_t)MIN(space->left, (size_t)UINT32_MAX);
 
     int result = isal_inflate(state);
     advance(decoder, decoder->pending.size - state->avail_in, space,
@@ -154,10 +155,10 @@ static const char *step_zstd(struct decoder *decoder, struct space *space)
     return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
-void decoder_open(struct decoder *decoder, const struct stretch *stretch)
+void decoder_open(struct decoder *decoder, const struct byte_range *byte_range)
 {
-    *decoder =
-        (struct decoder){.rest = *stretch, .capacity = (size_t)LESSER(stretch->length, 128 * KIB)};
+    *decoder = (struct decoder){.rest = *byte_range,
+                                .capacity = (size_t)MIN(byte_range->length, 128 * KIB)};
     decoder->pending.bytes = decoder->buffer = arena_alloc(&decoder->arena, decoder->capacity, 1);
 }
 
@@ -173,12 +174,12 @@ void decoder_cleanup(struct decoder *decoder)
 
 static bool refill(struct decoder *decoder, struct error *err)
 {
-    struct stretch *rest = &decoder->rest;
+    struct byte_range *rest = &decoder->rest;
 
     if (decoder->pending.size || rest->length == 0)
         return true;
     if (!rest->input->read(rest->input->context, rest->offset, decoder->buffer,
-                           (size_t)LESSER(rest->length, decoder->capacity), &decoder->pending, err))
+                           (size_t)MIN(rest->length, decoder->capacity), &decoder->pending, err))
         return false;
     rest->offset += decoder->pending.size;
     rest->length = decoder->pending.size ? rest->length - decoder->pending.size : 0;

@@ -1,6 +1,6 @@
 /*
- * Decompresses a stretch of an input. It calls the codecs directly: through libarchive, deflate is
- * zlib's and half as fast as ISA-L's, and decoding cannot have a thread to itself.
+ * Decompresses a byte range of an input. It calls the codecs directly: through libarchive, deflate
+ * is zlib's and half as fast as ISA-L's, and decoding cannot have a thread to itself.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ enum codec {
     CODEC_ZSTD
 };
 
-struct stretch {
+struct byte_range {
     const struct input *input;
     uint64_t offset;
     uint64_t length; /* UINT64_MAX: to the end */
@@ -25,14 +25,14 @@ struct stretch {
 };
 
 /* The whole of an input, as xz or zstd if it begins so, and otherwise as it is. */
-MUST_CHECK bool stretch_of_input(const struct input *input, struct stretch *stretch,
-                                 struct error *err);
+MUST_CHECK bool byte_range_of_input(const struct input *input, struct byte_range *byte_range,
+                                    struct error *err);
 
 /* For one thread at a time. Damage fails with ERROR_UNSAFE. */
 struct decoder {
     struct arena arena;
-    struct stretch rest; /* what has not been read yet */
-    void *state;         /* the codec's */
+    struct byte_range rest; /* what has not been read yet */
+    void *state;            /* the codec's */
     uint8_t *buffer;
     size_t capacity;
     struct chunk pending; /* what has been read, and not yet decoded */
@@ -40,7 +40,7 @@ struct decoder {
     bool finished;
 };
 
-void decoder_open(struct decoder *decoder, const struct stretch *stretch);
+void decoder_open(struct decoder *decoder, const struct byte_range *byte_range);
 /* Fills the buffer, unless the stream ends first. */
 MUST_CHECK bool decoder_read(struct decoder *decoder, void *bytes, size_t size, size_t *got,
                              struct error *err);

@@ -7,7 +7,7 @@ static bool unpack_zip(const struct input *input, writer_filter *wanted, struct 
                        struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    struct stretch stretch;
+    struct byte_range byte_range;
     struct zip zip;
 
     if (!zip_open(&scratch, input, &zip, err))
@@ -17,28 +17,28 @@ static bool unpack_zip(const struct input *input, writer_filter *wanted, struct 
     const struct zip_member *package = zip_find(&zip, "pkg-*.tar.zst");
     if (!package || package->codec != CODEC_NONE)
         return unzip_all(&zip, wanted, writer, err);
-    if (!zip_locate(&zip, package, &stretch, err))
+    if (!zip_locate(&zip, package, &byte_range, err))
         return false;
-    stretch.codec = CODEC_ZSTD;
-    return untar_all(&stretch, wanted, writer, err);
+    byte_range.codec = CODEC_ZSTD;
+    return untar_all(&byte_range, wanted, writer, err);
 }
 
-bool unpack_archive(const struct input *input, writer_filter *wanted, struct writer *writer,
-                    struct error *err)
+bool extract_archive(const struct input *input, writer_filter *wanted, struct writer *writer,
+                     struct error *err)
 {
-    struct stretch stretch;
+    struct byte_range byte_range;
     bool is_zip;
 
     if (!zip_recognise(input, &is_zip, err))
         return false;
     if (is_zip)
         return unpack_zip(input, wanted, writer, err) && writer_finish(writer, err);
-    return stretch_of_input(input, &stretch, err) && untar_all(&stretch, wanted, writer, err) &&
-           writer_finish(writer, err);
+    return byte_range_of_input(input, &byte_range, err) &&
+           untar_all(&byte_range, wanted, writer, err) && writer_finish(writer, err);
 }
 
-bool unpack_member(struct arena *arena, const struct input *input, const char *patterns,
-                   size_t limit, const char **text, struct error *err)
+bool extract_member(struct arena *arena, const struct input *input, const char *patterns,
+                    size_t limit, const char **text, struct error *err)
 {
     struct zip zip;
 

@@ -6,94 +6,99 @@ enum {
     BLOCKS_BEFORE_THREAD = 16
 };
 
-void relay_open(struct relay *relay, const struct stretch *stretch, uint64_t expected)
+void read_ahead_open(struct read_ahead *read_ahead, const struct byte_range *byte_range,
+                     uint64_t expected)
 {
-    *relay = (struct relay){.open = true,
-                            .block_size = (size_t)GREATER(LESSER(expected, BLOCK_SIZE), 1)};
-    decoder_open(&relay->decoder, stretch);
-    monitor_init(&relay->monitor);
+    *read_ahead =
+        (struct read_ahead){.open = true, .block_size = (size_t)MAX(MIN(expected, BLOCK_SIZE), 1)};
+    decoder_open(&read_ahead->decoder, byte_range);
+    monitor_init(&read_ahead->monitor);
 }
 
-static bool fill(struct relay *relay, struct relay_block *block, struct error *err)
+static bool fill(struct read_ahead *read_ahead, struct read_ahead_block *block, struct error *err)
 {
     if (!block->bytes)
-        block->bytes = arena_alloc(&relay->arena, relay->block_size, 1);
-    return decoder_read(&relay->decoder, block->bytes, relay->block_size, &block->size, err);
+        block->bytes = arena_alloc(&read_ahead->arena, read_ahead->block_size, 1);
+    return decoder_read(&read_ahead->decoder, block->bytes, read_ahead->block_size, &block->size,
+                        err);
 }
 
 static void decode_ahead(void *context)
 {
-    struct relay *relay = context;
+    struct read_ahead *read_ahead = context;
     bool more = true;
 
-    monitor_enter(&relay->monitor);
-    while (more && !relay->closing) {
-        struct relay_block *block = &relay->blocks[relay->filled % RELAY_BLOCKS];
+    monitor_enter(&read_ahead->monitor);
+    while (more && !read_ahead->closing) {
+        struct read_ahead_block *block =
+            &read_ahead->blocks[read_ahead->filled % READ_AHEAD_BLOCKS];
 
-        if (relay->filled - relay->taken == RELAY_BLOCKS - 1) { /* the reader has the last one */
-            monitor_wait(&relay->monitor);
+        if (read_ahead->filled - read_ahead->taken ==
+            READ_AHEAD_BLOCKS - 1) { /* the reader has the last one */
+            monitor_wait(&read_ahead->monitor);
             continue;
         }
-        monitor_leave_changed(&relay->monitor);
-        bool succeeded = fill(relay, block, &relay->error);
-        monitor_enter(&relay->monitor);
+        monitor_leave_changed(&read_ahead->monitor);
+        bool succeeded = fill(read_ahead, block, &read_ahead->error);
+        monitor_enter(&read_ahead->monitor);
 
-        relay->failed = !succeeded;
-        relay->filled += succeeded;
+        read_ahead->failed = !succeeded;
+        read_ahead->filled += succeeded;
         more = succeeded && block->size > 0;
     }
-    relay->closing = true;
-    monitor_leave_changed(&relay->monitor);
+    read_ahead->closing = true;
+    monitor_leave_changed(&read_ahead->monitor);
 }
 
-static bool take(struct relay *relay, struct relay_block *block, struct error *err)
+static bool take(struct read_ahead *read_ahead, struct read_ahead_block *block, struct error *err)
 {
-    monitor_enter(&relay->monitor);
-    while (relay->filled == relay->taken && !relay->closing)
-        monitor_wait(&relay->monitor);
+    monitor_enter(&read_ahead->monitor);
+    while (read_ahead->filled == read_ahead->taken && !read_ahead->closing)
+        monitor_wait(&read_ahead->monitor);
 
-    bool failed = relay->filled == relay->taken && relay->failed;
+    bool failed = read_ahead->filled == read_ahead->taken && read_ahead->failed;
     if (failed)
-        *err = relay->error;
-    else if (relay->filled > relay->taken)
-        *block = relay->blocks[relay->taken++ % RELAY_BLOCKS];
-    monitor_leave_changed(&relay->monitor);
+        *err = read_ahead->error;
+    else if (read_ahead->filled > read_ahead->taken)
+        *block = read_ahead->blocks[read_ahead->taken++ % READ_AHEAD_BLOCKS];
+    monitor_leave_changed(&read_ahead->monitor);
     return !failed;
 }
 
-bool relay_next(struct relay *relay, const void **bytes, size_t *size, struct error *err)
+bool read_ahead_next(struct read_ahead *read_ahead, const void **bytes, size_t *size,
+                     struct error *err)
 {
-    struct relay_block block = {0};
+    struct read_ahead_block block = {0};
 
-    if (!relay->threaded && relay->taken == BLOCKS_BEFORE_THREAD) {
-        relay->threaded = true;
-        relay->filled = relay->taken;
-        thread_start(&relay->thread, decode_ahead, relay);
+    if (!read_ahead->threaded && read_ahead->taken == BLOCKS_BEFORE_THREAD) {
+        read_ahead->threaded = true;
+        read_ahead->filled = read_ahead->taken;
+        thread_start(&read_ahead->thread, decode_ahead, read_ahead);
     }
-    if (relay->threaded) {
-        if (!take(relay, &block, err))
+    if (read_ahead->threaded) {
+        if (!take(read_ahead, &block, err))
             return false;
     } else {
-        if (!fill(relay, &relay->blocks[0], err))
+        if (!fill(read_ahead, &read_ahead->blocks[0], err))
             return false;
-        block = relay->blocks[0];
-        relay->taken++;
+        block = read_ahead->blocks[0];
+        read_ahead->taken++;
     }
     *bytes = block.bytes;
     *size = block.size;
     return true;
 }
 
-void relay_cleanup(struct relay *relay)
+void read_ahead_cleanup(struct read_ahead *read_ahead)
 {
-    if (!relay->open)
+    if (!read_ahead->open)
         return;
-    monitor_enter(&relay->monitor);
-    relay->closing = true;
-    monitor_leave_changed(&relay->monitor);
-    thread_cleanup(&relay->thread);
-    monitor_cleanup(&relay->monitor);
-    decoder_cleanup(&relay->decoder);
-    arena_cleanup(&relay->arena);
-    relay->open = false;
+    monitor_enter(&read_ahead->monitor);
+    read_ahead->closing = true;
+    monitor_leave_changed(&read_ahead->monitor);
+    thread_cleanup(&read_ahead->thread);
+    monitor_cleanup(&read_ahead->monitor);
+    decoder_cleanup(&read_ahead->decoder);
+    arena_cleanup(&read_ahead->arena);
+    read_ahead->open = false;
 }

@@ -7,19 +7,19 @@
 #include "os/thread.h"
 
 enum {
-    RELAY_BLOCKS = 4
+    READ_AHEAD_BLOCKS = 4
 };
 
 /* For one reader. It must not move while open. */
-struct relay {
+struct read_ahead {
     bool open, threaded;
     struct arena arena;
     struct decoder decoder;
     size_t block_size;
-    struct relay_block {
+    struct read_ahead_block {
         uint8_t *bytes;
         size_t size;
-    } blocks[RELAY_BLOCKS];
+    } blocks[READ_AHEAD_BLOCKS];
     struct thread thread;
 
     struct monitor monitor; /* guards the rest */
@@ -29,8 +29,9 @@ struct relay {
 };
 
 /* `expected` is the size of the output, or UINT64_MAX if that is unknown. */
-void relay_open(struct relay *relay, const struct stretch *stretch, uint64_t expected);
+void read_ahead_open(struct read_ahead *read_ahead, const struct byte_range *byte_range,
+                     uint64_t expected);
 /* The next block, which lasts until the next call. Its size is 0 at the end. */
-MUST_CHECK bool relay_next(struct relay *relay, const void **bytes, size_t *size,
-                           struct error *err);
-void relay_cleanup(struct relay *relay);
+MUST_CHECK bool read_ahead_next(struct read_ahead *read_ahead, const void **bytes, size_t *size,
+                                struct error *err);
+void read_ahead_cleanup(struct read_ahead *read_ahead);

@@ -1,6 +1,6 @@
 /*
  * A tree is a folder of read-only files and relative links, with an index that lists them. The
- * store's entries are trees, and so are a prefix's generations.
+ * cache's entries are trees, and so are a prefix's generations.
  */
 #pragma once
 

@@ -7,18 +7,18 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-/* libarchive over a relay. It must not move while open. */
+/* libarchive over a read ahead. It must not move while open. */
 struct reader {
-    struct relay relay;
+    struct read_ahead read_ahead;
     struct archive *archive;
     struct error *err;
-    bool relay_failed;
+    bool read_ahead_failed;
 };
 
 static void reader_cleanup(struct reader *reader)
 {
     archive_read_free(reader->archive);
-    relay_cleanup(&reader->relay);
+    read_ahead_cleanup(&reader->read_ahead);
 }
 
 static la_ssize_t on_read(struct archive *archive, void *context, const void **bytes)
@@ -27,27 +27,28 @@ static la_ssize_t on_read(struct archive *archive, void *context, const void **b
     size_t size = 0;
 
     (void)archive;
-    reader->relay_failed =
-        reader->relay_failed || !relay_next(&reader->relay, bytes, &size, reader->err);
-    return reader->relay_failed ? ARCHIVE_FATAL : (la_ssize_t)size;
+    reader->read_ahead_failed = reader->read_ahead_failed ||
+                                !read_ahead_next(&reader->read_ahead, bytes, &size, reader->err);
+    return reader->read_ahead_failed ? ARCHIVE_FATAL : (la_ssize_t)size;
 }
 
 static bool damaged(const struct reader *reader)
 {
     const char *reason = archive_error_string(reader->archive);
 
-    return !reader->relay_failed &&
+    return !reader->read_ahead_failed &&
            input_is_damaged(reason ? reason : "it is cut short", reader->err);
 }
 
-static bool reader_open(struct reader *reader, const struct stretch *stretch, struct error *err)
+static bool reader_open(struct reader *reader, const struct byte_range *byte_range,
+                        struct error *err)
 {
     *reader = (struct reader){.archive = archive_read_new(), .err = err};
     if (!reader->archive)
         out_of_memory();
-    relay_open(&reader->relay, stretch, UINT64_MAX);
+    read_ahead_open(&reader->read_ahead, byte_range, UINT64_MAX);
     archive_read_support_format_tar(reader->archive);
-    if (stretch->codec == CODEC_NONE) {
+    if (byte_range->codec == CODEC_NONE) {
         archive_read_support_filter_gzip(reader->archive);
         archive_read_support_filter_bzip2(reader->archive);
     }
@@ -64,7 +65,7 @@ static bool reader_next(struct reader *reader, struct archive_entry **entry)
         *entry = NULL;
     else if ((result != ARCHIVE_OK && result != ARCHIVE_WARN) || !archive_entry_pathname(*entry))
         return damaged(reader);
-    return !reader->relay_failed && interrupt_check(reader->err);
+    return !reader->read_ahead_failed && interrupt_check(reader->err);
 }
 
 /* A sparse file's data comes with gaps. */
@@ -74,7 +75,7 @@ static bool write_zeros_until(struct output *output, uint64_t offset, struct err
 
     while (output->entry.size < offset)
         if (!interrupt_check(err) ||
-            !output_write(output, zeros, (size_t)LESSER(offset - output->entry.size, sizeof zeros),
+            !output_write(output, zeros, (size_t)MIN(offset - output->entry.size, sizeof zeros),
                           err))
             return false;
     return true;
@@ -95,7 +96,7 @@ static bool add_file(struct reader *reader, struct archive_entry *entry, const c
         return false;
     while ((result = archive_read_data_block(reader->archive, &bytes, &size, &offset)) ==
            ARCHIVE_OK)
-        if (!write_zeros_until(&output, LESSER((uint64_t)offset, total), err) ||
+        if (!write_zeros_until(&output, MIN((uint64_t)offset, total), err) ||
             !output_write(&output, bytes, size, err))
             return false;
     if (result != ARCHIVE_EOF)
@@ -139,13 +140,13 @@ static bool add_entry(struct reader *reader, struct archive_entry *entry, writer
     return writer_refuse_special(path, err);
 }
 
-bool untar_all(const struct stretch *stretch, writer_filter *wanted, struct writer *writer,
+bool untar_all(const struct byte_range *byte_range, writer_filter *wanted, struct writer *writer,
                struct error *err)
 {
     AUTO(reader) struct reader reader = {0};
     struct archive_entry *entry;
 
-    if (!reader_open(&reader, stretch, err))
+    if (!reader_open(&reader, byte_range, err))
         return false;
     for (uint64_t count = 1; reader_next(&reader, &entry); count++) {
         if (!entry)

@@ -4,6 +4,6 @@
 #include "extract/decoder.h"
 #include "extract/writer.h"
 
-/* Where the stretch has no codec, the tar may also be compressed with gzip or bzip2. */
-MUST_CHECK bool untar_all(const struct stretch *stretch, writer_filter *wanted,
+/* Where the byte range has no codec, the tar may also be compressed with gzip or bzip2. */
+MUST_CHECK bool untar_all(const struct byte_range *byte_range, writer_filter *wanted,
                           struct writer *writer, struct error *err);

@@ -33,18 +33,19 @@ static bool has_failed(struct unzip *unzip)
 static bool copy_member(struct unzip *unzip, const struct zip_member *member, struct output *output,
                         struct error *err)
 {
-    AUTO(relay) struct relay relay = {0};
-    struct stretch stretch;
+    AUTO(read_ahead) struct read_ahead read_ahead = {0};
+    struct byte_range byte_range;
     const void *bytes;
     size_t size = 1;
 
-    if (!zip_locate(unzip->zip, member, &stretch, err))
+    if (!zip_locate(unzip->zip, member, &byte_range, err))
         return false;
-    relay_open(&relay, &stretch, member->size);
+    read_ahead_open(&read_ahead, &byte_range, member->size);
     while (size > 0) {
         if (has_failed(unzip))
             return error_set(err, ERROR_CANCELLED, "no longer needed");
-        if (!relay_next(&relay, &bytes, &size, err) || !output_write(output, bytes, size, err))
+        if (!read_ahead_next(&read_ahead, &bytes, &size, err) ||
+            !output_write(output, bytes, size, err))
             return false;
     }
     return (output->entry.size == member->size && output->entry.crc == member->crc) ||
@@ -119,7 +120,7 @@ static void work(struct unzip *unzip)
 
 static void assist(void *context)
 {
-    thread_give_way();
+    thread_nice();
     work(context);
 }
 
@@ -138,7 +139,7 @@ static int working_order(const void *a, const void *b)
     const struct zip_member *first = a;
     const struct zip_member *second = b;
 
-    if (GREATER(first->size, second->size) < LARGE_MEMBER)
+    if (MAX(first->size, second->size) < LARGE_MEMBER)
         return archive_order(a, b);
     return (first->size < second->size) - (first->size > second->size);
 }
@@ -156,7 +157,7 @@ bool unzip_all(struct zip *zip, writer_filter *wanted, struct writer *writer, st
         large += member->size >= LARGE_MEMBER;
 
     monitor_init(&unzip.monitor);
-    for (size_t i = 0; i < LESSER(LESSER(large, cpu_count() - 1), COUNT(helpers)); i++)
+    for (size_t i = 0; i < MIN(MIN(large, cpu_count() - 1), COUNT(helpers)); i++)
         thread_start(&helpers[i], assist, &unzip);
     take_on(&unzip, zip->items);
     work(&unzip);

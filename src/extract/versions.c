@@ -5,7 +5,7 @@
 #include <lzma.h>
 #include <zstd.h>
 
-void unpack_library_versions(struct arena *arena, struct strings *versions)
+void extract_library_versions(struct arena *arena, struct strings *versions)
 {
     strings_push(arena, versions, archive_version_string());
     strings_printf(arena, versions, "liblzma %s", lzma_version_string());

@@ -51,7 +51,7 @@ static bool find_directory(const struct input *input, uint64_t size, struct dire
                            struct error *err)
 {
     uint8_t tail[LOCATOR_SIZE + END_SIZE + UINT16_MAX]; /* a comment may follow the end record */
-    size_t length = (size_t)LESSER(size, sizeof tail);
+    size_t length = (size_t)MIN(size, sizeof tail);
     uint8_t end64[END64_SIZE];
 
     if (length < END_SIZE)
@@ -84,7 +84,7 @@ static void read_large_values(const uint8_t *extra, size_t size, struct zip_memb
     uint64_t *const values[] = {&member->size, &member->packed_size, &member->header_offset};
 
     for (size_t at = 0; at + 4 <= size; at += 4 + number(extra + at + 2, 2)) {
-        size_t end = LESSER(at + 4 + number(extra + at + 2, 2), size);
+        size_t end = MIN(at + 4 + number(extra + at + 2, 2), size);
         size_t next = at + 4;
 
         array_each (value, values) {
@@ -141,7 +141,7 @@ bool zip_open(struct arena *arena, const struct input *input, struct zip *zip, s
     if (!input->size(input->context, &size, err) || !find_directory(input, size, &directory, err) ||
         !writer_check_count(directory.count, err))
         return false;
-    if (directory.offset > size || directory.size > LESSER(size - directory.offset, MAX_DIRECTORY))
+    if (directory.offset > size || directory.size > MIN(size - directory.offset, MAX_DIRECTORY))
         return bad_directory(err);
 
     uint8_t *bytes = arena_alloc(&scratch, (size_t)directory.size, 1);
@@ -167,17 +167,17 @@ const struct zip_member *zip_find(const struct zip *zip, const char *patterns)
     return NULL;
 }
 
-bool zip_locate(const struct zip *zip, const struct zip_member *member, struct stretch *stretch,
-                struct error *err)
+bool zip_locate(const struct zip *zip, const struct zip_member *member,
+                struct byte_range *byte_range, struct error *err)
 {
     uint8_t header[LOCAL_SIZE];
 
     if (!input_read_exactly(zip->input, member->header_offset, header, sizeof header, err))
         return false;
-    *stretch = (struct stretch){zip->input,
-                                member->header_offset + LOCAL_SIZE + number(header + 26, 2) +
-                                    number(header + 28, 2),
-                                member->packed_size, member->codec};
+    *byte_range = (struct byte_range){zip->input,
+                                      member->header_offset + LOCAL_SIZE + number(header + 26, 2) +
+                                          number(header + 28, 2),
+                                      member->packed_size, member->codec};
     return is_signed(header, "PK\3\4") || bad_directory(err);
 }
 
@@ -185,18 +185,18 @@ bool zip_read(struct arena *arena, const struct zip *zip, const struct zip_membe
               size_t limit, const char **text, struct error *err)
 {
     AUTO(decoder) struct decoder decoder = {0};
-    struct stretch stretch;
+    struct byte_range byte_range;
     size_t got;
 
     if (member->size > limit)
         return error_set(err, ERROR_UNSAFE, "%s is larger than the limit of %s", member->name,
                          text_size(arena, limit));
-    if (!zip_locate(zip, member, &stretch, err))
+    if (!zip_locate(zip, member, &byte_range, err))
         return false;
 
     char *bytes = arena_alloc(arena, (size_t)member->size + 1, 1);
     *text = bytes;
-    decoder_open(&decoder, &stretch);
+    decoder_open(&decoder, &byte_range);
     return decoder_read(&decoder, bytes, (size_t)member->size, &got, err) &&
            (tree_crc(0, bytes, got) == member->crc ||
             input_is_damaged("a member fails its checksum", err));

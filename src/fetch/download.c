@@ -16,14 +16,14 @@
 #define FAST_ENOUGH 200e6
 
 enum {
-    TAIL_LANE = 1
+    TAIL_SEGMENT = 1
 };
 
 /*
- * One request at a time. Lane 0 starts the others once it has seen that the server honours ranges:
- * lane 1 for the tail alone, and the rest if it finds itself slow.
+ * One request at a time. Segment 0 starts the others once it has seen that the server honours
+ * ranges: segment 1 for the tail alone, and the rest if it finds itself slow.
  */
-struct lane {
+struct segment {
     struct download *download;
     unsigned number;
     struct thread thread;
@@ -35,21 +35,21 @@ struct lane {
 };
 
 struct download {
-    struct spool *spool;
+    struct part_file *part_file;
     const struct net *net;
     const char *url;
     bool split, answered, ranges_work, widened;
     double started;
-    uint64_t received; /* by lane 0 */
-    struct lane lanes[SPOOL_MAX_WRITERS];
+    uint64_t received; /* by segment 0 */
+    struct segment segments[PART_FILE_MAX_WRITERS];
 };
 
-static void run_lane(void *context);
+static void run_segment(void *context);
 
-static void start_lane(struct download *download, unsigned number)
+static void start_segment(struct download *download, unsigned number)
 {
-    download->lanes[number] = (struct lane){download, number};
-    thread_start(&download->lanes[number].thread, run_lane, &download->lanes[number]);
+    download->segments[number] = (struct segment){download, number};
+    thread_start(&download->segments[number].thread, run_segment, &download->segments[number]);
 }
 
 /* Every job starts at once, so the first moments understate a fast link. Allow it a head start. */
@@ -61,47 +61,48 @@ static bool is_slow(const struct download *download)
            (clock_seconds() - download->started - head_start) * FAST_ENOUGH;
 }
 
-/* Lane 0 calls this as its bytes arrive. */
+/* Segment 0 calls this as its bytes arrive. */
 static void steer(struct download *download, const struct transfer *transfer, size_t size)
 {
     if (!download->answered) {
         download->answered = true;
         download->ranges_work = transfer->end != 0;
         if (download->ranges_work)
-            start_lane(download, TAIL_LANE);
+            start_segment(download, TAIL_SEGMENT);
         else
-            spool_claim_rest(download->spool);
+            part_file_claim_rest(download->part_file);
     }
     download->received += size;
 
     if (download->ranges_work && !download->widened && is_slow(download)) {
         download->widened = true;
-        for (unsigned number = TAIL_LANE + 1; number < SPOOL_MAX_WRITERS; number++)
-            start_lane(download, number);
+        for (unsigned number = TAIL_SEGMENT + 1; number < PART_FILE_MAX_WRITERS; number++)
+            start_segment(download, number);
     }
 }
 
-static bool flush(struct lane *lane, struct error *err)
+static bool flush(struct segment *segment, struct error *err)
 {
-    size_t size = lane->batched;
+    size_t size = segment->batched;
 
-    lane->batched = 0;
-    lane->flushed_at = clock_seconds();
-    return size == 0 || spool_write(lane->download->spool, lane->number, lane->batch, size, err);
+    segment->batched = 0;
+    segment->flushed_at = clock_seconds();
+    return size == 0 || part_file_write(segment->download->part_file, segment->number,
+                                        segment->batch, size, err);
 }
 
 static bool on_bytes(struct transfer *transfer, const void *bytes, size_t size, struct error *err)
 {
-    struct lane *lane = transfer->context;
-    struct download *download = lane->download;
+    struct segment *segment = transfer->context;
+    struct download *download = segment->download;
 
-    if (lane->number == 0 && download->split)
+    if (segment->number == 0 && download->split)
         steer(download, transfer, size);
     for (size_t done = 0, step; done < size; done += step) {
-        step = LESSER(size - done, (size_t)BATCH_SIZE - lane->batched);
-        memcpy(lane->batch + lane->batched, (const char *)bytes + done, step);
-        lane->batched += step;
-        if (lane->batched == BATCH_SIZE && !flush(lane, err))
+        step = MIN(size - done, (size_t)BATCH_SIZE - segment->batched);
+        memcpy(segment->batch + segment->batched, (const char *)bytes + done, step);
+        segment->batched += step;
+        if (segment->batched == BATCH_SIZE && !flush(segment, err))
             return false;
     }
     return true;
@@ -110,84 +111,85 @@ static bool on_bytes(struct transfer *transfer, const void *bytes, size_t size, 
 /* On a slow or silent line, what has come must still reach the disk. */
 static bool on_tick(struct transfer *transfer, struct error *err)
 {
-    struct lane *lane = transfer->context;
+    struct segment *segment = transfer->context;
 
-    if (clock_seconds() - lane->flushed_at > 0.05 && !flush(lane, err))
+    if (clock_seconds() - segment->flushed_at > 0.05 && !flush(segment, err))
         return false;
-    return !spool_is_abandoned(lane->download->spool) ||
+    return !part_file_is_abandoned(segment->download->part_file) ||
            error_set(err, ERROR_CANCELLED, "no longer needed");
 }
 
-static bool get_piece(struct lane *lane, struct client *client, struct transfer *transfer)
+static bool get_piece(struct segment *segment, struct client *client, struct transfer *transfer)
 {
     struct error ignored;
 
-    transfer->may_run_on = lane->number == 0 && !lane->download->answered;
-    if (transfer_run(client, transfer, &lane->error))
-        return flush(lane, &lane->error);
+    transfer->may_run_on = segment->number == 0 && !segment->download->answered;
+    if (transfer_run(client, transfer, &segment->error))
+        return flush(segment, &segment->error);
 
     const struct reply *reply = &transfer->reply;
-    lane->wrong_size = lane->error.kind == ERROR_INTEGRITY && transfer->size && reply->size &&
-                       reply->size != transfer->size;
+    segment->wrong_size = segment->error.kind == ERROR_INTEGRITY && transfer->size && reply->size &&
+                          reply->size != transfer->size;
     /* The file ends before this range, which its digest will show. */
-    if (reply->status == 416 && !lane->wrong_size)
-        return flush(lane, &lane->error);
-    BEST_EFFORT(flush(lane, &ignored));
+    if (reply->status == 416 && !segment->wrong_size)
+        return flush(segment, &segment->error);
+    BEST_EFFORT(flush(segment, &ignored));
     return false;
 }
 
-static bool claim(const struct lane *lane, bool first, struct transfer *transfer)
+static bool claim(const struct segment *segment, bool first, struct transfer *transfer)
 {
-    struct download *download = lane->download;
+    struct download *download = segment->download;
 
-    if (lane->number != TAIL_LANE)
-        return spool_claim(download->spool, lane->number, download->split ? PIECE_SIZE : 0,
-                           &transfer->offset, &transfer->end);
+    if (segment->number != TAIL_SEGMENT)
+        return part_file_claim(download->part_file, segment->number,
+                               download->split ? PIECE_SIZE : 0, &transfer->offset, &transfer->end);
     if (first)
-        return spool_claim_tail(download->spool, lane->number, &transfer->offset, &transfer->end);
-    spool_finish_tail(download->spool, lane->number);
+        return part_file_claim_tail(download->part_file, segment->number, &transfer->offset,
+                                    &transfer->end);
+    part_file_finish_tail(download->part_file, segment->number);
     return false;
 }
 
-static void run_lane(void *context)
+static void run_segment(void *context)
 {
-    struct lane *lane = context;
-    struct download *download = lane->download;
+    struct segment *segment = context;
+    struct download *download = segment->download;
     AUTO(arena) struct arena scratch = {0};
     AUTO(client) struct client client = {download->net};
     struct transfer transfer = {
-        download->url,     .is_archive = true, .size = download->spool->expected,
-        .write = on_bytes, .tick = on_tick,    .context = lane};
+        download->url,     .is_archive = true, .size = download->part_file->expected,
+        .write = on_bytes, .tick = on_tick,    .context = segment};
 
-    lane->batch = arena_alloc(&scratch, BATCH_SIZE, 1);
-    for (bool first = true; claim(lane, first, &transfer); first = false) {
-        lane->failed = !get_piece(lane, &client, &transfer);
-        if (lane->failed || transfer.offset != transfer.end) /* or the file has ended */
+    segment->batch = arena_alloc(&scratch, BATCH_SIZE, 1);
+    for (bool first = true; claim(segment, first, &transfer); first = false) {
+        segment->failed = !get_piece(segment, &client, &transfer);
+        if (segment->failed || transfer.offset != transfer.end) /* or the file has ended */
             break;
     }
-    if (lane->failed)
-        spool_abandon(download->spool);
+    if (segment->failed)
+        part_file_abandon(download->part_file);
 }
 
-bool download_into(struct spool *spool, const struct net *net, const char *url, bool *wrong_size,
-                   struct error *err)
+bool download_into(struct part_file *part_file, const struct net *net, const char *url,
+                   bool *wrong_size, struct error *err)
 {
-    struct download download = {spool, net, url, .split = spool->expected >= SPLIT_FROM,
+    struct download download = {part_file, net, url, .split = part_file->expected >= SPLIT_FROM,
                                 .started = clock_seconds()};
-    const struct lane *cause = NULL;
+    const struct segment *cause = NULL;
 
-    download.lanes[0].download = &download;
-    run_lane(&download.lanes[0]);
-    array_each (lane, download.lanes) {
-        thread_cleanup(&lane->thread);
-        if (lane->failed && (!cause || cause->error.kind == ERROR_CANCELLED))
-            cause = lane;
+    download.segments[0].download = &download;
+    run_segment(&download.segments[0]);
+    array_each (segment, download.segments) {
+        thread_cleanup(&segment->thread);
+        if (segment->failed && (!cause || cause->error.kind == ERROR_CANCELLED))
+            cause = segment;
     }
     *wrong_size = cause && cause->wrong_size;
     if (cause)
         *err = cause->error;
     else
-        spool_complete(spool);
+        part_file_complete(part_file);
     return !cause;
 }
 

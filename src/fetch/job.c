@@ -14,10 +14,10 @@ struct candidate {
     bool wrong_size; /* it has another, so it is another file, and was not read */
 };
 
-void job_init(struct job *job, const struct fetch *fetch, const struct artifact *artifact,
+void job_init(struct job *job, const struct fetch *fetch, const struct package *package,
               uint64_t size)
 {
-    *job = (struct job){.fetch = fetch, .artifact = artifact, .size = size};
+    *job = (struct job){.fetch = fetch, .package = package, .size = size};
     monitor_init(&job->monitor);
 }
 
@@ -31,28 +31,28 @@ void job_cancel(struct job *job)
 {
     monitor_enter(&job->monitor);
     job->cancelled = true;
-    if (job->spool)
-        spool_abandon(job->spool);
+    if (job->part_file)
+        part_file_abandon(job->part_file);
     monitor_leave(&job->monitor);
 }
 
 uint64_t job_received(struct job *job)
 {
     monitor_enter(&job->monitor);
-    uint64_t received = job->spool ? spool_received(job->spool) : job->received;
+    uint64_t received = job->part_file ? part_file_received(job->part_file) : job->received;
     monitor_leave(&job->monitor);
     return received;
 }
 
-/* Shows the spool to other threads, or with null takes it back. */
-static void attach(struct job *job, struct spool *spool)
+/* Shows the part file to other threads, or with null takes it back. */
+static void attach(struct job *job, struct part_file *part_file)
 {
     monitor_enter(&job->monitor);
-    if (job->spool)
-        job->received = spool_received(job->spool);
-    job->spool = spool;
-    if (spool && job->cancelled)
-        spool_abandon(spool);
+    if (job->part_file)
+        job->received = part_file_received(job->part_file);
+    job->part_file = part_file;
+    if (part_file && job->cancelled)
+        part_file_abandon(part_file);
     monitor_leave(&job->monitor);
 }
 
@@ -65,27 +65,27 @@ static bool still_wanted(struct job *job, struct error *err)
 }
 
 struct strings job_urls(struct arena *arena, const struct fetch *fetch,
-                        const struct artifact *artifact)
+                        const struct package *package)
 {
     /* A source may also be a copy of NVIDIA's cuda/redist folder alone. */
-    const char *flat = text_after(artifact->path, "cuda/redist/");
+    const char *flat = text_after(package->path, "cuda/redist/");
     struct strings urls = {0};
 
-    if (artifact->found_at)
-        strings_push(arena, &urls, artifact->found_at);
+    if (package->found_at)
+        strings_push(arena, &urls, package->found_at);
     if (!fetch->mirrors_only)
-        strings_push(arena, &urls, artifact->url);
+        strings_push(arena, &urls, package->url);
     vec_each (mirror, &fetch->mirrors) {
-        bool own = text_starts(artifact->url, *mirror);
+        bool own = text_starts(package->url, *mirror);
 
-        strings_add(arena, &urls, own ? artifact->url : url_join(arena, *mirror, artifact->path));
+        strings_add(arena, &urls, own ? package->url : url_join(arena, *mirror, package->path));
         if (!own && flat)
             strings_add(arena, &urls, url_join(arena, *mirror, flat));
     }
     return urls;
 }
 
-static bool open_local(struct spool *spool, const char *path, struct candidate *candidate,
+static bool open_local(struct part_file *part_file, const char *path, struct candidate *candidate,
                        struct error *err)
 {
     struct file_info info = file_info(path);
@@ -94,7 +94,7 @@ static bool open_local(struct spool *spool, const char *path, struct candidate *
         info.type == FILE_REGULAR && candidate->size && info.size != candidate->size;
     if (candidate->wrong_size)
         return diagnosis_wrong_size(info.size, candidate->size, err);
-    if (info.type == FILE_REGULAR && spool_open_whole(spool, path, err))
+    if (info.type == FILE_REGULAR && part_file_open_whole(part_file, path, err))
         return true;
     error_set(err, ERROR_NOT_FOUND, "the source has no readable file %s", path);
     return error_hint(err, "copying the source again, or another source with --from");
@@ -106,11 +106,11 @@ static bool keep(struct job *job, const char *stage, struct error *err)
     const struct fetch *fetch = job->fetch;
 
     if (!fetch->copy_to)
-        return store_publish(arena, fetch->store,
-                             store_tree_name(arena, job->artifact, fetch->keep_static), stage,
+        return cache_publish(arena, fetch->cache,
+                             cache_tree_name(arena, job->package, fetch->keep_static), stage,
                              &job->tree, err);
 
-    const char *path = path_join(arena, fetch->copy_to, job->artifact->path);
+    const char *path = path_join(arena, fetch->copy_to, job->package->path);
     return folder_create(path_parent(arena, path), err) &&
            file_rename(path_join(arena, stage, READERS_COPY), path, err);
 }
@@ -122,23 +122,24 @@ static bool ingest(struct job *job, struct candidate *candidate, const char *par
     const struct fetch *fetch = job->fetch;
     const char *local = url_to_path(arena, candidate->url);
     const char *staging = fetch->copy_to ? path_join(arena, fetch->copy_to, JOB_COPY_STAGING)
-                                         : path_join(arena, fetch->store->writable, "staging");
+                                         : path_join(arena, fetch->cache->writable, "staging");
     AUTO(scratch) struct scratch stage = {0};
-    AUTO(spool) struct spool spool = {0};
+    AUTO(part_file) struct part_file part_file = {0};
     struct readers readers;
 
     if (!scratch_create(arena, staging, &stage, err) ||
-        !(local ? open_local(&spool, local, candidate, err)
-                : spool_open(&spool, partial ? partial : path_join(arena, stage.path, "download"),
-                             candidate->size, err)))
+        !(local ? open_local(&part_file, local, candidate, err)
+                : part_file_open(&part_file,
+                                 partial ? partial : path_join(arena, stage.path, "download"),
+                                 candidate->size, err)))
         return false;
     if (!partial && !local) /* it stays open, and must not be published with the tree */
         folder_discard(path_join(arena, stage.path, "download"));
 
-    attach(job, &spool);
-    readers_start(&readers, job, &spool, stage.path);
+    attach(job, &part_file);
+    readers_start(&readers, job, &part_file, stage.path);
     bool downloaded =
-        local || download_into(&spool, fetch->net, candidate->url, &candidate->wrong_size, err);
+        local || download_into(&part_file, fetch->net, candidate->url, &candidate->wrong_size, err);
     bool whole = readers_finish(&readers, downloaded, err);
     attach(job, NULL);
     return whole && keep(job, stage.path, err);
@@ -168,30 +169,30 @@ static bool ingest_with_retry(struct job *job, struct candidate *candidate, cons
 }
 
 /* A copy of the same source would have the same fault: NVIDIA gives two builds of NCCL one path. */
-static void suggest_other_kinds(const struct artifact *artifact, struct error *err)
+static void suggest_other_kinds(const struct package *package, struct error *err)
 {
     static const char *const others[] = {
-        [ARTIFACT_REDIST] = "a conda channel or a wheel index",
-        [ARTIFACT_WHEEL] = "a conda channel or NVIDIA's archives",
-        [ARTIFACT_CONDA] = "a wheel index or NVIDIA's archives",
+        [PACKAGE_REDIST] = "a conda channel or a wheel index",
+        [PACKAGE_WHEEL] = "a conda channel or NVIDIA's archives",
+        [PACKAGE_CONDA] = "a wheel index or NVIDIA's archives",
     };
 
-    error_append(err, "no source has the file that was listed for %s %s", artifact->name,
-                 artifact->version);
-    error_suggest(err, "--from URL\t%s, for another build of %s", others[artifact->kind],
-                  artifact->name);
+    error_append(err, "no source has the file that was listed for %s %s", package->name,
+                 package->version);
+    error_suggest(err, "--from URL\t%s, for another build of %s", others[package->kind],
+                  package->name);
 }
 
 static bool try_sources(struct job *job, const char *partial, struct error *err)
 {
-    struct strings urls = job_urls(&job->arena, job->fetch, job->artifact);
+    struct strings urls = job_urls(&job->arena, job->fetch, job->package);
     struct error next;
     bool wrong_size = false;
 
     vec_each (url, &urls) {
         struct error *attempt = url == urls.items ? err : &next;
         /* A size that only the first server gave does not bind the others. */
-        struct candidate candidate = {*url, url == urls.items ? job->size : job->artifact->size};
+        struct candidate candidate = {*url, url == urls.items ? job->size : job->package->size};
 
         if (ingest_with_retry(job, &candidate, partial, attempt))
             return true;
@@ -207,17 +208,17 @@ static bool try_sources(struct job *job, const char *partial, struct error *err)
             err->kind = ERROR_INTEGRITY;
     }
     if (wrong_size)
-        suggest_other_kinds(job->artifact, err);
+        suggest_other_kinds(job->package, err);
     return false;
 }
 
 bool job_run(struct job *job, struct error *err)
 {
     struct arena *arena = &job->arena;
-    const struct store *store = job->fetch->store;
-    const char *hex = job->artifact->sha256.hex;
-    const char *lock_path = arena_printf(arena, "%s/locks/%s", store->writable, hex);
-    const char *partial = arena_printf(arena, "%s/downloads/%s.part", store->writable, hex);
+    const struct cache *cache = job->fetch->cache;
+    const char *hex = job->package->sha256.hex;
+    const char *lock_path = arena_printf(arena, "%s/locks/%s", cache->writable, hex);
+    const char *partial = arena_printf(arena, "%s/downloads/%s.part", cache->writable, hex);
     AUTO(lock) struct lock lock = {0};
 
     while (lock_try(&lock, lock_path, false) == LOCK_BUSY) {
@@ -226,10 +227,10 @@ bool job_run(struct job *job, struct error *err)
         clock_sleep(0.02);
     }
     if (!job->fetch->copy_to &&
-        store_find(arena, store, store_tree_name(arena, job->artifact, job->fetch->keep_static),
+        cache_find(arena, cache, cache_tree_name(arena, job->package, job->fetch->keep_static),
                    &job->tree))
         return true;
     /* Without the lock a rival may be writing the shared partial file, so use a private one. */
-    bool resumable = lock.held && (!file_exists(partial) || file_is_writable(partial));
+    bool resumable = lock.installed && (!file_exists(partial) || file_is_writable(partial));
     return try_sources(job, resumable ? partial : NULL, err);
 }

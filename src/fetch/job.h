@@ -11,7 +11,7 @@
 /* What the jobs of one run share. */
 struct fetch {
     const struct net *net;
-    const struct store *store;
+    const struct cache *cache;
     struct strings mirrors; /* URLs of sources, tried in order with each archive's `path` */
     bool mirrors_only;      /* leave the archives' own URLs alone */
     bool keep_static;
@@ -20,18 +20,18 @@ struct fetch {
 
 struct job {
     const struct fetch *fetch;
-    const struct artifact *artifact;
+    const struct package *package;
     uint64_t size;      /* the index's; else what the first URL announces; else 0 */
     struct arena arena; /* holds the tree */
     struct tree tree;
 
     struct monitor monitor; /* guards the next three */
-    struct spool *spool;
+    struct part_file *part_file;
     bool cancelled;
     uint64_t received;
 };
 
-void job_init(struct job *job, const struct fetch *fetch, const struct artifact *artifact,
+void job_init(struct job *job, const struct fetch *fetch, const struct package *package,
               uint64_t size);
 void job_cleanup(struct job *job);
 /* Nothing leaves staging before its size and digest match. */
@@ -43,4 +43,4 @@ uint64_t job_received(struct job *job);
 
 /* Where the archive may be had, in order. */
 struct strings job_urls(struct arena *arena, const struct fetch *fetch,
-                        const struct artifact *artifact);
+                        const struct package *package);

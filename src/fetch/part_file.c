@@ -6,206 +6,210 @@
 
 #define IDLE UINT64_MAX
 
-static uint64_t limit_of(const struct spool *spool)
+static uint64_t limit_of(const struct part_file *part_file)
 {
-    return spool->expected ? spool->expected : TREE_MAX_BYTES;
+    return part_file->expected ? part_file->expected : TREE_MAX_BYTES;
 }
 
-static void start(struct spool *spool, uint64_t have)
+static void start(struct part_file *part_file, uint64_t have)
 {
-    monitor_init(&spool->monitor);
-    array_each (cursor, spool->cursors)
+    monitor_init(&part_file->monitor);
+    array_each (cursor, part_file->cursors)
         *cursor = IDLE;
-    spool->claimed = spool->received = have;
-    spool->tail = limit_of(spool);
-    spool->open = true;
+    part_file->claimed = part_file->received = have;
+    part_file->tail = limit_of(part_file);
+    part_file->open = true;
 }
 
-bool spool_open(struct spool *spool, const char *path, uint64_t expected, struct error *err)
+bool part_file_open(struct part_file *part_file, const char *path, uint64_t expected,
+                    struct error *err)
 {
-    *spool = (struct spool){.expected = expected};
-    if (!file_open(AT_FDCWD, path, O_RDWR | O_CREAT, 0666, &spool->fd, err))
+    *part_file = (struct part_file){.expected = expected};
+    if (!file_open(AT_FDCWD, path, O_RDWR | O_CREAT, 0666, &part_file->fd, err))
         return false;
 
     /*
      * A run that was killed leaves holes between its pieces, and the block before a hole may be
      * part written. Where holes cannot be seen, the digest tells, and the download starts again.
      */
-    uint64_t size = file_info_at(spool->fd, "").size;
-    uint64_t hole = fd_first_hole(spool->fd);
-    uint64_t have = hole < size ? hole - LESSER(hole, 128 * KIB) : size;
-    start(spool, have <= expected ? have : 0);
-    return size == spool->claimed || fd_truncate(spool->fd, spool->claimed, err);
+    uint64_t size = file_info_at(part_file->fd, "").size;
+    uint64_t hole = fd_first_hole(part_file->fd);
+    uint64_t have = hole < size ? hole - MIN(hole, 128 * KIB) : size;
+    start(part_file, have <= expected ? have : 0);
+    return size == part_file->claimed || fd_truncate(part_file->fd, part_file->claimed, err);
 }
 
-bool spool_open_whole(struct spool *spool, const char *path, struct error *err)
+bool part_file_open_whole(struct part_file *part_file, const char *path, struct error *err)
 {
-    *spool = (struct spool){.complete = true};
-    if (!file_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &spool->fd, err))
+    *part_file = (struct part_file){.complete = true};
+    if (!file_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &part_file->fd, err))
         return false;
-    start(spool, file_info_at(spool->fd, "").size);
+    start(part_file, file_info_at(part_file->fd, "").size);
     return true;
 }
 
 /* How many bytes from the start are all there. The caller is inside the monitor. */
-static uint64_t unbroken(const struct spool *spool)
+static uint64_t unbroken(const struct part_file *part_file)
 {
-    uint64_t length = spool->claimed;
+    uint64_t length = part_file->claimed;
 
-    array_each (cursor, spool->cursors)
-        length = LESSER(length, *cursor);
+    array_each (cursor, part_file->cursors)
+        length = MIN(length, *cursor);
     return length;
 }
 
-void spool_cleanup(struct spool *spool)
+void part_file_cleanup(struct part_file *part_file)
 {
     struct error ignored;
 
-    if (!spool->open)
+    if (!part_file->open)
         return;
-    if (!spool->complete)
-        BEST_EFFORT(fd_truncate(spool->fd, unbroken(spool), &ignored));
-    spool->open = false;
-    fd_cleanup(&spool->fd);
-    monitor_cleanup(&spool->monitor);
+    if (!part_file->complete)
+        BEST_EFFORT(fd_truncate(part_file->fd, unbroken(part_file), &ignored));
+    part_file->open = false;
+    fd_cleanup(&part_file->fd);
+    monitor_cleanup(&part_file->monitor);
 }
 
-bool spool_claim(struct spool *spool, unsigned writer, uint64_t length, uint64_t *start,
-                 uint64_t *end)
+bool part_file_claim(struct part_file *part_file, unsigned writer, uint64_t length, uint64_t *start,
+                     uint64_t *end)
 {
-    monitor_enter(&spool->monitor);
+    monitor_enter(&part_file->monitor);
 
-    uint64_t limit = spool->tail;
-    bool any = spool->claimed < limit;
+    uint64_t limit = part_file->tail;
+    bool any = part_file->claimed < limit;
 
-    *start = spool->claimed;
-    spool->claimed = length ? LESSER(*start + length, limit) : limit;
-    *end = length ? spool->claimed : 0;
-    spool->cursors[writer] = any ? *start : IDLE;
-    monitor_leave_changed(&spool->monitor);
+    *start = part_file->claimed;
+    part_file->claimed = length ? MIN(*start + length, limit) : limit;
+    *end = length ? part_file->claimed : 0;
+    part_file->cursors[writer] = any ? *start : IDLE;
+    monitor_leave_changed(&part_file->monitor);
     return any;
 }
 
-bool spool_claim_tail(struct spool *spool, unsigned writer, uint64_t *start, uint64_t *end)
+bool part_file_claim_tail(struct part_file *part_file, unsigned writer, uint64_t *start,
+                          uint64_t *end)
 {
     const uint64_t length = 512 * KIB;
 
-    monitor_enter(&spool->monitor);
-    bool free = spool->claimed + length < spool->expected;
+    monitor_enter(&part_file->monitor);
+    bool free = part_file->claimed + length < part_file->expected;
     if (free) {
-        *start = spool->cursors[writer] = spool->tail = spool->expected - length;
-        *end = spool->expected;
+        *start = part_file->cursors[writer] = part_file->tail = part_file->expected - length;
+        *end = part_file->expected;
     }
-    monitor_leave(&spool->monitor);
+    monitor_leave(&part_file->monitor);
     return free;
 }
 
-void spool_finish_tail(struct spool *spool, unsigned writer)
+void part_file_finish_tail(struct part_file *part_file, unsigned writer)
 {
-    monitor_enter(&spool->monitor);
-    spool->tail_written = true;
-    spool->cursors[writer] = IDLE;
-    monitor_leave_changed(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    part_file->tail_written = true;
+    part_file->cursors[writer] = IDLE;
+    monitor_leave_changed(&part_file->monitor);
 }
 
-void spool_claim_rest(struct spool *spool)
+void part_file_claim_rest(struct part_file *part_file)
 {
-    monitor_enter(&spool->monitor);
-    spool->claimed = spool->expected;
-    monitor_leave(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    part_file->claimed = part_file->expected;
+    monitor_leave(&part_file->monitor);
 }
 
-bool spool_write(struct spool *spool, unsigned writer, const void *bytes, size_t size,
-                 struct error *err)
+bool part_file_write(struct part_file *part_file, unsigned writer, const void *bytes, size_t size,
+                     struct error *err)
 {
-    monitor_enter(&spool->monitor);
-    uint64_t offset = spool->cursors[writer];
-    monitor_leave(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    uint64_t offset = part_file->cursors[writer];
+    monitor_leave(&part_file->monitor);
 
-    if (offset + size > limit_of(spool))
+    if (offset + size > limit_of(part_file))
         return error_set(err, ERROR_INTEGRITY, "it is larger than its source says");
-    if (!fd_write_at(spool->fd, offset, bytes, size, err))
+    if (!fd_write_at(part_file->fd, offset, bytes, size, err))
         return false;
 
-    monitor_enter(&spool->monitor);
-    spool->cursors[writer] += size;
-    spool->received += size;
-    monitor_leave_changed(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    part_file->cursors[writer] += size;
+    part_file->received += size;
+    monitor_leave_changed(&part_file->monitor);
     return true;
 }
 
-void spool_complete(struct spool *spool)
+void part_file_complete(struct part_file *part_file)
 {
-    monitor_enter(&spool->monitor);
-    spool->complete = true;
-    monitor_leave_changed(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    part_file->complete = true;
+    monitor_leave_changed(&part_file->monitor);
 }
 
-void spool_abandon(struct spool *spool)
+void part_file_abandon(struct part_file *part_file)
 {
-    monitor_enter(&spool->monitor);
-    spool->abandoned = true;
-    monitor_leave_changed(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    part_file->abandoned = true;
+    monitor_leave_changed(&part_file->monitor);
 }
 
-bool spool_is_abandoned(struct spool *spool)
+bool part_file_is_abandoned(struct part_file *part_file)
 {
-    monitor_enter(&spool->monitor);
-    bool abandoned = spool->abandoned;
-    monitor_leave(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    bool abandoned = part_file->abandoned;
+    monitor_leave(&part_file->monitor);
     return abandoned;
 }
 
-uint64_t spool_received(struct spool *spool)
+uint64_t part_file_received(struct part_file *part_file)
 {
-    monitor_enter(&spool->monitor);
-    uint64_t received = spool->received;
-    monitor_leave(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    uint64_t received = part_file->received;
+    monitor_leave(&part_file->monitor);
     return received;
 }
 
 /* Where the written bytes at `offset` end. The caller is inside the monitor. */
-static uint64_t written_until(const struct spool *spool, uint64_t offset)
+static uint64_t written_until(const struct part_file *part_file, uint64_t offset)
 {
-    return spool->tail_written && offset >= spool->tail ? spool->expected : unbroken(spool);
+    return part_file->tail_written && offset >= part_file->tail ? part_file->expected
+                                                                : unbroken(part_file);
 }
 
 /* Waits, inside the monitor, until the byte at `offset` is there or never will be. */
-static bool await(struct spool *spool, uint64_t offset, struct error *err)
+static bool await(struct part_file *part_file, uint64_t offset, struct error *err)
 {
-    while (!spool->complete && !spool->abandoned && written_until(spool, offset) <= offset)
-        monitor_wait(&spool->monitor);
-    return spool->abandoned ? error_set(err, ERROR_CANCELLED, "no longer needed")
-                            : interrupt_check(err);
+    while (!part_file->complete && !part_file->abandoned &&
+           written_until(part_file, offset) <= offset)
+        monitor_wait(&part_file->monitor);
+    return part_file->abandoned ? error_set(err, ERROR_CANCELLED, "no longer needed")
+                                : interrupt_check(err);
 }
 
-static bool read_spool(void *context, uint64_t offset, void *buffer, size_t size,
-                       struct chunk *chunk, struct error *err)
+static bool read_part_file(void *context, uint64_t offset, void *buffer, size_t size,
+                           struct chunk *chunk, struct error *err)
 {
-    struct spool *spool = context;
+    struct part_file *part_file = context;
 
-    monitor_enter(&spool->monitor);
-    bool wanted = await(spool, offset, err);
-    uint64_t end = written_until(spool, offset);
-    monitor_leave(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    bool wanted = await(part_file, offset, err);
+    uint64_t end = written_until(part_file, offset);
+    monitor_leave(&part_file->monitor);
 
-    *chunk = (struct chunk){buffer, (size_t)LESSER(size, end - LESSER(end, offset))};
-    return wanted && fd_read_at(spool->fd, offset, buffer, chunk->size, &chunk->size, err);
+    *chunk = (struct chunk){buffer, (size_t)MIN(size, end - MIN(end, offset))};
+    return wanted && fd_read_at(part_file->fd, offset, buffer, chunk->size, &chunk->size, err);
 }
 
-static bool size_of_spool(void *context, uint64_t *size, struct error *err)
+static bool size_of_part_file(void *context, uint64_t *size, struct error *err)
 {
-    struct spool *spool = context;
-    uint64_t last = spool->expected ? spool->expected - 1 : UINT64_MAX;
+    struct part_file *part_file = context;
+    uint64_t last = part_file->expected ? part_file->expected - 1 : UINT64_MAX;
 
-    monitor_enter(&spool->monitor);
-    bool wanted = await(spool, last, err);
-    *size = written_until(spool, last);
-    monitor_leave(&spool->monitor);
+    monitor_enter(&part_file->monitor);
+    bool wanted = await(part_file, last, err);
+    *size = written_until(part_file, last);
+    monitor_leave(&part_file->monitor);
     return wanted;
 }
 
-struct input spool_input(struct spool *spool)
+struct input part_file_input(struct part_file *part_file)
 {
-    return (struct input){read_spool, size_of_spool, spool};
+    return (struct input){read_part_file, size_of_part_file, part_file};
 }

@@ -45,7 +45,7 @@ static void run_worker(void *context)
 
         monitor_leave_changed(&pipeline->monitor);
         if (task != pipeline->items) /* all but the largest */
-            thread_give_way();
+            thread_nice();
         bool succeeded = job_run(&task->job, &error);
         monitor_enter(&pipeline->monitor);
 
@@ -67,7 +67,7 @@ static struct progress measure(struct pipeline *pipeline)
 
     vec_each (task, pipeline) {
         uint64_t received = job_received(&task->job);
-        uint64_t size = GREATER(task->job.size, received);
+        uint64_t size = MAX(task->job.size, received);
 
         progress.archives_done += task->done;
         progress.bytes += size;
@@ -80,7 +80,7 @@ static void supervise(struct pipeline *pipeline, progress_handler *on_progress, 
 {
     struct thread threads[MAX_WORKERS] = {0};
     size_t count = pipeline->workers =
-        LESSER(pipeline->count, cpu_count() < MAX_WORKERS ? MAX_WORKERS - 1U : MAX_WORKERS);
+        MIN(pipeline->count, cpu_count() < MAX_WORKERS ? MAX_WORKERS - 1U : MAX_WORKERS);
     struct progress progress = measure(pipeline);
 
     on_progress(context, &progress);
@@ -101,10 +101,9 @@ static void supervise(struct pipeline *pipeline, progress_handler *on_progress, 
         thread_cleanup(thread);
 }
 
-static bool is_local(struct arena *arena, const struct fetch *fetch,
-                     const struct artifact *artifact)
+static bool is_local(struct arena *arena, const struct fetch *fetch, const struct package *package)
 {
-    struct strings urls = job_urls(arena, fetch, artifact);
+    struct strings urls = job_urls(arena, fetch, package);
 
     vec_each (url, &urls)
         if (url_to_path(arena, *url) && file_exists(url_to_path(arena, *url)))
@@ -117,14 +116,14 @@ static bool check_offline(struct arena *arena, const struct pipeline *pipeline, 
     bool complete = true;
 
     vec_each (task, pipeline) {
-        const struct artifact *artifact = task->job.artifact;
+        const struct package *package = task->job.package;
 
-        if (!pipeline->fetch->net->offline || is_local(arena, pipeline->fetch, artifact))
+        if (!pipeline->fetch->net->offline || is_local(arena, pipeline->fetch, package))
             continue;
         if (complete)
             complete = error_set(err, ERROR_SOURCE,
                                  "--offline, and no cache or folder has these archives");
-        error_append(err, "%s %s (%s)", artifact->name, artifact->version,
+        error_append(err, "%s %s (%s)", package->name, package->version,
                      text_size(arena, task->job.size));
     }
     return complete || error_hint(err, "the same command once without --offline\n"
@@ -153,15 +152,15 @@ static void estimate_space(struct arena *arena, const struct pipeline *pipeline,
     uint64_t largest_download = 0;
 
     vec_each (task, pipeline) {
-        const struct artifact *artifact = task->job.artifact;
+        const struct package *package = task->job.package;
         uint64_t have =
-            file_info(arena_printf(arena, "%s/downloads/%s.part", pipeline->fetch->store->writable,
-                                   artifact->sha256.hex))
+            file_info(arena_printf(arena, "%s/downloads/%s.part", pipeline->fetch->cache->writable,
+                                   package->sha256.hex))
                 .size;
 
         trees += task->job.size;
-        if (!is_local(arena, pipeline->fetch, artifact) && task->job.size > have)
-            largest_download = GREATER(largest_download, task->job.size - have);
+        if (!is_local(arena, pipeline->fetch, package) && task->job.size > have)
+            largest_download = MAX(largest_download, task->job.size - have);
     }
     *least = trees / 2 + largest_download;
     *likely = (pipeline->fetch->copy_to ? trees : trees * 3) + largest_download;
@@ -175,7 +174,7 @@ static void learn_sizes(struct arena *arena, struct pipeline *pipeline)
         struct job *job = &task->job;
 
         if (!job->size &&
-            !download_learn_size(&client, job_urls(arena, pipeline->fetch, job->artifact).items[0],
+            !download_learn_size(&client, job_urls(arena, pipeline->fetch, job->package).items[0],
                                  &job->size))
             break;
     }
@@ -189,31 +188,31 @@ static int largest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-bool pipeline_run(struct arena *arena, const struct fetch *fetch, const struct artifacts *artifacts,
+bool pipeline_run(struct arena *arena, const struct fetch *fetch, const struct packages *packages,
                   progress_handler *on_progress, void *context, struct tree **trees,
                   struct error *err)
 {
     AUTO(pipeline) struct pipeline pipeline = {fetch};
-    const char *folder = fetch->copy_to ? fetch->copy_to : fetch->store->writable;
+    const char *folder = fetch->copy_to ? fetch->copy_to : fetch->cache->writable;
     const char *option = fetch->copy_to ? "cudafetch mirror DIR" : "--cache DIR";
     uint64_t least;
     uint64_t likely;
 
     monitor_init(&pipeline.monitor);
-    *trees = arena_alloc(arena, artifacts->count, sizeof **trees);
-    vec_each (artifact, artifacts) {
-        struct tree *tree = *trees + (artifact - artifacts->items);
+    *trees = arena_alloc(arena, packages->count, sizeof **trees);
+    vec_each (package, packages) {
+        struct tree *tree = *trees + (package - packages->items);
 
         if (fetch->copy_to ||
-            !store_find(arena, fetch->store, store_tree_name(arena, artifact, fetch->keep_static),
+            !cache_find(arena, fetch->cache, cache_tree_name(arena, package, fetch->keep_static),
                         tree))
             vec_push(arena, &pipeline,
-                     (struct task){{.artifact = artifact, .size = artifact->size}, tree});
+                     (struct task){{.package = package, .size = package->size}, tree});
     }
     learn_sizes(arena, &pipeline);
     vec_sort(&pipeline, largest_first);
     vec_each (task, &pipeline)
-        job_init(&task->job, fetch, task->job.artifact, task->job.size);
+        job_init(&task->job, fetch, task->job.package, task->job.size);
     if (pipeline.count == 0)
         return true;
 

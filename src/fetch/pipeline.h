@@ -1,10 +1,10 @@
-/* Fills the store with a plan's archives, several at a time and the largest first. */
+/* Fills the cache with a plan's archives, several at a time and the largest first. */
 #pragma once
 
 #include "fetch/job.h"
 
 struct progress {
-    size_t archives, archives_done; /* those that the store lacked */
+    size_t archives, archives_done; /* those that the cache lacked */
     uint64_t bytes, bytes_done;     /* their download */
 };
 
@@ -12,11 +12,11 @@ struct progress {
 typedef void progress_handler(void *context, const struct progress *progress);
 
 /*
- * `trees` gets one tree for each artifact, in the arena. The store must be prepared. When it fails,
+ * `trees` gets one tree for each package, in the arena. The cache must be prepared. When it fails,
  * the trees that were finished and the partial downloads stay for the next run.
  */
 MUST_CHECK bool pipeline_run(struct arena *arena, const struct fetch *fetch,
-                             const struct artifacts *artifacts, progress_handler *on_progress,
+                             const struct packages *packages, progress_handler *on_progress,
                              void *context, struct tree **trees, struct error *err);
 
 /* Says that a disk is too small, with the space needed and free. Returns false. */

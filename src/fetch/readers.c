@@ -17,11 +17,11 @@ static bool keep_shared(const char *path)
     return !text_matches(name, "lib*_static*.a") || text_equal(name, "libcudart_static.a");
 }
 
-/* Passes the whole spool to the hash if there is one, and to the file if there is one. */
-static bool consume(struct spool *spool, struct sha256 *hash, int copy, uint64_t *length,
+/* Passes the whole part file to the hash if there is one, and to the file if there is one. */
+static bool consume(struct part_file *part_file, struct sha256 *hash, int copy, uint64_t *length,
                     struct error *err)
 {
-    struct input input = spool_input(spool);
+    struct input input = part_file_input(part_file);
     char buffer[128 * KIB];
     struct chunk chunk = {.size = 1};
 
@@ -41,7 +41,7 @@ static void run_hasher(void *context)
     struct sha256 hash = {0};
 
     readers->hasher.succeeded =
-        consume(readers->spool, &hash, -1, &readers->length, &readers->hasher.error);
+        consume(readers->part_file, &hash, -1, &readers->length, &readers->hasher.error);
     readers->digest = sha256_finish(&hash);
 }
 
@@ -52,23 +52,23 @@ static bool copy_whole(struct readers *readers, struct error *err)
     uint64_t length;
 
     return file_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, 0666, &fd, err) &&
-           consume(readers->spool, NULL, fd, &length, err) && fd_close(&fd, err);
+           consume(readers->part_file, NULL, fd, &length, err) && fd_close(&fd, err);
 }
 
 static bool keeps_static(const struct job *job)
 {
     /* That part is one static library, and nothing else. */
-    return job->fetch->keep_static || text_equal(job->artifact->part, "libnvptxcompiler");
+    return job->fetch->keep_static || text_equal(job->package->product, "libnvptxcompiler");
 }
 
 static bool unpack(struct readers *readers, struct error *err)
 {
     struct job *job = readers->job;
-    struct input input = spool_input(readers->spool);
+    struct input input = part_file_input(readers->part_file);
     AUTO(writer) struct writer writer = {0};
 
     if (!writer_open(&writer, &job->arena, path_join(&job->arena, readers->stage, "files"), err) ||
-        !unpack_archive(&input, keeps_static(job) ? keep_all : keep_shared, &writer, err))
+        !extract_archive(&input, keeps_static(job) ? keep_all : keep_shared, &writer, err))
         return false;
     job->tree = writer.tree;
     return true;
@@ -85,32 +85,33 @@ static void run_unpacker(void *context)
      * After a bad archive the hash goes on: it tells damage on the way from a fault at the source.
      */
     if (!self->succeeded && self->error.kind != ERROR_UNSAFE)
-        spool_abandon(readers->spool);
+        part_file_abandon(readers->part_file);
 }
 
-void readers_start(struct readers *readers, struct job *job, struct spool *spool, const char *stage)
+void readers_start(struct readers *readers, struct job *job, struct part_file *part_file,
+                   const char *stage)
 {
-    *readers = (struct readers){job, spool, stage};
-    if (spool->complete)
-        readers->before = file_info_at(spool->fd, "");
+    *readers = (struct readers){job, part_file, stage};
+    if (part_file->complete)
+        readers->before = file_info_at(part_file->fd, "");
     thread_start(&readers->hasher.thread, run_hasher, readers);
     thread_start(&readers->unpacker.thread, run_unpacker, readers);
 }
 
 static bool check_identity(const struct readers *readers, struct error *err)
 {
-    const struct artifact *artifact = readers->job->artifact;
+    const struct package *package = readers->job->package;
 
     /* The two threads read a folder's file apart, so it must have stood still. */
     if (readers->before.type == FILE_REGULAR &&
-        file_info_at(readers->spool->fd, "").time_ns != readers->before.time_ns)
+        file_info_at(readers->part_file->fd, "").time_ns != readers->before.time_ns)
         return error_set(err, ERROR_INTEGRITY, "it changed while it was being read");
-    if (!digest_equal(&readers->digest, &artifact->sha256))
+    if (!digest_equal(&readers->digest, &package->sha256))
         return error_set(err, ERROR_INTEGRITY,
                          "it does not match its SHA-256 digest\nexpected %s\nreceived %s",
-                         artifact->sha256.hex, readers->digest.hex);
-    if (artifact->size && readers->length != artifact->size)
-        return diagnosis_wrong_size(readers->length, artifact->size, err);
+                         package->sha256.hex, readers->digest.hex);
+    if (package->size && readers->length != package->size)
+        return diagnosis_wrong_size(readers->length, package->size, err);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* The two threads that follow a spool: one hashes it, and one unpacks or copies it into staging. */
+/* The two threads that follow a part file: one hashes it, and one unpacks or copies it into
+ * staging. */
 #pragma once
 
 #include "fetch/job.h"
@@ -14,7 +15,7 @@ struct reader_thread {
 
 struct readers {
     struct job *job;
-    struct spool *spool;
+    struct part_file *part_file;
     const char *stage;
     struct file_info before;
     struct reader_thread hasher, unpacker;
@@ -23,7 +24,7 @@ struct readers {
 };
 
 /* The job's arena and tree are the unpacker's until readers_finish. */
-void readers_start(struct readers *readers, struct job *job, struct spool *spool,
+void readers_start(struct readers *readers, struct job *job, struct part_file *part_file,
                    const char *stage);
 /*
  * Waits for both, and succeeds if the archive is the right one and was read whole. If the download

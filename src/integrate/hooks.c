@@ -18,7 +18,7 @@ struct hooks {
     const char *root;       /* the prefix, as the hooks name it */
     struct strings folders; /* that were made in the environment, relative to it */
     struct {
-        VEC(struct kernel);
+        VEC(struct jupyter_kernel);
     } kernels;
 };
 
@@ -55,9 +55,9 @@ static bool load(const struct prefix *prefix, struct hooks *hooks, struct error 
     const json_t *kernels = owns(hooks, hooks->root) ? json_object_get(record, "kernels") : NULL;
     for (size_t i = 0; i < json_array_size(kernels); i++) {
         const json_t *entry = json_array_get(kernels, i);
-        struct kernel kernel = {json_copy_at(arena, entry, "source"),
-                                json_copy_at(arena, entry, "copy"),
-                                json_copy_at(arena, entry, "driver")};
+        struct jupyter_kernel kernel = {json_copy_at(arena, entry, "source"),
+                                        json_copy_at(arena, entry, "copy"),
+                                        json_copy_at(arena, entry, "driver")};
 
         if (kernel.source && kernel.copy)
             vec_push(arena, &hooks->kernels, kernel);
@@ -94,14 +94,14 @@ static bool save(const struct hooks *hooks, const char *root, struct strings *no
             file_write_text(path, text, err));
 }
 
-static struct kernel_update update_for(const struct prefix *prefix, const struct kernel *kernel,
-                                       struct strings *notes)
+static struct jupyter_update update_for(const struct prefix *prefix,
+                                        const struct jupyter_kernel *kernel, struct strings *notes)
 {
-    return (struct kernel_update){
+    return (struct jupyter_update){
         .arena = prefix->arena,
         .kernel = kernel,
         .root = prefix->root,
-        .release = release_minor_text(prefix->arena, prefix->current.recipe.plan.release),
+        .release = release_minor_text(prefix->arena, prefix->current.receipt.plan.release),
         .notes = notes,
     };
 }
@@ -112,13 +112,13 @@ static bool update_kernels(const struct hooks *hooks, struct strings *notes, str
     struct arena *arena = hooks->prefix->arena;
 
     vec_each (kernel, &hooks->kernels) {
-        const char *owner = kernel_owner(arena, kernel->copy);
-        bool damaged = !owner && file_is_folder(kernel->copy) && !kernel_is_whole(kernel->copy);
-        const struct kernel_update update = update_for(hooks->prefix, kernel, notes);
+        const char *owner = jupyter_owner(arena, kernel->copy);
+        bool damaged = !owner && file_is_folder(kernel->copy) && !jupyter_is_whole(kernel->copy);
+        const struct jupyter_update update = update_for(hooks->prefix, kernel, notes);
         bool changed = false;
 
         if ((damaged || owns(hooks, owner)) && file_is_folder(kernel->source) &&
-            !kernel_write(&update, &changed, err))
+            !jupyter_write(&update, &changed, err))
             return false;
         if (changed)
             strings_printf(arena, notes, "updated the Jupyter kernel %s", path_name(kernel->copy));
@@ -131,11 +131,11 @@ static const char *rival_of(const struct hooks *hooks, const char *environment)
 {
     const char *usual = prefix_usual_root(hooks->prefix->arena, environment);
 
-    if (!startup_activates(environment, NULL) ||
-        startup_activates(environment, hooks->prefix->root) ||
-        (owns(hooks, hooks->root) && startup_activates(environment, hooks->root)))
+    if (!python_env_activates(environment, NULL) ||
+        python_env_activates(environment, hooks->prefix->root) ||
+        (owns(hooks, hooks->root) && python_env_activates(environment, hooks->root)))
         return NULL;
-    return startup_activates(environment, usual) ? usual : "another prefix";
+    return python_env_activates(environment, usual) ? usual : "another prefix";
 }
 
 /* The owner of an environment must be able to use what root, with any umask, puts there. */
@@ -155,7 +155,7 @@ static void share_with_owner(const struct prefix *prefix, const char *environmen
 bool hooks_update(const struct prefix *prefix, struct strings *notes, struct error *err)
 {
     struct arena *arena = prefix->arena;
-    const char *environment = startup_environment(arena, prefix->root);
+    const char *environment = python_env_environment(arena, prefix->root);
     struct hooks hooks;
     bool changed = false;
 
@@ -165,14 +165,14 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
         return !hooks.kernels.count || save(&hooks, prefix->root, notes, err);
 
     const char *rival = rival_of(&hooks, environment);
-    struct strings missing = startup_missing_folders(arena, environment);
+    struct strings missing = python_env_missing_folders(arena, environment);
     for (const char *folder = path_parent(arena, prefix->root);
          prefix->made && path_below(folder, prefix->made); folder = path_parent(arena, folder))
         strings_push(arena, &missing, path_below(folder, environment));
     vec_each (folder, &missing)
         strings_add(arena, &hooks.folders, *folder);
     if (!save(&hooks, prefix->root, notes, err) ||
-        !startup_add(environment, prefix->root, &changed, err))
+        !python_env_add(environment, prefix->root, &changed, err))
         return false;
     if (file_is_another_users(environment))
         share_with_owner(prefix, environment);
@@ -186,7 +186,7 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
 
 static bool is_free(const struct hooks *hooks, const char *folder)
 {
-    const char *owner = kernel_owner(hooks->prefix->arena, folder);
+    const char *owner = jupyter_owner(hooks->prefix->arena, folder);
 
     return owner ? owns(hooks, owner) || !file_exists(owner) : !file_exists(folder);
 }
@@ -195,7 +195,7 @@ static bool is_free(const struct hooks *hooks, const char *folder)
 static const char *place_kernel(const struct hooks *hooks, const char *folder, const char *name)
 {
     struct arena *arena = hooks->prefix->arena;
-    const char *release = release_minor_text(arena, hooks->prefix->current.recipe.plan.release);
+    const char *release = release_minor_text(arena, hooks->prefix->current.receipt.plan.release);
     const char *plain = arena_printf(arena, "%s/%s-cuda", folder, text_lower(arena, name));
     const char *place = plain;
 
@@ -205,12 +205,12 @@ static const char *place_kernel(const struct hooks *hooks, const char *folder, c
     return place;
 }
 
-bool hooks_add_kernel(const struct prefix *prefix, struct kernel *kernel, struct strings *notes,
-                      struct error *err)
+bool hooks_add_kernel(const struct prefix *prefix, struct jupyter_kernel *kernel,
+                      struct strings *notes, struct error *err)
 {
-    const char *folder = kernel_user_folder(prefix->arena);
-    struct kernel_update update = update_for(prefix, kernel, notes);
-    struct kernel *entry = NULL;
+    const char *folder = jupyter_user_folder(prefix->arena);
+    struct jupyter_update update = update_for(prefix, kernel, notes);
+    struct jupyter_kernel *entry = NULL;
     struct hooks hooks;
     bool changed = false;
 
@@ -233,7 +233,7 @@ bool hooks_add_kernel(const struct prefix *prefix, struct kernel *kernel, struct
     /* Users of a shared, read-only prefix get their kernel too. It is then theirs to remove. */
     return (!file_is_writable(prefix_scratch_folder(prefix->arena, prefix->root)) ||
             save(&hooks, hooks.root, notes, err)) &&
-           kernel_write(&update, &changed, err);
+           jupyter_write(&update, &changed, err);
 }
 
 /* An environment that is left with no hooks gets those of its usual prefix, if it has that. */
@@ -245,11 +245,11 @@ static bool hand_back(const struct prefix *leaving, const char *environment, str
     struct error ignored;
     bool changed = false;
 
-    if (startup_activates(environment, NULL) ||
+    if (python_env_activates(environment, NULL) ||
         !prefix_open(arena, prefix_usual_root(arena, environment), &usual, &ignored) ||
         !usual.current.folder || file_same(usual.root, leaving->root))
         return true;
-    if (!startup_add(environment, usual.root, &changed, err))
+    if (!python_env_add(environment, usual.root, &changed, err))
         return false;
     if (changed)
         strings_printf(arena, notes, "activating %s activates %s again", environment, usual.root);
@@ -263,8 +263,8 @@ static bool leave_environment(struct hooks *hooks, const char *environment, stru
     /* After a move the hooks have the old name, unless that is still another prefix's here. */
     bool renamed = owns(hooks, hooks->root) || !path_below(hooks->root, environment);
 
-    if (!startup_remove(environment, prefix->root, err) ||
-        (renamed && !startup_remove(environment, hooks->root, err)) ||
+    if (!python_env_remove(environment, prefix->root, err) ||
+        (renamed && !python_env_remove(environment, hooks->root, err)) ||
         !hand_back(prefix, environment, notes, err))
         return false;
     strings_sort(&hooks->folders);
@@ -278,18 +278,18 @@ bool hooks_remove(const struct prefix *prefix, struct strings *folders, struct s
                   struct error *err)
 {
     struct arena *arena = prefix->arena;
-    const char *environment = startup_environment(arena, prefix->root);
+    const char *environment = python_env_environment(arena, prefix->root);
     struct hooks hooks;
 
     if (!load(prefix, &hooks, err))
         return false;
     vec_each (kernel, &hooks.kernels) {
-        if (file_is_folder(kernel->copy) && !kernel_is_whole(kernel->copy))
+        if (file_is_folder(kernel->copy) && !jupyter_is_whole(kernel->copy))
             strings_printf(arena, notes, "%s stays, since its kernel.json cannot be read",
                            kernel->copy);
-        if (!owns(&hooks, kernel_owner(arena, kernel->copy)))
+        if (!owns(&hooks, jupyter_owner(arena, kernel->copy)))
             continue;
-        if (!kernel_remove(arena, kernel, notes, err))
+        if (!jupyter_remove(arena, kernel, notes, err))
             return false;
         strings_printf(arena, notes, "removed the Jupyter kernel %s", path_name(kernel->copy));
     }

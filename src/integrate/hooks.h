@@ -13,7 +13,7 @@
  */
 MUST_CHECK bool hooks_update(const struct prefix *prefix, struct strings *notes, struct error *err);
 /* Adds an activated copy of `kernel->source`, and sets `kernel->copy`. */
-MUST_CHECK bool hooks_add_kernel(const struct prefix *prefix, struct kernel *kernel,
+MUST_CHECK bool hooks_add_kernel(const struct prefix *prefix, struct jupyter_kernel *kernel,
                                  struct strings *notes, struct error *err);
 /*
  * Takes out what was added, unless another prefix has taken its place, and gives the environment's

@@ -4,7 +4,7 @@
 #include "os/system.h"
 #include "util/path.h"
 
-const char *kernel_user_folder(struct arena *arena)
+const char *jupyter_user_folder(struct arena *arena)
 {
     const char *data = env_xdg_folder(arena, "XDG_DATA_HOME", ".local/share");
 
@@ -22,14 +22,14 @@ static struct strings search_path(struct arena *arena, const char *python)
         *folder = file_absolute(arena, path_join(arena, *folder, "kernels"));
     if (python)
         strings_push(arena, &folders, path_join(arena, python, "share/jupyter/kernels"));
-    if (kernel_user_folder(arena))
-        strings_push(arena, &folders, kernel_user_folder(arena));
+    if (jupyter_user_folder(arena))
+        strings_push(arena, &folders, jupyter_user_folder(arena));
     strings_push(arena, &folders, "/usr/local/share/jupyter/kernels");
     strings_push(arena, &folders, "/usr/share/jupyter/kernels");
     return folders;
 }
 
-struct strings kernel_list(struct arena *arena, const char *python)
+struct strings jupyter_list(struct arena *arena, const char *python)
 {
     struct strings folders = search_path(arena, python);
     struct strings names = {0};
@@ -48,7 +48,7 @@ struct strings kernel_list(struct arena *arena, const char *python)
     return kernels;
 }
 
-bool kernel_read(struct arena *arena, const char *folder, json_t **spec, struct error *err)
+bool jupyter_read(struct arena *arena, const char *folder, json_t **spec, struct error *err)
 {
     const char *path = path_join(arena, folder, KERNEL_SPEC);
     struct buffer text;
@@ -58,26 +58,26 @@ bool kernel_read(struct arena *arena, const char *folder, json_t **spec, struct 
             error_wrap(err, "%s", path));
 }
 
-bool kernel_is_whole(const char *folder)
+bool jupyter_is_whole(const char *folder)
 {
     AUTO(arena) struct arena scratch = {0};
     AUTO(json) json_t *spec = NULL;
     struct error ignored;
 
-    return kernel_read(&scratch, folder, &spec, &ignored);
+    return jupyter_read(&scratch, folder, &spec, &ignored);
 }
 
-json_t *kernel_note(const json_t *spec)
+json_t *jupyter_note(const json_t *spec)
 {
     return json_object_get(json_object_get(spec, "metadata"), "cudafetch");
 }
 
-const char *kernel_owner(struct arena *arena, const char *folder)
+const char *jupyter_owner(struct arena *arena, const char *folder)
 {
     AUTO(json) json_t *spec = NULL;
     struct error ignored;
 
-    return kernel_read(arena, folder, &spec, &ignored)
-               ? json_copy_at(arena, kernel_note(spec), "prefix")
+    return jupyter_read(arena, folder, &spec, &ignored)
+               ? json_copy_at(arena, jupyter_note(spec), "prefix")
                : NULL;
 }

@@ -5,20 +5,20 @@
 
 #define KERNEL_SPEC "kernel.json"
 
-struct kernel {
+struct jupyter_kernel {
     const char *source, *copy; /* folders, each with a kernel.json */
     const char *driver;        /* a folder with the driver, for a server that lacks it; or null */
 };
 
 /* The folder of each kernel, once for each name. `python` is the root of Jupyter's, or null. */
-struct strings kernel_list(struct arena *arena, const char *python);
+struct strings jupyter_list(struct arena *arena, const char *python);
 /* Where the user's own kernels go, or null with no home folder. */
-const char *kernel_user_folder(struct arena *arena);
-MUST_CHECK bool kernel_read(struct arena *arena, const char *folder, json_t **spec,
-                            struct error *err);
+const char *jupyter_user_folder(struct arena *arena);
+MUST_CHECK bool jupyter_read(struct arena *arena, const char *folder, json_t **spec,
+                             struct error *err);
 /* What we note in a copy's metadata, or null. */
-json_t *kernel_note(const json_t *spec);
+json_t *jupyter_note(const json_t *spec);
 /* Whether the folder has a kernel.json that can be read. */
-bool kernel_is_whole(const char *folder);
+bool jupyter_is_whole(const char *folder);
 /* The prefix that the kernel in this folder is a copy for, or null. */
-const char *kernel_owner(struct arena *arena, const char *folder);
+const char *jupyter_owner(struct arena *arena, const char *folder);

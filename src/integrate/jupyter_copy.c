@@ -25,7 +25,8 @@ static json_t *member_object(json_t *object, const char *key)
 }
 
 /* Jupyter puts its own interpreter in the place of a bare "python", but only as the first word. */
-static const char *program_of(struct arena *arena, const struct kernel *kernel, const char *word)
+static const char *program_of(struct arena *arena, const struct jupyter_kernel *kernel,
+                              const char *word)
 {
     const char *share = strstr(kernel->source, "/share/jupyter/kernels/");
     const char *names[] = {word, "python3"};
@@ -47,7 +48,7 @@ static const char *program_of(struct arena *arena, const struct kernel *kernel, 
 }
 
 /* The command is wrapped, since "env" could neither extend a variable nor judge each node. */
-static bool wrap_command(struct arena *arena, const struct kernel *kernel, const char *root,
+static bool wrap_command(struct arena *arena, const struct jupyter_kernel *kernel, const char *root,
                          json_t *spec, struct error *err)
 {
     struct strings argv = json_strings_at(arena, spec, "argv");
@@ -86,12 +87,12 @@ static struct strings find_resources(struct arena *arena, const char *folder)
 }
 
 /* The copy's kernel.json, so far without digests. */
-static bool make_spec(struct arena *arena, const struct kernel *kernel, const char *root,
+static bool make_spec(struct arena *arena, const struct jupyter_kernel *kernel, const char *root,
                       const char *release, json_t **spec, struct error *err)
 {
     struct strings resources = find_resources(arena, kernel->source);
 
-    if (!kernel_read(arena, kernel->source, spec, err) ||
+    if (!jupyter_read(arena, kernel->source, spec, err) ||
         !wrap_command(arena, kernel, root, *spec, err))
         return false;
 
@@ -110,14 +111,14 @@ static struct digest digest_of_spec(struct arena *arena, const json_t *spec)
 {
     AUTO(json) json_t *copy = json_deep_copy(spec);
 
-    json_object_del(kernel_note(copy), "digest");
+    json_object_del(jupyter_note(copy), "digest");
 
     const char *text = json_format(arena, copy);
     return digest_of(text, strlen(text));
 }
 
 /* Null if the original has no such file. */
-static const char *original_digest(struct arena *arena, const struct kernel *kernel,
+static const char *original_digest(struct arena *arena, const struct jupyter_kernel *kernel,
                                    const char *name)
 {
     struct digest digest;
@@ -129,9 +130,9 @@ static const char *original_digest(struct arena *arena, const struct kernel *ker
                : NULL;
 }
 
-static void add_digests(struct arena *arena, const struct kernel *kernel, json_t *spec)
+static void add_digests(struct arena *arena, const struct jupyter_kernel *kernel, json_t *spec)
 {
-    json_t *note = kernel_note(spec);
+    json_t *note = jupyter_note(spec);
     json_t *digests = member_object(note, "digests");
     struct strings files = json_strings_at(arena, note, "files");
 
@@ -140,10 +141,11 @@ static void add_digests(struct arena *arena, const struct kernel *kernel, json_t
     json_put_text(note, "digest", digest_of_spec(arena, spec).hex);
 }
 
-static bool spec_is_ours(struct arena *arena, const struct kernel *kernel, const json_t *spec)
+static bool spec_is_ours(struct arena *arena, const struct jupyter_kernel *kernel,
+                         const json_t *spec)
 {
-    const char *digest = json_text_at(kernel_note(spec), "digest");
-    const char *root = json_text_at(kernel_note(spec), "prefix");
+    const char *digest = json_text_at(jupyter_note(spec), "digest");
+    const char *root = json_text_at(jupyter_note(spec), "prefix");
     const char *shown = json_text_at(spec, "display_name");
     const char *last_word = shown ? strrchr(shown, ' ') : NULL;
     AUTO(json) json_t *expected = NULL;
@@ -157,20 +159,20 @@ static bool spec_is_ours(struct arena *arena, const struct kernel *kernel, const
            json_equal(spec, expected);
 }
 
-static bool resource_is_ours(struct arena *arena, const struct kernel *kernel, const json_t *spec,
-                             const char *name)
+static bool resource_is_ours(struct arena *arena, const struct jupyter_kernel *kernel,
+                             const json_t *spec, const char *name)
 {
-    const char *digest = json_text_at(json_object_get(kernel_note(spec), "digests"), name);
+    const char *digest = json_text_at(json_object_get(jupyter_note(spec), "digests"), name);
 
     return ownership_has_digest(path_join(arena, kernel->copy, name),
                                 digest ? digest : original_digest(arena, kernel, name));
 }
 
 /* `old` is the copy's kernel.json as it was, or null. */
-static bool copy_resource(const struct kernel_update *update, const json_t *old, const char *name,
+static bool copy_resource(const struct jupyter_update *update, const json_t *old, const char *name,
                           bool *changed, struct error *err)
 {
-    const struct kernel *kernel = update->kernel;
+    const struct jupyter_kernel *kernel = update->kernel;
     struct arena *arena = update->arena;
     AUTO(arena) struct arena scratch = {0};
     const char *source = path_join(arena, kernel->source, name);
@@ -193,10 +195,10 @@ static bool copy_resource(const struct kernel_update *update, const json_t *old,
 }
 
 /* Removes those that `spec` lists and that are not `wanted`. */
-static bool remove_resources(struct arena *arena, const struct kernel *kernel, const json_t *spec,
-                             const struct strings *wanted, struct error *err)
+static bool remove_resources(struct arena *arena, const struct jupyter_kernel *kernel,
+                             const json_t *spec, const struct strings *wanted, struct error *err)
 {
-    struct strings files = json_strings_at(arena, kernel_note(spec), "files");
+    struct strings files = json_strings_at(arena, jupyter_note(spec), "files");
 
     vec_each (file, &files) {
         const char *name = path_normalize(arena, *file);
@@ -213,7 +215,7 @@ static bool remove_resources(struct arena *arena, const struct kernel *kernel, c
     return true;
 }
 
-static bool write_spec(const struct kernel_update *update, const json_t *spec, bool old_is_ours,
+static bool write_spec(const struct jupyter_update *update, const json_t *spec, bool old_is_ours,
                        struct error *err)
 {
     struct arena *arena = update->arena;
@@ -227,22 +229,22 @@ static bool write_spec(const struct kernel_update *update, const json_t *spec, b
            file_write(path, text, strlen(text), mode, err);
 }
 
-bool kernel_write(const struct kernel_update *update, bool *changed, struct error *err)
+bool jupyter_write(const struct jupyter_update *update, bool *changed, struct error *err)
 {
-    const struct kernel *kernel = update->kernel;
+    const struct jupyter_kernel *kernel = update->kernel;
     struct arena *arena = update->arena;
     AUTO(json) json_t *spec = NULL;
     AUTO(json) json_t *old = NULL;
 
-    BEST_EFFORT(kernel_read(arena, kernel->copy, &old, err));
+    BEST_EFFORT(jupyter_read(arena, kernel->copy, &old, err));
     if (!make_spec(arena, kernel, update->root, update->release, &spec, err))
         return false;
     add_digests(arena, kernel, spec);
 
     bool ours = old && spec_is_ours(arena, kernel, old);
     /* With no digest, it may as well be the original that has changed. */
-    if (!ours && json_text_at(kernel_note(old), "digest") && !update->replace_edits) {
-        if (!json_equal(kernel_note(old), kernel_note(spec)))
+    if (!ours && json_text_at(jupyter_note(old), "digest") && !update->replace_edits) {
+        if (!json_equal(jupyter_note(old), jupyter_note(spec)))
             strings_printf(arena, update->notes,
                            "left the Jupyter kernel %s as you have edited it; `cudafetch jupyter "
                            "%s` writes it anew",
@@ -256,20 +258,20 @@ bool kernel_write(const struct kernel_update *update, bool *changed, struct erro
     if (*changed && !write_spec(update, spec, ours, err))
         return false;
 
-    struct strings resources = json_strings_at(arena, kernel_note(spec), "files");
+    struct strings resources = json_strings_at(arena, jupyter_note(spec), "files");
     vec_each (name, &resources)
         if (!copy_resource(update, old, *name, changed, err))
             return false;
     return remove_resources(arena, kernel, old, &resources, err);
 }
 
-bool kernel_remove(struct arena *arena, const struct kernel *kernel, struct strings *notes,
-                   struct error *err)
+bool jupyter_remove(struct arena *arena, const struct jupyter_kernel *kernel, struct strings *notes,
+                    struct error *err)
 {
     const char *path = path_join(arena, kernel->copy, KERNEL_SPEC);
     AUTO(json) json_t *spec = NULL;
 
-    if (!kernel_read(arena, kernel->copy, &spec, err))
+    if (!jupyter_read(arena, kernel->copy, &spec, err))
         return false;
 
     scratch_sweep(kernel->copy, 0);

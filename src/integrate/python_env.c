@@ -43,7 +43,7 @@ static bool is_conda(struct arena *arena, const char *folder)
     return file_is_folder(path_join(arena, folder, "conda-meta"));
 }
 
-const char *startup_environment(struct arena *arena, const char *root)
+const char *python_env_environment(struct arena *arena, const char *root)
 {
     for (const char *folder = path_parent(arena, root); strlen(folder) > 1;
          folder = path_parent(arena, folder))
@@ -171,7 +171,7 @@ static bool wants_conda_hooks(struct arena *arena, const char *environment)
            !file_exists(path_join(arena, environment, PACKAGED_HOOK));
 }
 
-bool startup_add(const char *environment, const char *root, bool *changed, struct error *err)
+bool python_env_add(const char *environment, const char *root, bool *changed, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
     bool whole = true; /* one shell's trouble should not cost the others their hooks */
@@ -185,7 +185,7 @@ bool startup_add(const char *environment, const char *root, bool *changed, struc
     return whole;
 }
 
-bool startup_activates(const char *environment, const char *root)
+bool python_env_activates(const char *environment, const char *root)
 {
     AUTO(arena) struct arena scratch = {0};
     const struct hook *hook = is_conda(&scratch, environment) ? conda_hooks : venv_hooks;
@@ -212,7 +212,7 @@ static bool remove_hook(const char *environment, const struct hook *hook, const 
                                                     : folder_remove(path, err);
 }
 
-bool startup_remove(const char *environment, const char *root, struct error *err)
+bool python_env_remove(const char *environment, const char *root, struct error *err)
 {
     array_each (hook, conda_hooks)
         if (!remove_hook(environment, hook, root, err))
@@ -223,7 +223,7 @@ bool startup_remove(const char *environment, const char *root, struct error *err
     return true;
 }
 
-struct strings startup_missing_folders(struct arena *arena, const char *environment)
+struct strings python_env_missing_folders(struct arena *arena, const char *environment)
 {
     static const char *const folders[] = {"etc/conda/activate.d", "etc/conda/deactivate.d",
                                           "etc/conda", "etc"};

@@ -5,16 +5,16 @@
 #include "util/vec.h"
 
 /* The innermost environment that holds the prefix, or null. */
-const char *startup_environment(struct arena *arena, const char *root);
+const char *python_env_environment(struct arena *arena, const char *root);
 /*
  * Adds or repairs the environment's hooks for the prefix at `root`, in the place of any that name
  * another. Sets `changed` if it wrote anything.
  */
-MUST_CHECK bool startup_add(const char *environment, const char *root, bool *changed,
-                            struct error *err);
+MUST_CHECK bool python_env_add(const char *environment, const char *root, bool *changed,
+                               struct error *err);
 /* Whether the environment has hooks for the prefix at `root`; if that is null, for any prefix. */
-bool startup_activates(const char *environment, const char *root);
+bool python_env_activates(const char *environment, const char *root);
 /* Takes out those that name this prefix, and leaves every other byte as it is. */
-MUST_CHECK bool startup_remove(const char *environment, const char *root, struct error *err);
-/* The folders that startup_add would have to make, relative to the environment. */
-struct strings startup_missing_folders(struct arena *arena, const char *environment);
+MUST_CHECK bool python_env_remove(const char *environment, const char *root, struct error *err);
+/* The folders that python_env_add would have to make, relative to the environment. */
+struct strings python_env_missing_folders(struct arena *arena, const char *environment);

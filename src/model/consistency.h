@@ -8,8 +8,8 @@ MUST_CHECK bool consistency_check(struct arena *arena, const struct plan *plan, 
 
 /* The names of the plan's other archives that this one cannot do without. */
 struct strings consistency_needs(struct arena *arena, const struct plan *plan,
-                                 const struct artifact *artifact);
+                                 const struct package *package);
 /* Checks those names, as they were recorded when the plan was made. Fails with ERROR_USAGE. */
 MUST_CHECK bool consistency_check_needs(struct arena *arena, const struct plan *plan,
-                                        const struct artifact *artifact,
-                                        const struct strings *needs, struct error *err);
+                                        const struct package *package, const struct strings *needs,
+                                        struct error *err);

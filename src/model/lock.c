@@ -5,32 +5,32 @@
 #include "util/text.h"
 
 static const char *const kind_names[] = {
-    [ARTIFACT_REDIST] = "redist", [ARTIFACT_WHEEL] = "wheel", [ARTIFACT_CONDA] = "conda"};
+    [PACKAGE_REDIST] = "redist", [PACKAGE_WHEEL] = "wheel", [PACKAGE_CONDA] = "conda"};
 
-json_t *artifact_to_json(const struct artifact *artifact)
+json_t *package_to_json(const struct package *package)
 {
     AUTO(arena) struct arena scratch = {0};
     json_t *record = json_object();
 
-    json_put_text(record, "name", artifact->name);
-    json_put_text(record, "version", artifact->version);
-    json_put_text(record, "url", artifact->url);
-    json_put_text(record, "sha256", artifact->sha256.hex);
-    json_put_size(record, "size", artifact->size);
-    json_put_text(record, "kind", kind_names[artifact->kind]);
-    json_put_text(record, "release", release_text(&scratch, artifact->release));
-    json_put_text(record, "part", artifact->part);
-    json_put_text(record, "path", artifact->path);
-    if (artifact->companion)
-        json_put_size(record, "companion", artifact->companion);
+    json_put_text(record, "name", package->name);
+    json_put_text(record, "version", package->version);
+    json_put_text(record, "url", package->url);
+    json_put_text(record, "sha256", package->sha256.hex);
+    json_put_size(record, "size", package->size);
+    json_put_text(record, "kind", kind_names[package->kind]);
+    json_put_text(record, "release", release_text(&scratch, package->release));
+    json_put_text(record, "part", package->product);
+    json_put_text(record, "path", package->path);
+    if (package->other_major)
+        json_put_size(record, "companion", package->other_major);
     return record;
 }
 
-static bool parse_kind(const char *name, enum artifact_kind *kind)
+static bool parse_kind(const char *name, enum package_kind *kind)
 {
     for (size_t i = 0; i < COUNT(kind_names); i++) {
         if (text_equal(name, kind_names[i])) {
-            *kind = (enum artifact_kind)i;
+            *kind = (enum package_kind)i;
             return true;
         }
     }
@@ -38,76 +38,74 @@ static bool parse_kind(const char *name, enum artifact_kind *kind)
 }
 
 /* The name of the first member that is missing or wrong, or null. */
-static const char *read_artifact(struct arena *arena, const json_t *record,
-                                 struct artifact *artifact)
+static const char *read_package(struct arena *arena, const json_t *record, struct package *package)
 {
     const struct {
         const char *key, **value;
-    } texts[] = {{"name", &artifact->name},
-                 {"version", &artifact->version},
-                 {"url", &artifact->url},
-                 {"part", &artifact->part},
-                 {"path", &artifact->path}};
+    } texts[] = {{"name", &package->name},
+                 {"version", &package->version},
+                 {"url", &package->url},
+                 {"part", &package->product},
+                 {"path", &package->path}};
     const char *sha256 = json_text_at(record, "sha256");
     const char *release = json_text_at(record, "release");
-    uint64_t companion = 0;
+    uint64_t other_major = 0;
 
     array_each (text, texts) {
         *text->value = json_copy_at(arena, record, text->key);
         if (!*text->value || !**text->value || text_has_control(*text->value))
             return text->key;
     }
-    if (!artifact_name_is_plain(artifact->name))
+    if (!package_name_is_plain(package->name))
         return "name";
-    if (!artifact_name_is_plain(artifact->part))
+    if (!package_name_is_plain(package->product))
         return "part";
-    if (*artifact->path == '/' ||
-        !text_equal(path_normalize(arena, artifact->path), artifact->path))
+    if (*package->path == '/' || !text_equal(path_normalize(arena, package->path), package->path))
         return "path";
-    if (!release || !release_parse(release, &artifact->release))
+    if (!release || !release_parse(release, &package->release))
         return "release";
-    if (!sha256 || !digest_parse(sha256, &artifact->sha256))
+    if (!sha256 || !digest_parse(sha256, &package->sha256))
         return "sha256";
-    if (!json_size_at(record, "size", &artifact->size))
+    if (!json_size_at(record, "size", &package->size))
         return "size";
     if (json_object_get(record, "companion") &&
-        (!json_size_at(record, "companion", &companion) || companion > 99))
+        (!json_size_at(record, "companion", &other_major) || other_major > 99))
         return "companion";
-    artifact->companion = (unsigned)companion;
-    return parse_kind(json_text_at(record, "kind"), &artifact->kind) ? NULL : "kind";
+    package->other_major = (unsigned)other_major;
+    return parse_kind(json_text_at(record, "kind"), &package->kind) ? NULL : "kind";
 }
 
-bool artifact_from_json(struct arena *arena, const json_t *record, enum error_kind kind,
-                        struct artifact *artifact, struct error *err)
+bool package_from_json(struct arena *arena, const json_t *record, enum error_kind kind,
+                       struct package *package, struct error *err)
 {
-    *artifact = (struct artifact){0};
+    *package = (struct package){0};
 
-    const char *wrong = read_artifact(arena, record, artifact);
+    const char *wrong = read_package(arena, record, package);
     return !wrong || error_set(err, kind, "%s has no valid \"%s\"",
-                               text_equal(wrong, "name") ? "an archive" : artifact->name, wrong);
+                               text_equal(wrong, "name") ? "an archive" : package->name, wrong);
 }
 
 json_t *lock_to_json(const struct plan *plan)
 {
     AUTO(arena) struct arena scratch = {0};
-    struct strings components = wishes_texts(&scratch, &plan->components);
+    struct strings components = specs_texts(&scratch, &plan->components);
     json_t *document = json_object();
-    json_t *artifacts = json_array();
+    json_t *packages = json_array();
 
-    vec_each (artifact, &plan->artifacts) {
-        struct strings needs = consistency_needs(&scratch, plan, artifact);
-        json_t *record = artifact_to_json(artifact);
+    vec_each (package, &plan->packages) {
+        struct strings needs = consistency_needs(&scratch, plan, package);
+        json_t *record = package_to_json(package);
 
         if (needs.count)
             json_put(record, "needs", json_strings(&needs));
-        json_push(artifacts, record);
+        json_push(packages, record);
     }
     json_put_size(document, "format", LOCK_FORMAT);
     json_put_text(document, "release", release_text(&scratch, plan->release));
     json_put_text(document, "platform", platform_name(plan->platform));
     json_put(document, "components", json_strings(&components));
     json_put(document, "static", json_boolean(plan->keep_static));
-    json_put(document, "artifacts", artifacts);
+    json_put(document, "artifacts", packages);
     return document;
 }
 
@@ -115,7 +113,7 @@ bool lock_from_json(struct arena *arena, const json_t *document, struct plan *pl
                     struct error *err)
 {
     const char *release = json_text_at(document, "release");
-    const json_t *artifacts = json_object_get(document, "artifacts");
+    const json_t *packages = json_object_get(document, "artifacts");
     struct strings components = json_strings_at(arena, document, "components");
     size_t index;
     json_t *record;
@@ -127,17 +125,17 @@ bool lock_from_json(struct arena *arena, const json_t *document, struct plan *pl
         return error_set(err, ERROR_USAGE, "it has no valid \"release\"");
     if (!platform_parse(json_text_at(document, "platform"), &plan->platform))
         return error_set(err, ERROR_USAGE, "it has no valid \"platform\"");
-    if (!json_is_array(artifacts))
+    if (!json_is_array(packages))
         return error_set(err, ERROR_USAGE, "it has no \"artifacts\"");
-    json_array_foreach (artifacts, index, record) {
-        struct artifact artifact;
+    json_array_foreach (packages, index, record) {
+        struct package package;
 
-        if (!artifact_from_json(arena, record, ERROR_USAGE, &artifact, err))
+        if (!package_from_json(arena, record, ERROR_USAGE, &package, err))
             return false;
-        vec_push(arena, &plan->artifacts, artifact);
+        vec_push(arena, &plan->packages, package);
     }
     return components.count == 0 ||
-           wishes_parse(arena, strings_join(arena, &components, ","), &plan->components, err);
+           specs_parse(arena, strings_join(arena, &components, ","), &plan->components, err);
 }
 
 /* Reads a list of names, each on one line. An absent one is empty. */
@@ -162,7 +160,7 @@ static bool check_members(struct arena *arena, const json_t *document, const str
 
     if (keep_static && !json_is_boolean(keep_static))
         return error_set(err, ERROR_USAGE, "\"static\" should be true or false");
-    if (plan->artifacts.count == 0)
+    if (plan->packages.count == 0)
         return error_set(err, ERROR_USAGE, "it has no \"artifacts\"");
     return read_names(arena, document, "components", &components, err);
 }
@@ -172,9 +170,9 @@ static bool check_needs(struct arena *arena, const json_t *records, const struct
 {
     struct strings needs;
 
-    for (size_t i = 0; i < plan->artifacts.count; i++)
+    for (size_t i = 0; i < plan->packages.count; i++)
         if (!read_names(arena, json_array_get(records, i), "needs", &needs, err) ||
-            !consistency_check_needs(arena, plan, &plan->artifacts.items[i], &needs, err))
+            !consistency_check_needs(arena, plan, &plan->packages.items[i], &needs, err))
             return false;
     return true;
 }

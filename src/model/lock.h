@@ -8,10 +8,10 @@ enum {
     LOCK_FORMAT = 1
 };
 
-json_t *artifact_to_json(const struct artifact *artifact);
+json_t *package_to_json(const struct package *package);
 /* Copies what it reads into the arena. A failure has the given kind. */
-MUST_CHECK bool artifact_from_json(struct arena *arena, const json_t *record, enum error_kind kind,
-                                   struct artifact *artifact, struct error *err);
+MUST_CHECK bool package_from_json(struct arena *arena, const json_t *record, enum error_kind kind,
+                                  struct package *package, struct error *err);
 
 /* Holds what is the same on every machine: no compiler, reasons or warnings. */
 json_t *lock_to_json(const struct plan *plan);

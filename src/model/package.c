@@ -2,51 +2,51 @@
 
 #include "util/text.h"
 
-bool artifact_name_is_plain(const char *name)
+bool package_name_is_plain(const char *name)
 {
     return text_matches(name, "[A-Za-z0-9_]*") && !text_matches(name, "*[!A-Za-z0-9_.+-]*");
 }
 
-const char *artifact_platform_tag(const struct artifact *artifact, enum platform platform)
+const char *package_platform_tag(const struct package *package, enum platform platform)
 {
-    return artifact->kind == ARTIFACT_REDIST  ? platform_redist_name(platform, artifact->release)
-           : artifact->kind == ARTIFACT_CONDA ? platform_conda_subdir(platform)
-                                              : platform_machine(platform);
+    return package->kind == PACKAGE_REDIST  ? platform_redist_name(platform, package->release)
+           : package->kind == PACKAGE_CONDA ? platform_conda_subdir(platform)
+                                            : platform_machine(platform);
 }
 
 /* libculibos is small, and nvcc needs it. */
-bool artifact_is_static_package(const struct artifact *artifact)
+bool package_is_static_package(const struct package *package)
 {
-    return text_ends(artifact->name, "-static") && !text_equal(artifact->part, "cuda_culibos");
+    return text_ends(package->name, "-static") && !text_equal(package->product, "cuda_culibos");
 }
 
-bool artifacts_have(const struct artifacts *artifacts, const struct artifact *artifact)
+bool packages_have(const struct packages *packages, const struct package *package)
 {
-    vec_each (old, artifacts)
-        if (text_equal(old->name, artifact->name) && digest_equal(&old->sha256, &artifact->sha256))
+    vec_each (old, packages)
+        if (text_equal(old->name, package->name) && digest_equal(&old->sha256, &package->sha256))
             return true;
     return false;
 }
 
-void artifacts_add(struct arena *arena, struct artifacts *artifacts, struct artifact artifact)
+void packages_add(struct arena *arena, struct packages *packages, struct package package)
 {
-    if (!artifacts_have(artifacts, &artifact))
-        vec_push(arena, artifacts, artifact);
+    if (!packages_have(packages, &package))
+        vec_push(arena, packages, package);
 }
 
-bool artifacts_have_part(const struct artifacts *artifacts, const char *part)
+bool packages_have_product(const struct packages *packages, const char *part)
 {
-    vec_each (artifact, artifacts)
-        if (text_equal(artifact->part, part))
+    vec_each (package, packages)
+        if (text_equal(package->product, part))
             return true;
     return false;
 }
 
-uint64_t artifacts_size(const struct artifacts *artifacts)
+uint64_t packages_size(const struct packages *packages)
 {
     uint64_t size = 0;
 
-    vec_each (artifact, artifacts)
-        size += artifact->size;
+    vec_each (package, packages)
+        size += package->size;
     return size;
 }

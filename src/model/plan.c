@@ -4,34 +4,34 @@
 
 #include <stdlib.h>
 
-bool plan_has_part(const struct plan *plan, const char *part)
+bool plan_has_product(const struct plan *plan, const char *part)
 {
-    vec_each (artifact, &plan->artifacts)
-        if (!artifact->companion && text_equal(artifact->part, part))
+    vec_each (package, &plan->packages)
+        if (!package->other_major && text_equal(package->product, part))
             return true;
     return false;
 }
 
 bool plan_has_toolkit(const struct plan *plan)
 {
-    vec_each (artifact, &plan->artifacts)
-        if (!artifact->companion)
+    vec_each (package, &plan->packages)
+        if (!package->other_major)
             return true;
     return false;
 }
 
 /* cuDNN 8 and 9 have different sonames, and live side by side. */
-static bool is_same_library(const struct artifact *a, const struct artifact *b)
+static bool is_same_library(const struct package *a, const struct package *b)
 {
-    return text_equal(a->part, b->part) && a->release.major == b->release.major &&
-           (!text_equal(a->part, "cudnn") ||
+    return text_equal(a->product, b->product) && a->release.major == b->release.major &&
+           (!text_equal(a->product, "cudnn") ||
             strtoul(a->version, NULL, 10) == strtoul(b->version, NULL, 10));
 }
 
-bool plan_holds(const struct plan *plan, const struct artifact *artifact)
+bool plan_holds(const struct plan *plan, const struct package *package)
 {
-    vec_each (old, &plan->artifacts)
-        if (is_same_library(old, artifact) && (artifact->companion || !old->companion))
+    vec_each (old, &plan->packages)
+        if (is_same_library(old, package) && (package->other_major || !old->other_major))
             return true;
     return false;
 }
@@ -42,15 +42,15 @@ struct plan plan_extended(struct arena *arena, const struct plan *plan, const st
     struct plan whole = {leads ? plan->release : more->release, more->platform,
                          .keep_static = plan->keep_static, .warnings = more->warnings};
 
-    vec_each (wish, &plan->components)
-        wishes_add(arena, &whole.components, *wish);
-    vec_each (wish, &more->components)
-        wishes_add(arena, &whole.components, *wish);
-    vec_each (artifact, &plan->artifacts)
-        vec_push(arena, &whole.artifacts, *artifact);
-    vec_each (artifact, &more->artifacts)
-        if (!plan_holds(plan, artifact))
-            vec_push(arena, &whole.artifacts, *artifact);
+    vec_each (spec, &plan->components)
+        specs_add(arena, &whole.components, *spec);
+    vec_each (spec, &more->components)
+        specs_add(arena, &whole.components, *spec);
+    vec_each (package, &plan->packages)
+        vec_push(arena, &whole.packages, *package);
+    vec_each (package, &more->packages)
+        if (!plan_holds(plan, package))
+            vec_push(arena, &whole.packages, *package);
     return whole;
 }
 
@@ -60,8 +60,8 @@ struct digest plan_key(const struct plan *plan)
     struct strings lines = {0};
     struct buffer text = buffer_new(&scratch);
 
-    vec_each (artifact, &plan->artifacts)
-        strings_printf(&scratch, &lines, "%s %u", artifact->sha256.hex, artifact->companion);
+    vec_each (package, &plan->packages)
+        strings_printf(&scratch, &lines, "%s %u", package->sha256.hex, package->other_major);
     strings_sort(&lines);
     buffer_printf(&text, "%s %d\n%s", release_text(&scratch, plan->release), plan->keep_static,
                   strings_join(&scratch, &lines, "\n"));

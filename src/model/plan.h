@@ -7,19 +7,19 @@
 struct plan {
     struct release release;
     enum platform platform;
-    struct wishes components;
-    struct artifacts artifacts; /* the toolkit's first: where files collide, the earlier one wins */
+    struct specs components;
+    struct packages packages; /* the toolkit's first: where files collide, the earlier one wins */
     bool keep_static;
     const struct compiler *compiler; /* null without nvcc, or where none fits and none must */
     struct strings reasons, warnings;
 };
 
-/* Whether the toolkit itself, and not just a companion, has this part. */
-bool plan_has_part(const struct plan *plan, const char *part);
-/* Whether it has more than companions. */
+/* Whether the toolkit itself, and not just an other major, has this part. */
+bool plan_has_product(const struct plan *plan, const char *part);
+/* Whether it has more than other majors. */
 bool plan_has_toolkit(const struct plan *plan);
 /* Whether it has this archive, or another of the same library that can stand in for it. */
-bool plan_holds(const struct plan *plan, const struct artifact *artifact);
+bool plan_holds(const struct plan *plan, const struct package *package);
 /* The plan with the components and archives of `more` that it lacks. A zeroed plan is empty. */
 struct plan plan_extended(struct arena *arena, const struct plan *plan, const struct plan *more);
 /* Changes whenever the files to install do; the same on every machine and from every mirror. */

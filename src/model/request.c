@@ -53,12 +53,12 @@ bool selector_matches(const struct selector *selector, struct release release)
     return version_starts(selector_exact(release).parts, selector->parts);
 }
 
-static bool parse_wish(struct arena *arena, const char *text, struct wish *wish, struct error *err)
+static bool parse_spec(struct arena *arena, const char *text, struct spec *spec, struct error *err)
 {
     char *name = text_lower(arena, text);
     char *major = strchr(name, '@');
     char *version = strchr(name, '=');
-    uint64_t companion = 0;
+    uint64_t other_major = 0;
 
     if (major)
         *major++ = '\0';
@@ -66,30 +66,30 @@ static bool parse_wish(struct arena *arena, const char *text, struct wish *wish,
         *version++ = '\0';
         version += *version == '='; /* as pip writes it */
     }
-    *wish = (struct wish){.name = component_canonical(arena, name)};
-    if (!*name || (version && !version_parse(version, &wish->version)) ||
-        (major && (!text_to_number(major, &companion) || companion == 0 || companion > 99))) {
+    *spec = (struct spec){.name = component_canonical(arena, name)};
+    if (!*name || (version && !version_parse(version, &spec->version)) ||
+        (major && (!text_to_number(major, &other_major) || other_major == 0 || other_major > 99))) {
         error_set(err, ERROR_USAGE, "'%s' is not a component", text);
         return error_hint(err,
                           "NAME, cudnn=VERSION or NAME@MAJOR, such as cufft,cudnn=9,cublas@11");
     }
-    if (version && !component_is_addon(wish->name)) {
-        error_set(err, ERROR_USAGE, "%s takes no version: the CUDA release fixes it", wish->name);
+    if (version && !component_is_standalone(spec->name)) {
+        error_set(err, ERROR_USAGE, "%s takes no version: the CUDA release fixes it", spec->name);
         return error_hint(err, "%s, or %s@11 for the runtime library of another CUDA major",
-                          wish->name, wish->name);
+                          spec->name, spec->name);
     }
-    wish->companion = (unsigned)companion;
+    spec->other_major = (unsigned)other_major;
     return true;
 }
 
 /* Runtime libraries of cuDNN 8 and 9 have different names, and so can stand together. */
-static bool is_same_thing(const struct wish *a, const struct wish *b)
+static bool is_same_thing(const struct spec *a, const struct spec *b)
 {
-    return text_equal(a->name, b->name) && a->companion == b->companion &&
-           (!a->companion || a->version.parts[0] == b->version.parts[0]);
+    return text_equal(a->name, b->name) && a->other_major == b->other_major &&
+           (!a->other_major || a->version.parts[0] == b->version.parts[0]);
 }
 
-bool wishes_parse(struct arena *arena, const char *list, struct wishes *wishes, struct error *err)
+bool specs_parse(struct arena *arena, const char *list, struct specs *specs, struct error *err)
 {
     struct strings words = strings_split(arena, list, ", \t\r\n");
 
@@ -98,46 +98,46 @@ bool wishes_parse(struct arena *arena, const char *list, struct wishes *wishes, 
         return error_hint(err, "a list such as nvcc,cublas");
     }
     vec_each (word, &words) {
-        struct wish wish;
+        struct spec spec;
 
-        if (!parse_wish(arena, *word, &wish, err))
+        if (!parse_spec(arena, *word, &spec, err))
             return false;
-        vec_each (old, wishes) {
-            if (is_same_thing(old, &wish) && version_compare(old->version, wish.version) != 0) {
+        vec_each (old, specs) {
+            if (is_same_thing(old, &spec) && version_compare(old->version, spec.version) != 0) {
                 error_set(err, ERROR_USAGE, "a prefix holds only one of %s and %s",
-                          wish_text(arena, old), *word);
+                          spec_text(arena, old), *word);
                 return error_hint(err, "cudnn=9,cudnn=8@12\tthe second as runtime libraries alone");
             }
         }
-        wishes_add(arena, wishes, wish);
+        specs_add(arena, specs, spec);
     }
     return true;
 }
 
-void wishes_add(struct arena *arena, struct wishes *wishes, struct wish wish)
+void specs_add(struct arena *arena, struct specs *specs, struct spec spec)
 {
-    vec_each (old, wishes) {
-        if (is_same_thing(old, &wish)) {
-            *old = wish;
+    vec_each (old, specs) {
+        if (is_same_thing(old, &spec)) {
+            *old = spec;
             return;
         }
     }
-    vec_push(arena, wishes, wish);
+    vec_push(arena, specs, spec);
 }
 
-const char *wish_text(struct arena *arena, const struct wish *wish)
+const char *spec_text(struct arena *arena, const struct spec *spec)
 {
-    return arena_printf(arena, "%s%s%s%s", wish->name, wish->version.count ? "=" : "",
-                        version_text(arena, wish->version),
-                        wish->companion ? arena_printf(arena, "@%u", wish->companion) : "");
+    return arena_printf(arena, "%s%s%s%s", spec->name, spec->version.count ? "=" : "",
+                        version_text(arena, spec->version),
+                        spec->other_major ? arena_printf(arena, "@%u", spec->other_major) : "");
 }
 
-struct strings wishes_texts(struct arena *arena, const struct wishes *wishes)
+struct strings specs_texts(struct arena *arena, const struct specs *specs)
 {
     struct strings texts = {0};
 
-    vec_each (wish, wishes)
-        strings_push(arena, &texts, wish_text(arena, wish));
+    vec_each (spec, specs)
+        strings_push(arena, &texts, spec_text(arena, spec));
     return texts;
 }
 

@@ -16,27 +16,27 @@ struct selector selector_exact(struct release release);
 bool selector_matches(const struct selector *selector, struct release release);
 
 /* A component as it is asked for: NAME[=VERSION][@MAJOR]. */
-struct wish {
+struct spec {
     const char *name;
     struct version version; /* only for cuDNN and NCCL; no parts means the newest that fits */
-    unsigned companion;     /* not 0: only its runtime libraries, built for this CUDA major */
+    unsigned other_major;   /* not 0: only its runtime libraries, built for this CUDA major */
 };
 
-struct wishes {
-    VEC(struct wish);
+struct specs {
+    VEC(struct spec);
 };
 
 /* Adds those in a comma-separated list. Whether a name exists is up to the source. */
-MUST_CHECK bool wishes_parse(struct arena *arena, const char *list, struct wishes *wishes,
-                             struct error *err);
-/* Adds a wish, in the place of one for the same thing.  */
-void wishes_add(struct arena *arena, struct wishes *wishes, struct wish wish);
-const char *wish_text(struct arena *arena, const struct wish *wish);
-struct strings wishes_texts(struct arena *arena, const struct wishes *wishes);
+MUST_CHECK bool specs_parse(struct arena *arena, const char *list, struct specs *specs,
+                            struct error *err);
+/* Adds a spec, in the place of one for the same thing.  */
+void specs_add(struct arena *arena, struct specs *specs, struct spec spec);
+const char *spec_text(struct arena *arena, const struct spec *spec);
+struct strings specs_texts(struct arena *arena, const struct specs *specs);
 
 struct request {
     struct selector selector;
-    struct wishes with, only;
+    struct specs with, only;
     bool keep_static;
     bool allow_newer_minor;
     bool no_verify;

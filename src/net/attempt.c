@@ -82,7 +82,7 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     struct reply *reply = &exchange->transfer->reply;
     const char *line = arena_strndup(&scratch, bytes, size * count);
     const char *name = text_lower(&scratch, line);
-    const char *value = text_trim(&scratch, line + LESSER(strcspn(line, ":") + 1, strlen(line)));
+    const char *value = text_trim(&scratch, line + MIN(strcspn(line, ":") + 1, strlen(line)));
 
     exchange->last_heard = clock_seconds();
     if (text_starts(name, "http/")) { /* a proxy's own reply may have come first */
@@ -110,7 +110,7 @@ static void read_reply(struct exchange *exchange)
     curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &reply->status);
     curl_easy_getinfo(exchange->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
     if (reply->status == 200 && !exchange->has_range)
-        reply->size = (uint64_t)GREATER(length, 0);
+        reply->size = (uint64_t)MAX(length, 0);
 }
 
 static bool check_size(const struct transfer *transfer, struct error *err)
@@ -136,10 +136,10 @@ static bool deliver(struct exchange *exchange, const char *bytes, size_t size)
         transfer->end = 0;
 
     /* A server that ignores ranges sends what we already have. */
-    size_t known = (size_t)LESSER(transfer->offset - exchange->position, size);
+    size_t known = (size_t)MIN(transfer->offset - exchange->position, size);
     size_t fresh = size - known;
     if (transfer->end)
-        fresh = (size_t)LESSER(fresh, transfer->end - transfer->offset);
+        fresh = (size_t)MIN(fresh, transfer->end - transfer->offset);
     if (fresh && !transfer->write(transfer, bytes + known, fresh, exchange->err))
         return false;
     transfer->offset += fresh;

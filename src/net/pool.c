@@ -148,7 +148,7 @@ bool pool_close_refused(struct connection *connection)
     if (others) {
         server->accepted = server->open;
         server->probe_pause =
-            LESSER(GREATER(2 * server->probe_pause, first_probe_pause), longest_probe_pause);
+            MIN(MAX(2 * server->probe_pause, first_probe_pause), longest_probe_pause);
         server->accepted_since = clock_seconds();
     }
     monitor_leave_changed(&pool.monitor);

@@ -114,8 +114,8 @@ bool transfer_run(struct client *client, struct transfer *transfer, struct error
             return give_up(&scratch, transfer, attempt.url, err);
 
         double backoff = failures ? first_pause * (1U << (failures - 1)) : 0;
-        if (!pause_before_retry(client->net, transfer, GREATER(backoff, attempt.retry_after),
-                                outcome, err))
+        if (!pause_before_retry(client->net, transfer, MAX(backoff, attempt.retry_after), outcome,
+                                err))
             return false;
     }
 }

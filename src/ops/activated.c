@@ -118,7 +118,7 @@ static bool has_entry(struct arena *arena, const struct activated *activated, co
 void activated_explain(struct arena *arena, const char *root, struct strings *notes)
 {
     struct activated activated;
-    struct strings held = {0};
+    struct strings installed = {0};
     struct error ignored;
 
     if (!activated_read(arena, root, NULL, &activated, &ignored))
@@ -131,15 +131,15 @@ void activated_explain(struct arena *arena, const char *root, struct strings *no
         const char *group = text_after(rule->edit.value, "@/" GROUPS_FOLDER "/");
 
         if (group && !has_entry(arena, &activated, "LD_LIBRARY_PATH", rule->edit.value + 2))
-            strings_push(arena, &held, group);
+            strings_push(arena, &installed, group);
     }
-    strings_sort(&held);
-    if (held.count && !has_entry(arena, &activated, "LD_LIBRARY_PATH", "lib64"))
+    strings_sort(&installed);
+    if (installed.count && !has_entry(arena, &activated, "LD_LIBRARY_PATH", "lib64"))
         strings_printf(arena, notes,
                        "activation here keeps %s off LD_LIBRARY_PATH, so that the copies in "
                        "Python's packages or ZLUDA win; programs that you build find them by a run "
                        "path, for which CMake may need -DCMAKE_BUILD_RPATH=%s; --expose NAME "
                        "overrides Python's",
-                       strings_join(arena, &held, ", "),
+                       strings_join(arena, &installed, ", "),
                        text_shell_word(arena, path_join(arena, root, "lib64")));
 }

@@ -4,6 +4,6 @@
 #include "ops/offer.h"
 
 /* Adds the archives of the newest build that suits the toolkit's major and the hosts' GPUs. */
-MUST_CHECK bool addons_choose(struct offer *offer, const struct wish *wish,
-                              const struct catalog *toolkit, const struct plan *held,
-                              struct plan *plan, struct error *err);
+MUST_CHECK bool standalones_choose(struct offer *offer, const struct spec *spec,
+                                   const struct catalog *toolkit, const struct plan *installed,
+                                   struct plan *plan, struct error *err);

@@ -8,34 +8,34 @@
 
 static bool check_place(const struct prefix *prefix, struct error *err)
 {
-    return toolchain_check_root(prefix->root, err) && prefix_check_owner(prefix, err);
+    return nvcc_check_root(prefix->root, err) && prefix_check_owner(prefix, err);
 }
 
 /* The request with the --ccbin that the prefix remembers, while that compiler is there. */
-static struct request request_for(const struct session *session, const struct recipe *recipe)
+static struct request request_for(const struct session *session, const struct receipt *receipt)
 {
     struct request request = session->settings.request;
     struct compiler *remembered = arena_new(session->arena, struct compiler);
     struct error ignored;
 
-    if (!request.ccbin && recipe->ccbin &&
-        compiler_inspect(session->arena, recipe->ccbin, remembered, &ignored))
+    if (!request.ccbin && receipt->ccbin &&
+        compiler_inspect(session->arena, receipt->ccbin, remembered, &ignored))
         request.ccbin = remembered;
     return request;
 }
 
-static bool choose_compiler(const struct session *session, struct recipe *recipe,
+static bool choose_compiler(const struct session *session, struct receipt *receipt,
                             struct compiler_limits limits, struct error *err)
 {
-    struct request request = request_for(session, recipe);
+    struct request request = request_for(session, receipt);
 
-    if (recipe->ccbin && !request.ccbin)
-        strings_printf(session->arena, &recipe->plan.warnings,
+    if (receipt->ccbin && !request.ccbin)
+        strings_printf(session->arena, &receipt->plan.warnings,
                        "%s, which --ccbin chose for this prefix, is gone or does not run",
-                       recipe->ccbin);
-    recipe->ccbin = request.ccbin ? request.ccbin->cxx : NULL;
-    return !plan_has_part(&recipe->plan, "cuda_nvcc") ||
-           compiler_choose(session->arena, &session->local, &request, limits, &recipe->plan, err);
+                       receipt->ccbin);
+    receipt->ccbin = request.ccbin ? request.ccbin->cxx : NULL;
+    return !plan_has_product(&receipt->plan, "cuda_nvcc") ||
+           compiler_choose(session->arena, &session->local, &request, limits, &receipt->plan, err);
 }
 
 static bool check_can_verify(const struct session *session, const struct plan *plan,
@@ -50,28 +50,28 @@ static bool check_can_verify(const struct session *session, const struct plan *p
     return error_hint(err, "--no-verify\tand then `cudafetch verify` on that machine");
 }
 
-static bool add_exposed(const struct session *session, struct recipe *recipe, struct error *err)
+static bool add_exposed(const struct session *session, struct receipt *receipt, struct error *err)
 {
     struct arena *arena = session->arena;
 
     vec_each (name, &session->settings.expose) {
         const char *part = component_part(*name);
 
-        if (part && !artifacts_have_part(&recipe->plan.artifacts, part)) {
+        if (part && !packages_have_product(&receipt->plan.packages, part)) {
             error_set(err, ERROR_USAGE, "cannot expose '%s': the prefix would not hold it", *name);
             return error_hint(err, "--with %s --expose %s", *name, *name);
         }
-        strings_add(arena, &recipe->expose, *name);
+        strings_add(arena, &receipt->expose, *name);
     }
     return true;
 }
 
-bool decide_recipe(struct session *session, struct prefix *prefix, struct recipe *recipe,
-                   struct error *err)
+bool decide_receipt(struct session *session, struct prefix *prefix, struct receipt *receipt,
+                    struct error *err)
 {
     const struct request *request = &session->settings.request;
-    const char *fixed = prefix->root ? NULL : place_fixed(session, request);
-    const struct recipe *held = &prefix->current.recipe;
+    const char *fixed = prefix->root ? NULL : locate_fixed(session, request);
+    const struct receipt *installed = &prefix->current.receipt;
     struct plan plan;
 
     if (fixed && (!prefix_open(session->arena, fixed, prefix, err) || !check_place(prefix, err)))
@@ -80,31 +80,32 @@ bool decide_recipe(struct session *session, struct prefix *prefix, struct recipe
         !check_can_verify(session, &plan, err))
         return false;
 
-    *recipe = (struct recipe){plan, prefix->root, .glibc = session->local.glibc,
-                              .newer_minor = request->allow_newer_minor};
+    *receipt = (struct receipt){plan, prefix->root, .glibc = session->local.glibc,
+                                .newer_minor = request->allow_newer_minor};
     vec_each (host, &session->hosts) /* nvcc will meet the headers of each */
-        if (version_compare(host->glibc, recipe->glibc) > 0)
-            recipe->glibc = host->glibc;
+        if (version_compare(host->glibc, receipt->glibc) > 0)
+            receipt->glibc = host->glibc;
     if (prefix->current.folder && !request->only.count)
-        strings_extend(session->arena, &recipe->expose, &held->expose);
-    if (prefix->current.folder && release_compare_minor(held->plan.release, plan.release) == 0) {
-        recipe->ccbin = held->ccbin;
-        recipe->newer_minor |= held->newer_minor;
+        strings_extend(session->arena, &receipt->expose, &installed->expose);
+    if (prefix->current.folder &&
+        release_compare_minor(installed->plan.release, plan.release) == 0) {
+        receipt->ccbin = installed->ccbin;
+        receipt->newer_minor |= installed->newer_minor;
     }
-    return add_exposed(session, recipe, err) &&
-           choose_compiler(session, recipe, table_compiler_limits(plan.release), err);
+    return add_exposed(session, receipt, err) &&
+           choose_compiler(session, receipt, table_compiler_limits(plan.release), err);
 }
 
-bool decide_compiler_again(const struct session *session, struct recipe *recipe, const char *header,
-                           struct error *err)
+bool decide_compiler_again(const struct session *session, struct receipt *receipt,
+                           const char *header, struct error *err)
 {
-    struct compiler_limits known = table_compiler_limits(recipe->plan.release);
+    struct compiler_limits known = table_compiler_limits(receipt->plan.release);
     struct compiler_limits found = compiler_limits_parse(header ? header : "");
 
     found = (struct compiler_limits){found.gcc ? found.gcc : known.gcc,
                                      found.clang ? found.clang : known.clang};
     if ((found.gcc == known.gcc && found.clang == known.clang) ||
-        choose_compiler(session, recipe, found, err))
+        choose_compiler(session, receipt, found, err))
         return true;
     err->kind = ERROR_VERIFY; /* a refusal promises that nothing was fetched */
     return false;

@@ -1,13 +1,13 @@
-/* Turns a request into the recipe for a prefix. It changes nothing, and fetches no archive. */
+/* Turns a request into the receipt for a prefix. It changes nothing, and fetches no archive. */
 #pragma once
 
 #include "ops/session.h"
 #include "prefix/prefix.h"
 
 /* Opens `prefix` where the install will go, unless it is open already. */
-MUST_CHECK bool decide_recipe(struct session *session, struct prefix *prefix, struct recipe *recipe,
-                              struct error *err);
+MUST_CHECK bool decide_receipt(struct session *session, struct prefix *prefix,
+                               struct receipt *receipt, struct error *err);
 
 /* Chooses the host compiler again, by the limits in the text of the toolkit's own host_config.h. */
-MUST_CHECK bool decide_compiler_again(const struct session *session, struct recipe *recipe,
+MUST_CHECK bool decide_compiler_again(const struct session *session, struct receipt *receipt,
                                       const char *header, struct error *err);

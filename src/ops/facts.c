@@ -12,7 +12,7 @@
 
 #define DRIVER_LIBRARY "libcuda.so.1"
 
-struct survey {
+struct fact_list {
     struct arena *arena;
     struct strings facts;
     bool has_xla, has_libdevice;
@@ -34,33 +34,33 @@ static struct strings find(struct arena *arena, const char *folder, const char *
     return found;
 }
 
-static void learn(struct survey *survey, const char *fact, bool holds)
+static void learn(struct fact_list *fact_list, const char *fact, bool holds)
 {
     if (holds)
-        strings_add(survey->arena, &survey->facts, fact);
+        strings_add(fact_list->arena, &fact_list->facts, fact);
 }
 
-static void learn_files(struct survey *survey, const char *fact, const char *folder,
+static void learn_files(struct fact_list *fact_list, const char *fact, const char *folder,
                         const char *patterns)
 {
-    struct strings paths = find(survey->arena, folder, patterns);
+    struct strings paths = find(fact_list->arena, folder, patterns);
 
     vec_each (path, &paths)
-        learn(survey, arena_printf(survey->arena, "%s%s", fact, path_name(*path)), true);
+        learn(fact_list, arena_printf(fact_list->arena, "%s%s", fact, path_name(*path)), true);
 }
 
-static void learn_packages(struct survey *survey, struct python python)
+static void learn_packages(struct fact_list *fact_list, struct python python)
 {
-    struct arena *arena = survey->arena;
+    struct arena *arena = fact_list->arena;
 
     if (python.conda)
-        learn_files(survey, FACT_BRINGS, python.root, "lib/lib[cn][cpuv]*.so.*");
+        learn_files(fact_list, FACT_BRINGS, python.root, "lib/lib[cn][cpuv]*.so.*");
     vec_each (site, &python.sites) {
-        learn_files(survey, FACT_BRINGS, *site, "nvidia/*/lib/lib*.so* torch/lib/lib[cn]*.so*");
-        learn(survey, FACT_OLD_TRITON,
+        learn_files(fact_list, FACT_BRINGS, *site, "nvidia/*/lib/lib*.so* torch/lib/lib[cn]*.so*");
+        learn(fact_list, FACT_OLD_TRITON,
               find(arena, *site, "triton-2.1.*-info pytorch_triton-2.1.*-info").count);
-        survey->has_xla |= find(arena, *site, "jax jaxlib tensorflow").count > 0;
-        survey->has_libdevice |= find(arena, *site, "nvidia/*/nvvm/libdevice").count > 0;
+        fact_list->has_xla |= find(arena, *site, "jax jaxlib tensorflow").count > 0;
+        fact_list->has_libdevice |= find(arena, *site, "nvidia/*/nvvm/libdevice").count > 0;
     }
 }
 
@@ -69,9 +69,9 @@ static bool is_environment(struct arena *arena, const char *folder)
     return find(arena, folder, "pyvenv.cfg conda-meta").count > 0;
 }
 
-static void learn_python(struct survey *survey, const char *root, const char *program)
+static void learn_python(struct fact_list *fact_list, const char *root, const char *program)
 {
-    struct arena *arena = survey->arena;
+    struct arena *arena = fact_list->arena;
     const char *found = program ? process_find(arena, program) : NULL;
     const char *around = path_parent(arena, path_parent(arena, root));
     const char *its_own = found ? path_parent(arena, path_parent(arena, found)) : NULL;
@@ -81,11 +81,11 @@ static void learn_python(struct survey *survey, const char *root, const char *pr
     array_each (folder, roots) {
         if (!*folder || !file_is_folder(*folder))
             continue;
-        learn_packages(survey, python_inspect(arena, *folder));
-        learn(survey, FACT_PYTHON, *folder != its_own || is_environment(arena, its_own));
+        learn_packages(fact_list, python_inspect(arena, *folder));
+        learn(fact_list, FACT_PYTHON, *folder != its_own || is_environment(arena, its_own));
     }
-    if (!strings_has(&survey->facts, FACT_PYTHON))
-        learn_packages(survey, python_on_path(arena));
+    if (!strings_has(&fact_list->facts, FACT_PYTHON))
+        learn_packages(fact_list, python_on_path(arena));
 }
 
 /* XLA takes a value that is no flag for the name of a file. */
@@ -108,21 +108,21 @@ static struct strings driver_folders_on_path(struct arena *arena, const struct s
 struct strings facts_gather(struct arena *arena, const char *root, const char *program,
                             const struct strings *environment)
 {
-    struct survey survey = {arena};
+    struct fact_list fact_list = {arena};
     struct strings drivers = driver_folders_on_path(arena, environment);
     const char *triton = env_lookup(environment, "TRITON_LIBCUDA_PATH");
 
-    learn_python(&survey, root, program);
+    learn_python(&fact_list, root, program);
     vec_each (folder, &drivers)
-        learn_files(&survey, FACT_REPLACES, *folder, "lib[cn][cu]*.so.*");
-    learn(&survey, FACT_XLA,
-          survey.has_xla && !survey.has_libdevice &&
+        learn_files(&fact_list, FACT_REPLACES, *folder, "lib[cn][cu]*.so.*");
+    learn(&fact_list, FACT_XLA,
+          fact_list.has_xla && !fact_list.has_libdevice &&
               may_add_xla_flag(env_lookup(environment, "XLA_FLAGS")));
-    learn(&survey, FACT_JULIA, process_find(arena, "julia") != NULL);
-    learn(&survey, FACT_TRITON_SET, triton && *triton);
-    learn(&survey, FACT_MENDED, file_is_folder(path_join(arena, root, EXPOSED_FOLDER)));
-    learn(&survey, FACT_SPACE, strchr(root, ' ') != NULL);
-    return survey.facts;
+    learn(&fact_list, FACT_JULIA, process_find(arena, "julia") != NULL);
+    learn(&fact_list, FACT_TRITON_SET, triton && *triton);
+    learn(&fact_list, FACT_EXPOSED, file_is_folder(path_join(arena, root, EXPOSED_FOLDER)));
+    learn(&fact_list, FACT_SPACE, strchr(root, ' ') != NULL);
+    return fact_list.facts;
 }
 
 static bool loader_finds_driver(struct arena *arena, const struct strings *environment)

@@ -13,30 +13,30 @@
 struct install {
     struct session *session;
     struct installed *result;
-    struct recipe *recipe;
+    struct receipt *receipt;
     struct prefix prefix;
-    struct digest digest; /* of the recipe as it was decided, before anything was fetched */
+    struct digest digest; /* of the receipt as it was decided, before anything was fetched */
     struct tree *trees;
     size_t warnings_told;
 };
 
 static void install_cleanup(struct install *install)
 {
-    store_cleanup(&install->session->store); /* first: it may have overflowed into the prefix */
+    cache_cleanup(&install->session->cache); /* first: it may have overflowed into the prefix */
     prefix_cleanup(&install->prefix);
 }
 
 static bool decide(struct install *install, struct error *err)
 {
-    if (!decide_recipe(install->session, &install->prefix, install->recipe, err))
+    if (!decide_receipt(install->session, &install->prefix, install->receipt, err))
         return false;
-    install->digest = recipe_digest(install->recipe);
+    install->digest = receipt_digest(install->receipt);
     return true;
 }
 
 static void tell_warnings(struct install *install)
 {
-    const struct strings *warnings = &install->recipe->plan.warnings;
+    const struct strings *warnings = &install->receipt->plan.warnings;
 
     while (install->warnings_told < warnings->count)
         session_say(install->session, TONE_WARNING, "%s",
@@ -45,7 +45,7 @@ static void tell_warnings(struct install *install)
 
 static void announce(struct install *install)
 {
-    const struct plan *plan = &install->recipe->plan;
+    const struct plan *plan = &install->receipt->plan;
     struct arena *arena = install->session->arena;
 
     if (!install->session->settings.addition)
@@ -64,45 +64,45 @@ static bool is_up_to_date(const struct install *install)
 }
 
 /* A rival may have changed the prefix while we waited for it, and what it added must stay. */
-static bool claim(struct install *install, struct error *err)
+static bool lock_prefix(struct install *install, struct error *err)
 {
     struct digest seen = install->prefix.current.digest;
 
     if (prefix_is_busy(&install->prefix))
         session_say(install->session, TONE_STEP,
                     "Waiting for another cudafetch that is changing %s", install->prefix.root);
-    return prefix_claim(&install->prefix, err) &&
+    return prefix_lock(&install->prefix, err) &&
            (digest_equal(&seen, &install->prefix.current.digest) || decide(install, err));
 }
 
 static bool fetch(struct install *install, struct error *err)
 {
     struct session *session = install->session;
-    const struct plan *plan = &install->recipe->plan;
+    const struct plan *plan = &install->receipt->plan;
     const struct fetch how = session_fetch(session, plan->keep_static);
     const char *fallback = prefix_scratch_folder(session->arena, install->prefix.root);
 
-    store_sweep(&session->store);
-    if (!store_prepare(session->arena, &session->store, fallback, err) ||
-        !session_get(session, &how, plan->platform, &plan->artifacts, &install->trees, err))
+    cache_sweep(&session->cache);
+    if (!cache_prepare(session->arena, &session->cache, fallback, err) ||
+        !session_get(session, &how, plan->platform, &plan->packages, &install->trees, err))
         return false;
 
     const char *header =
-        assemble_find(session->arena, plan, install->trees, "include/crt/host_config.h");
-    if (header && !decide_compiler_again(session, install->recipe,
+        populate_find(session->arena, plan, install->trees, "include/crt/host_config.h");
+    if (header && !decide_compiler_again(session, install->receipt,
                                          file_text(session->arena, header, MIB), err))
         return false;
     tell_warnings(install);
     return true;
 }
 
-/* On the store's own disk the files are links, and take no room. */
+/* On the cache's own disk the files are links, and take no room. */
 static uint64_t room_needed(const struct install *install)
 {
     uint64_t device = disk_of(install->prefix.root).device;
     uint64_t bytes = 256 * KIB;
 
-    for (size_t i = 0; i < install->recipe->plan.artifacts.count; i++)
+    for (size_t i = 0; i < install->receipt->plan.packages.count; i++)
         if (file_info(install->trees[i].root).device != device)
             bytes += tree_size(&install->trees[i]);
     return bytes;
@@ -116,7 +116,7 @@ static bool build(struct install *install, struct error *err)
     if (!prefix_begin(prefix, err) && err->kind != ERROR_DISK_FULL)
         return false;
     if (prefix->pending && disk_of(prefix->root).free_bytes >= needed) {
-        if (assemble(prefix->arena, prefix->pending, install->recipe, &install->digest,
+        if (populate(prefix->arena, prefix->pending, install->receipt, &install->digest,
                      install->trees, &install->result->notes, err))
             return true;
         if (err->kind != ERROR_DISK_FULL)
@@ -131,21 +131,21 @@ static bool verify(struct install *install, const char *folder, struct error *er
     const struct settings *settings = &install->session->settings;
 
     return (settings->request.no_verify && !settings->addition) ||
-           install_verify(install->session, install->recipe, folder, false,
+           install_verify(install->session, install->receipt, folder, false,
                           &install->result->verification, err);
 }
 
 static void note_dropped(struct install *install)
 {
     struct arena *arena = install->prefix.arena;
-    const struct plan *plan = &install->recipe->plan;
-    struct strings kept = wishes_texts(arena, &plan->components);
+    const struct plan *plan = &install->receipt->plan;
+    struct strings kept = specs_texts(arena, &plan->components);
     struct strings dropped = {0};
 
-    vec_each (wish, &install->prefix.current.recipe.plan.components)
-        if (!strings_has(&kept, wish_text(arena, wish)) &&
-            (wish->companion || !plan_has_part(plan, component_part(wish->name))))
-            strings_push(arena, &dropped, wish_text(arena, wish));
+    vec_each (spec, &install->prefix.current.receipt.plan.components)
+        if (!strings_has(&kept, spec_text(arena, spec)) &&
+            (spec->other_major || !plan_has_product(plan, component_part(spec->name))))
+            strings_push(arena, &dropped, spec_text(arena, spec));
     if (dropped.count)
         strings_printf(arena, &install->result->notes,
                        "the prefix no longer holds %s; `cudafetch rollback` undoes this",
@@ -185,10 +185,10 @@ static bool keep(struct install *install, struct error *err)
 {
     struct prefix *prefix = &install->prefix;
 
-    install->recipe->plan.compiler = prefix->current.recipe.plan.compiler;
+    install->receipt->plan.compiler = prefix->current.receipt.plan.compiler;
     restore_modes(install, prefix->current.folder);
     if (!links_are_whole(prefix)) {
-        if ((!prefix->claimed && !prefix_claim(prefix, err)) ||
+        if ((!prefix->locked && !prefix_lock(prefix, err)) ||
             !links_add(prefix, prefix->current.folder, &install->result->notes, err))
             return false;
         links_remove_dead(prefix);
@@ -201,13 +201,13 @@ static bool keep(struct install *install, struct error *err)
 
 static bool replace(struct install *install, struct error *err)
 {
-    if (!claim(install, err))
+    if (!lock_prefix(install, err))
         return false;
     if (is_up_to_date(install))
         return keep(install, err);
 
     bool fetched = fetch(install, err);
-    store_note_kept(install->prefix.arena, &install->session->store, &install->result->notes);
+    cache_note_kept(install->prefix.arena, &install->session->cache, &install->result->notes);
     if (!fetched || !build(install, err))
         return false;
     restore_modes(install, install->prefix.pending);
@@ -216,7 +216,7 @@ static bool replace(struct install *install, struct error *err)
 
 bool install_run(struct session *session, struct installed *result, struct error *err)
 {
-    AUTO(install) struct install install = {session, result, &result->recipe};
+    AUTO(install) struct install install = {session, result, &result->receipt};
 
     *result = (struct installed){0};
     if (!decide(&install, err))
@@ -226,7 +226,7 @@ bool install_run(struct session *session, struct installed *result, struct error
         return true;
     if (is_up_to_date(&install) ? !keep(&install, err) : !replace(&install, err))
         return false;
-    store_remember_prefix(&session->store, install.prefix.root, true);
+    cache_remember_prefix(&session->cache, install.prefix.root, true);
     install_hooks(session, &install.prefix, &result->notes);
     activated_explain(session->arena, install.prefix.root, &result->notes);
     return true;

@@ -1,4 +1,4 @@
-/* The main job: plan, fetch, assemble, verify, switch. */
+/* The main job: plan, fetch, populate, verify, switch. */
 #pragma once
 
 #include "ops/session.h"
@@ -7,7 +7,7 @@
 
 /* Filled as far as the install got. */
 struct installed {
-    struct recipe recipe; /* its root is null until there is a plan */
+    struct receipt receipt; /* its root is null until there is a plan */
     struct verification verification;
     struct strings notes; /* what else the user should know was done */
     bool changed;

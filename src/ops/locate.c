@@ -8,13 +8,13 @@
 
 #include <inttypes.h>
 
-const char *place_activated(void)
+const char *locate_activated(void)
 {
     return env_get(ACTIVE_VARIABLE);
 }
 
 /* conda's base environment is always active, so nobody means it. */
-const char *place_in_environment(const struct session *session)
+const char *locate_in_environment(const struct session *session)
 {
     const struct python *python = &session->local.python;
 
@@ -22,12 +22,13 @@ const char *place_in_environment(const struct session *session)
 }
 
 /* A shell that starts in one environment and activates another keeps the first one's variables. */
-const char *place_activated_here(const struct session *session)
+const char *locate_activated_here(const struct session *session)
 {
-    const char *activated = place_activated();
-    const char *around = activated ? startup_environment(session->arena, activated) : NULL;
+    const char *activated = locate_activated();
+    const char *around = activated ? python_env_environment(session->arena, activated) : NULL;
 
-    return around && place_in_environment(session) && !file_same(around, session->local.python.root)
+    return around && locate_in_environment(session) &&
+                   !file_same(around, session->local.python.root)
                ? NULL
                : activated;
 }
@@ -39,21 +40,21 @@ static const char *data_folder(struct arena *arena)
     return data ? path_join(arena, data, "cudafetch") : NULL;
 }
 
-const char *place_fixed(const struct session *session, const struct request *request)
+const char *locate_fixed(const struct session *session, const struct request *request)
 {
-    const char *activated = place_activated();
+    const char *activated = locate_activated();
     bool adding = request->with.count || session->settings.expose.count;
 
     if (session->settings.prefix)
         return session->settings.prefix;
-    if (place_in_environment(session))
-        return place_in_environment(session);
+    if (locate_in_environment(session))
+        return locate_in_environment(session);
     return adding && !request->selector.typed && activated && file_is_folder(activated) ? activated
                                                                                         : NULL;
 }
 
-bool place_for_release(struct arena *arena, struct release release, const char **root,
-                       struct error *err)
+bool locate_for_release(struct arena *arena, struct release release, const char **root,
+                        struct error *err)
 {
     if (!data_folder(arena)) {
         error_set(err, ERROR_USAGE, "there is no home folder to install in");
@@ -70,17 +71,17 @@ static bool open_matching(struct arena *arena, const char *root, const struct se
     struct error ignored;
 
     return root && prefix_open(arena, root, prefix, &ignored) && prefix->current.folder &&
-           selector_matches(selector, prefix->current.recipe.plan.release);
+           selector_matches(selector, prefix->current.receipt.plan.release);
 }
 
-struct prefixes places_installed(const struct session *session)
+struct prefixes locate_all(const struct session *session)
 {
     struct arena *arena = session->arena;
-    const char *likely[] = {session->settings.prefix, place_activated(),
-                            place_in_environment(session)};
+    const char *likely[] = {session->settings.prefix, locate_activated(),
+                            locate_in_environment(session)};
     struct strings defaults =
         data_folder(arena) ? folder_glob(arena, data_folder(arena), "cuda-*") : (struct strings){0};
-    struct strings remembered = store_prefixes(arena, &session->store);
+    struct strings remembered = cache_prefixes(arena, &session->cache);
     struct strings roots = {0};
     struct prefixes found = {0};
     struct map seen = {0};
@@ -119,10 +120,10 @@ static bool open_named(const struct session *session, struct prefix *prefix, str
         return false;
     if (!prefix->current.folder)
         return no_toolkit(arena, prefix->root, err);
-    if (selector_matches(selector, prefix->current.recipe.plan.release))
+    if (selector_matches(selector, prefix->current.receipt.plan.release))
         return true;
     error_set(err, ERROR_USAGE, "%s holds CUDA %s, not %s", prefix->root,
-              release_text(arena, prefix->current.recipe.plan.release), selector->typed);
+              release_text(arena, prefix->current.receipt.plan.release), selector->typed);
     return error_hint(err, "either the version or --prefix, not both");
 }
 
@@ -135,7 +136,7 @@ static bool ask_which(struct arena *arena, const struct prefixes *all, size_t ma
         error_set(err, ERROR_USAGE, "no CUDA %s is installed",
                   selector->typed ? selector->typed : "toolkit");
     vec_each (prefix, all)
-        error_detail(err, "%-8s %s", release_text(arena, prefix->current.recipe.plan.release),
+        error_detail(err, "%-8s %s", release_text(arena, prefix->current.receipt.plan.release),
                      prefix->root);
     if (!matching)
         error_hint(err, "cudafetch %s\tinstalls it", selector->typed ? selector->typed : "install");
@@ -148,12 +149,12 @@ static bool open_nearest(const struct session *session, const char *activated,
 {
     const struct selector *selector = &session->settings.request.selector;
     const struct release named = {selector->parts.parts[0], selector->parts.parts[1]};
-    const char *roots[] = {activated, place_in_environment(session), NULL};
+    const char *roots[] = {activated, locate_in_environment(session), NULL};
     struct prefix candidate;
     struct error ignored;
 
     if (selector->parts.count >= 2)
-        BEST_EFFORT(place_for_release(session->arena, named, &roots[2], &ignored));
+        BEST_EFFORT(locate_for_release(session->arena, named, &roots[2], &ignored));
     array_each (root, roots) {
         if (open_matching(session->arena, *root, selector, &candidate)) {
             *prefix = candidate;
@@ -166,11 +167,11 @@ static bool open_nearest(const struct session *session, const char *activated,
 static bool open_only(const struct session *session, struct prefix *prefix, struct error *err)
 {
     const struct selector *selector = &session->settings.request.selector;
-    struct prefixes all = places_installed(session);
+    struct prefixes all = locate_all(session);
     struct prefixes matching = {0};
 
     vec_each (candidate, &all)
-        if (selector_matches(selector, candidate->current.recipe.plan.release))
+        if (selector_matches(selector, candidate->current.receipt.plan.release))
             vec_push(session->arena, &matching, *candidate);
     if (matching.count != 1)
         return ask_which(session->arena, &all, matching.count, selector, err);
@@ -178,21 +179,21 @@ static bool open_only(const struct session *session, struct prefix *prefix, stru
     return true;
 }
 
-bool place_open_installed(const struct session *session, struct prefix *prefix, struct error *err)
+bool locate_open_installed(const struct session *session, struct prefix *prefix, struct error *err)
 {
     if (session->settings.prefix)
         return open_named(session, prefix, err);
-    return open_nearest(session, place_activated(), prefix) || open_only(session, prefix, err);
+    return open_nearest(session, locate_activated(), prefix) || open_only(session, prefix, err);
 }
 
-bool place_open_to_change(const struct session *session, const char *command, struct prefix *prefix,
-                          struct error *err)
+bool locate_open_to_change(const struct session *session, const char *command,
+                           struct prefix *prefix, struct error *err)
 {
     const char *typed = session->settings.request.selector.typed;
 
-    if (session->settings.prefix || !place_in_environment(session))
-        return place_open_installed(session, prefix, err);
-    if (open_nearest(session, place_activated_here(session), prefix))
+    if (session->settings.prefix || !locate_in_environment(session))
+        return locate_open_installed(session, prefix, err);
+    if (open_nearest(session, locate_activated_here(session), prefix))
         return true;
     if (!open_only(session, prefix, err))
         return false;
@@ -201,8 +202,8 @@ bool place_open_to_change(const struct session *session, const char *command, st
                       text_shell_word(session->arena, prefix->root));
 }
 
-bool place_open_to_copy(const struct session *session, bool release_is_named, struct prefix *prefix,
-                        struct error *err)
+bool locate_open_to_copy(const struct session *session, bool release_is_named,
+                         struct prefix *prefix, struct error *err)
 {
     if (!prefix_open(session->arena, session->settings.prefix, prefix, err))
         return false;

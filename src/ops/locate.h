@@ -5,33 +5,33 @@
 #include "prefix/prefix.h"
 
 /* The prefix that an install goes to whatever its release, or null if the release decides. */
-const char *place_fixed(const struct session *session, const struct request *request);
+const char *locate_fixed(const struct session *session, const struct request *request);
 /* The release's own folder among the user's data. */
-MUST_CHECK bool place_for_release(struct arena *arena, struct release release, const char **root,
-                                  struct error *err);
+MUST_CHECK bool locate_for_release(struct arena *arena, struct release release, const char **root,
+                                   struct error *err);
 
 struct prefixes {
     VEC(struct prefix);
 };
 
 /* Every prefix with a toolkit that can be found, each once. */
-struct prefixes places_installed(const struct session *session);
+struct prefixes locate_all(const struct session *session);
 /* The active Python environment's prefix, which need not exist; or null. */
-const char *place_in_environment(const struct session *session);
+const char *locate_in_environment(const struct session *session);
 /* The activated prefix, or null. */
-const char *place_activated(void);
+const char *locate_activated(void);
 /* The same, unless it belongs to another Python environment than the active one. */
-const char *place_activated_here(const struct session *session);
+const char *locate_activated_here(const struct session *session);
 /*
  * Opens the installed prefix that --prefix or the request's version names; failing those, the
  * activated one, the environment's, or the only one. Otherwise it lists them, with ERROR_USAGE.
  */
-MUST_CHECK bool place_open_installed(const struct session *session, struct prefix *prefix,
-                                     struct error *err);
+MUST_CHECK bool locate_open_installed(const struct session *session, struct prefix *prefix,
+                                      struct error *err);
 /* The same for `command`, which changes it. In a Python environment, "the only one" is not enough.
  */
-MUST_CHECK bool place_open_to_change(const struct session *session, const char *command,
-                                     struct prefix *prefix, struct error *err);
+MUST_CHECK bool locate_open_to_change(const struct session *session, const char *command,
+                                      struct prefix *prefix, struct error *err);
 /* Opens --prefix, for a plan of what it holds. If it holds nothing, the release must be named. */
-MUST_CHECK bool place_open_to_copy(const struct session *session, bool release_is_named,
-                                   struct prefix *prefix, struct error *err);
+MUST_CHECK bool locate_open_to_copy(const struct session *session, bool release_is_named,
+                                    struct prefix *prefix, struct error *err);

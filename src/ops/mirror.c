@@ -14,7 +14,8 @@ static bool check_not_a_source(struct session *session, const char *folder, enum
     struct source source;
     struct error ignored;
 
-    if (!source_locate(session->arena, &session->net, &session->indexes, folder, &source, err))
+    if (!source_locate(session->arena, &session->net, &session->metadata_cache, folder, &source,
+                       err))
         return false;
     BEST_EFFORT(source_releases(&source, platform, &releases, &ignored));
     if (!source.kind || source.kind == &mirror_kind)
@@ -32,32 +33,32 @@ static bool open_mirror(struct session *session, const char *folder, struct mirr
     struct arena *arena = session->arena;
     const char *index = path_join(arena, folder, MIRROR_INDEX);
 
-    if (!mirror_load(arena, &session->indexes, folder, mirror, err))
+    if (!mirror_load(arena, &session->metadata_cache, folder, mirror, err))
         return false;
-    return text_equal(file_text(arena, index, INDEX_LIMIT), mirror_text(arena, mirror)) ||
+    return text_equal(file_text(arena, index, METADATA_SIZE_LIMIT), mirror_text(arena, mirror)) ||
            (ownership_keep(arena, index, NULL, notes, err) &&
             file_write_text(index, mirror_text(arena, mirror), err));
 }
 
 static bool add_plan(struct arena *arena, const char *folder, const struct plan *plan,
-                     struct mirror *mirror, struct artifacts *absent, struct strings *notes,
+                     struct mirror *mirror, struct packages *absent, struct strings *notes,
                      struct error *err)
 {
-    vec_each (artifact, &plan->artifacts) {
-        struct artifact placed = mirror_add(arena, mirror, *artifact, plan->platform);
+    vec_each (package, &plan->packages) {
+        struct package placed = mirror_add(arena, mirror, *package, plan->platform);
         const char *path = path_join(arena, folder, placed.path);
 
         if (ownership_has_digest(file_resolve(arena, path), placed.sha256.hex))
             continue;
         if (!ownership_keep(arena, path, NULL, notes, err))
             return false;
-        artifacts_add(arena, absent, placed);
+        packages_add(arena, absent, placed);
     }
     return true;
 }
 
 static bool fill(struct session *session, const char *folder, const struct plans *plans,
-                 struct artifacts *copied, struct strings *notes, struct error *err)
+                 struct packages *copied, struct strings *notes, struct error *err)
 {
     struct arena *arena = session->arena;
     struct fetch fetch = session_fetch(session, false);
@@ -70,14 +71,14 @@ static bool fill(struct session *session, const char *folder, const struct plans
     vec_each (plan, plans)
         if (!add_plan(arena, folder, plan, &mirror, copied, notes, err))
             return false;
-    return store_prepare(arena, &session->store, path_join(arena, folder, JOB_COPY_STAGING), err) &&
+    return cache_prepare(arena, &session->cache, path_join(arena, folder, JOB_COPY_STAGING), err) &&
            session_get(session, &fetch, plans->items[0].platform, copied, &unused, err) &&
            file_write_text(path_join(arena, folder, MIRROR_INDEX), mirror_text(arena, &mirror),
                            err);
 }
 
-bool mirroring_run(struct session *session, const char *folder, const struct plans *plans,
-                   struct artifacts *copied, struct strings *notes, struct error *err)
+bool mirror_fill(struct session *session, const char *folder, const struct plans *plans,
+                 struct packages *copied, struct strings *notes, struct error *err)
 {
     const char *staging = path_join(session->arena, folder, JOB_COPY_STAGING);
     const char *lock_path = path_join(session->arena, folder, LOCK_NAME);
@@ -89,7 +90,7 @@ bool mirroring_run(struct session *session, const char *folder, const struct pla
         return false;
 
     bool done = fill(session, folder, plans, copied, notes, err);
-    if (lock.held) {
+    if (lock.installed) {
         scratch_sweep(staging, 0);
         scratch_sweep(folder, 0);
         BEST_EFFORT(ownership_remove_record(lock_path, false, &ignored));

@@ -8,6 +8,5 @@ struct plans {
 };
 
 /* Adds to what the folder has. `copied` gets the archives that it lacked. */
-MUST_CHECK bool mirroring_run(struct session *session, const char *folder,
-                              const struct plans *plans, struct artifacts *copied,
-                              struct strings *notes, struct error *err);
+MUST_CHECK bool mirror_fill(struct session *session, const char *folder, const struct plans *plans,
+                            struct packages *copied, struct strings *notes, struct error *err);

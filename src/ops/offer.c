@@ -141,25 +141,25 @@ bool offer_choose(struct offer *offer, const struct selector *selector, struct p
 }
 
 static bool load_catalog(const struct offer *offer, struct release release, const struct plan *plan,
-                         const struct wishes *wishes, struct catalog *catalog, struct error *err)
+                         const struct specs *specs, struct catalog *catalog, struct error *err)
 {
     const struct catalog_query query = {release, plan->platform,
-                                        components_parts(offer->session->arena, wishes, release),
-                                        plan->keep_static && !wishes->items[0].companion};
+                                        components_parts(offer->session->arena, specs, release),
+                                        plan->keep_static && !specs->items[0].other_major};
 
     return source_catalog(offer->source, &query, catalog, err);
 }
 
 /* Looks for the usable release nearest to the plan's that has the component. Major 0 if none. */
 static struct release release_that_has(const struct offer *offer, const struct plan *plan,
-                                       struct wish wish, bool usable_only)
+                                       struct spec spec, bool usable_only)
 {
     struct session *session = offer->session;
-    const struct wishes wishes = {&wish, 1};
+    const struct specs specs = {&spec, 1};
     struct release found = {0};
 
     vec_each (release, &offer->releases) {
-        struct artifacts unused = {0};
+        struct packages unused = {0};
         struct catalog catalog;
         struct error ignored;
 
@@ -168,31 +168,31 @@ static struct release release_that_has(const struct offer *offer, const struct p
             break;
         if (!(usable_only &&
               verdict_of(session->arena, &session->hosts, offer->request, *release).broken) &&
-            load_catalog(offer, *release, plan, &wishes, &catalog, &ignored) &&
-            !component_select(session->arena, &wish, &catalog, &unused))
+            load_catalog(offer, *release, plan, &specs, &catalog, &ignored) &&
+            !component_select(session->arena, &spec, &catalog, &unused))
             found = *release;
     }
     return found;
 }
 
 static bool explain_missing(struct offer *offer, const struct plan *plan,
-                            const struct catalog *catalog, const struct wish *wish,
+                            const struct catalog *catalog, const struct spec *spec,
                             const char *missing, struct error *err)
 {
     struct arena *arena = offer->session->arena;
     struct strings names = component_names(arena);
     bool known = strings_has(&names, missing);
 
-    vec_each (artifact, &catalog->artifacts)
-        strings_add(arena, &names, artifact->part);
+    vec_each (package, &catalog->packages)
+        strings_add(arena, &names, package->product);
 
     const char *nearest = known ? NULL : text_nearest(missing, &names);
     struct release other =
-        nearest ? (struct release){0} : release_that_has(offer, plan, *wish, true);
+        nearest ? (struct release){0} : release_that_has(offer, plan, *spec, true);
     bool usable = other.major != 0;
-    offer->lacking = usable && !wish->companion ? 3 : 0;
+    offer->lacking = usable && !spec->other_major ? 3 : 0;
     if (!nearest && !usable)
-        other = release_that_has(offer, plan, *wish, false);
+        other = release_that_has(offer, plan, *spec, false);
     if (!known && !other.major) {
         struct strings usual = component_names(arena);
 
@@ -203,61 +203,62 @@ static bool explain_missing(struct offer *offer, const struct plan *plan,
     error_set(err, ERROR_USAGE, "the source has no %s for CUDA %s on %s", missing,
               release_text(arena, catalog->release), platform_name(plan->platform));
     if (other.major)
-        error_hint(err, "cudafetch %s --with %s\thas it%s", release_text(arena, other), wish->name,
+        error_hint(err, "cudafetch %s --with %s\thas it%s", release_text(arena, other), spec->name,
                    usable ? "" : ", but cannot work on this host");
     return error_hint(err, "--only LIST\twithout it; or another source with --from");
 }
 
 /* A part that the prefix holds stays if the source lacks it, or if the held ones `win`. */
-static void merge_held(struct arena *arena, const struct plan *held, bool win,
-                       struct catalog *catalog)
+static void merge_installed(struct arena *arena, const struct plan *installed, bool win,
+                            struct catalog *catalog)
 {
-    struct artifacts kept = {0};
+    struct packages kept = {0};
 
-    vec_each (artifact, &held->artifacts)
-        if (release_compare(artifact->release, catalog->release) == 0 &&
-            !component_is_addon(artifact->part) &&
-            (win || !artifacts_have_part(&catalog->artifacts, artifact->part)))
-            vec_push(arena, &kept, *artifact);
+    vec_each (package, &installed->packages)
+        if (release_compare(package->release, catalog->release) == 0 &&
+            !component_is_standalone(package->product) &&
+            (win || !packages_have_product(&catalog->packages, package->product)))
+            vec_push(arena, &kept, *package);
 
-    const struct artifacts ours = kept;
-    vec_each (artifact, &catalog->artifacts)
-        if (!artifacts_have_part(&ours, artifact->part))
-            vec_push(arena, &kept, *artifact);
-    catalog->artifacts = kept;
+    const struct packages ours = kept;
+    vec_each (package, &catalog->packages)
+        if (!packages_have_product(&ours, package->product))
+            vec_push(arena, &kept, *package);
+    catalog->packages = kept;
 }
 
 /* Adds the archives of the components that are built for one CUDA release. */
-static bool add_group(struct offer *offer, struct release release, const struct wishes *wishes,
-                      const struct plan *held, struct plan *plan, struct error *err)
+static bool add_group(struct offer *offer, struct release release, const struct specs *specs,
+                      const struct plan *installed, struct plan *plan, struct error *err)
 {
     struct arena *arena = offer->session->arena;
     struct catalog catalog;
 
-    if (!load_catalog(offer, release, plan, wishes, &catalog, err))
+    if (!load_catalog(offer, release, plan, specs, &catalog, err))
         return false;
 
-    if (held)
-        merge_held(arena, held, offer->only_adding && held->keep_static == plan->keep_static,
-                   &catalog);
-    vec_each (wish, wishes) {
-        const char *missing = component_select(arena, wish, &catalog, &plan->artifacts);
+    if (installed)
+        merge_installed(arena, installed,
+                        offer->only_adding && installed->keep_static == plan->keep_static,
+                        &catalog);
+    vec_each (spec, specs) {
+        const char *missing = component_select(arena, spec, &catalog, &plan->packages);
 
         if (missing)
-            return explain_missing(offer, plan, &catalog, wish, missing, err);
-        struct strings absent = component_absent_members(arena, wish->name, &catalog);
+            return explain_missing(offer, plan, &catalog, spec, missing, err);
+        struct strings absent = component_absent_members(arena, spec->name, &catalog);
         if (absent.count)
             strings_printf(arena, &plan->warnings, "%s lacks %s, which the source does not have",
-                           wish->name, strings_join(arena, &absent, ", "));
-        if (component_is_addon(wish->name) &&
-            !addons_choose(offer, wish, &catalog, held, plan, err))
+                           spec->name, strings_join(arena, &absent, ", "));
+        if (component_is_standalone(spec->name) &&
+            !standalones_choose(offer, spec, &catalog, installed, plan, err))
             return false;
     }
     return true;
 }
 
-static bool choose_companion(struct offer *offer, unsigned major, const struct plan *plan,
-                             struct release *release, struct error *err)
+static bool choose_other_major(struct offer *offer, unsigned major, const struct plan *plan,
+                               struct release *release, struct error *err)
 {
     const struct selector selector = {{{major}, 1}};
     struct plan other = *plan;
@@ -268,23 +269,24 @@ static bool choose_companion(struct offer *offer, unsigned major, const struct p
     return true;
 }
 
-bool offer_fill(struct offer *offer, const struct plan *held, struct plan *plan, struct error *err)
+bool offer_fill(struct offer *offer, const struct plan *installed, struct plan *plan,
+                struct error *err)
 {
     enum {
         LAST_MAJOR = 99
     };
 
-    if (held && held->platform != plan->platform)
-        held = NULL;
+    if (installed && installed->platform != plan->platform)
+        installed = NULL;
     for (unsigned major = 0; major <= LAST_MAJOR; major++) {
-        struct wishes group = {0};
+        struct specs group = {0};
         struct release release;
 
-        vec_each (wish, &plan->components)
-            if (wish->companion == major)
-                vec_push(offer->session->arena, &group, *wish);
-        if (group.count && (!choose_companion(offer, major, plan, &release, err) ||
-                            !add_group(offer, release, &group, held, plan, err)))
+        vec_each (spec, &plan->components)
+            if (spec->other_major == major)
+                vec_push(offer->session->arena, &group, *spec);
+        if (group.count && (!choose_other_major(offer, major, plan, &release, err) ||
+                            !add_group(offer, release, &group, installed, plan, err)))
             return false;
     }
     return true;

@@ -23,8 +23,9 @@ MUST_CHECK bool offer_list(struct offer *offer, struct error *err);
 /* Sets the plan's release and platform, and adds its reasons. */
 MUST_CHECK bool offer_choose(struct offer *offer, const struct selector *selector,
                              struct plan *plan, struct error *err);
-/* Adds the archives of the plan's components. What the prefix has `held`, if anything, is kept. */
-MUST_CHECK bool offer_fill(struct offer *offer, const struct plan *held, struct plan *plan,
+/* Adds the archives of the plan's components. What the prefix has `installed`, if anything, is
+ * kept. */
+MUST_CHECK bool offer_fill(struct offer *offer, const struct plan *installed, struct plan *plan,
                            struct error *err);
 /* If the release failed for lack of a component, takes it off the offer, and returns true. */
 bool offer_withdraw(struct offer *offer, struct release release);

@@ -9,9 +9,9 @@
 
 #include <string.h>
 
-static const struct plan *held_by(const struct prefix *prefix)
+static const struct plan *installed_by(const struct prefix *prefix)
 {
-    return prefix && prefix->current.folder ? &prefix->current.recipe.plan : NULL;
+    return prefix && prefix->current.folder ? &prefix->current.receipt.plan : NULL;
 }
 
 static bool open_default_prefix(struct arena *arena, struct release release, struct prefix *prefix,
@@ -19,33 +19,34 @@ static bool open_default_prefix(struct arena *arena, struct release release, str
 {
     const char *root;
 
-    return place_for_release(arena, release, &root, err) && prefix_open(arena, root, prefix, err);
+    return locate_for_release(arena, release, &root, err) && prefix_open(arena, root, prefix, err);
 }
 
 static bool list_components(struct arena *arena, const struct request *request,
-                            const struct plan *held, struct plan *plan, struct error *err)
+                            const struct plan *installed, struct plan *plan, struct error *err)
 {
-    const struct wishes *start = request->only.count ? &request->only
-                                 : held              ? &held->components
-                                                     : NULL;
+    const struct specs *start = request->only.count ? &request->only
+                                : installed         ? &installed->components
+                                                    : NULL;
 
-    /* A prefix that `doctor --fix` began holds only companions, and has yet to get a toolkit. */
-    if (!request->only.count && !(held && plan_has_toolkit(held)) &&
-        !wishes_parse(arena, DEFAULT_COMPONENTS, &plan->components, err))
+    /* A prefix that `doctor --fix` began holds only other majors, and has yet to get a toolkit. */
+    if (!request->only.count && !(installed && plan_has_toolkit(installed)) &&
+        !specs_parse(arena, DEFAULT_COMPONENTS, &plan->components, err))
         return false;
     if (start)
-        vec_each (wish, start)
-            wishes_add(arena, &plan->components, *wish);
-    vec_each (wish, &request->with)
-        wishes_add(arena, &plan->components, *wish);
-    plan->keep_static = request->keep_static || (held && held->keep_static && !request->only.count);
+        vec_each (spec, start)
+            specs_add(arena, &plan->components, *spec);
+    vec_each (spec, &request->with)
+        specs_add(arena, &plan->components, *spec);
+    plan->keep_static =
+        request->keep_static || (installed && installed->keep_static && !request->only.count);
     return true;
 }
 
 /* Whether the request leaves the release as the prefix has it. */
-static bool keeps_release(const struct request *request, const struct plan *held)
+static bool keeps_release(const struct request *request, const struct plan *installed)
 {
-    return held && plan_has_toolkit(held) && !request->selector.typed;
+    return installed && plan_has_toolkit(installed) && !request->selector.typed;
 }
 
 static bool plan_once(struct offer *offer, struct prefix *prefix, struct plan *plan,
@@ -57,8 +58,8 @@ static bool plan_once(struct offer *offer, struct prefix *prefix, struct plan *p
 
     if (!offer_choose(offer, &request->selector, plan, err) ||
         (prefix && !prefix->root && !open_default_prefix(arena, plan->release, &place, err)) ||
-        !list_components(arena, request, held_by(&place), plan, err) ||
-        !offer_fill(offer, held_by(&place), plan, err))
+        !list_components(arena, request, installed_by(&place), plan, err) ||
+        !offer_fill(offer, installed_by(&place), plan, err))
         return false;
     if (prefix)
         *prefix = place;
@@ -95,7 +96,8 @@ static bool plan_from_sources(struct session *session, const struct request *req
     struct strings earlier = {0};
 
     vec_each (source, &session->sources) {
-        struct offer offer = {session, source, request, keeps_release(request, held_by(prefix))};
+        struct offer offer = {session, source, request,
+                              keeps_release(request, installed_by(prefix))};
 
         if (plan_from_source(&offer, prefix, plan, err)) {
             vec_each (failure, &earlier)
@@ -149,16 +151,16 @@ static bool check_hosts(const struct session *session, const struct request *req
 {
     if (!check_release(session, request, plan->release, plan, err))
         return false;
-    vec_each (artifact, &plan->artifacts) {
-        struct wish wish = {artifact->part};
-        struct addon_query unused;
+    vec_each (package, &plan->packages) {
+        struct spec spec = {package->product};
+        struct standalone_query unused;
 
-        if (artifact->companion &&
-            !check_release(session, request, artifact->release, &(struct plan){0}, err))
+        if (package->other_major &&
+            !check_release(session, request, package->release, &(struct plan){0}, err))
             return false;
-        if (component_is_addon(wish.name) && version_scan(artifact->version, &wish.version) &&
-            !addon_query_make(session->arena, &wish, &session->hosts,
-                              &(struct catalog){artifact->release}, &unused, err))
+        if (component_is_standalone(spec.name) && version_scan(package->version, &spec.version) &&
+            !standalone_query_make(session->arena, &spec, &session->hosts,
+                                   &(struct catalog){package->release}, &unused, err))
             return false;
     }
     return true;
@@ -171,7 +173,7 @@ static bool plan_from_lock(struct session *session, const struct request *reques
     const char *path = session->settings.lock_file;
     struct buffer content;
 
-    if (!file_read(arena, path, INDEX_LIMIT, &content, err) ||
+    if (!file_read(arena, path, METADATA_SIZE_LIMIT, &content, err) ||
         !lock_parse(arena, content.text, content.length, plan, err)) {
         err->kind = ERROR_USAGE;
         error_wrap(err, "cannot use the lock file %s", path);
@@ -182,35 +184,35 @@ static bool plan_from_lock(struct session *session, const struct request *reques
     strings_printf(arena, &plan->reasons, "%s pins it", path);
     if (!check_lock_fits(session, request, plan, err) || !check_hosts(session, request, plan, err))
         return false;
-    vec_each (artifact, &plan->artifacts) {
-        if (addon_is_wrong_build(artifact))
+    vec_each (package, &plan->packages) {
+        if (standalone_is_wrong_build(package))
             strings_printf(arena, &plan->warnings, "%s: %s; write it anew with `cudafetch lock`",
-                           path, addon_wrong_build_text(arena, artifact));
+                           path, standalone_wrong_build_text(arena, package));
         if (session->settings.sources.count)
-            artifact->found_at = source_find(session->sources.items, plan->platform, artifact);
+            package->found_at = source_find(session->sources.items, plan->platform, package);
     }
     return true;
 }
 
 /* Why the prefix cannot keep one of its archives, or null. */
-static const char *find_wrong_build(struct arena *arena, const struct plan *held)
+static const char *find_wrong_build(struct arena *arena, const struct plan *installed)
 {
-    vec_each (artifact, &held->artifacts)
-        if (addon_is_wrong_build(artifact))
+    vec_each (package, &installed->packages)
+        if (standalone_is_wrong_build(package))
             return arena_printf(arena, "the prefix's %s, so it cannot stay",
-                                addon_wrong_build_text(arena, artifact));
+                                standalone_wrong_build_text(arena, package));
     return NULL;
 }
 
 /* An earlier cudafetch installed from any lock file, also one that contradicted itself. */
 static bool repeat_plan(const struct session *session, const struct request *request,
-                        const struct plan *held, struct plan *plan, struct error *err)
+                        const struct plan *installed, struct plan *plan, struct error *err)
 {
     struct error contradiction;
 
-    *plan = *held;
+    *plan = *installed;
     plan->compiler = NULL;
-    if (!consistency_check(session->arena, held, &contradiction))
+    if (!consistency_check(session->arena, installed, &contradiction))
         strings_printf(session->arena, &plan->warnings,
                        "the prefix's record contradicts itself: %s; name a version to install anew",
                        contradiction.message);
@@ -221,13 +223,14 @@ static bool repeat_plan(const struct session *session, const struct request *req
 static bool plan_again(struct session *session, const struct request *request,
                        struct prefix *prefix, struct plan *plan, struct error *err)
 {
-    const struct plan *held = held_by(prefix);
-    const char *wrong = find_wrong_build(session->arena, held);
+    const struct plan *installed = installed_by(prefix);
+    const char *wrong = find_wrong_build(session->arena, installed);
 
     /* To repair a prefix takes no index, and so not the source that it came from. */
-    if (!wrong && keeps_release(request, held) && !request->with.count && !request->only.count &&
-        !request->keep_static && held->platform == session->hosts.items[0].platform)
-        return repeat_plan(session, request, held, plan, err);
+    if (!wrong && keeps_release(request, installed) && !request->with.count &&
+        !request->only.count && !request->keep_static &&
+        installed->platform == session->hosts.items[0].platform)
+        return repeat_plan(session, request, installed, plan, err);
     if (!plan_from_sources(session, request, prefix, plan, err))
         return wrong ? error_detail(err, "%s", wrong) : false;
     if (wrong)
@@ -238,12 +241,12 @@ static bool plan_again(struct session *session, const struct request *request,
 static bool make_plan(struct session *session, const struct request *request, struct prefix *prefix,
                       struct plan *plan, struct error *err)
 {
-    const struct plan *held = held_by(prefix);
+    const struct plan *installed = installed_by(prefix);
     struct request wanted = *request;
-    bool keep_release = keeps_release(request, held);
+    bool keep_release = keeps_release(request, installed);
 
     if (session->settings.addition) {
-        *plan = plan_extended(session->arena, held ? held : &(struct plan){0},
+        *plan = plan_extended(session->arena, installed ? installed : &(struct plan){0},
                               session->settings.addition);
         return true;
     }
@@ -252,13 +255,13 @@ static bool make_plan(struct session *session, const struct request *request, st
                (!prefix || prefix->root ||
                 open_default_prefix(session->arena, plan->release, prefix, err));
 
-    if (!held)
+    if (!installed)
         return plan_from_sources(session, request, prefix, plan, err);
 
     if (keep_release)
-        wanted.selector = selector_exact(held->release);
-    if (wanted.selector.parts.count >= 2 && selector_matches(&wanted.selector, held->release))
-        wanted.allow_newer_minor |= prefix->current.recipe.newer_minor;
+        wanted.selector = selector_exact(installed->release);
+    if (wanted.selector.parts.count >= 2 && selector_matches(&wanted.selector, installed->release))
+        wanted.allow_newer_minor |= prefix->current.receipt.newer_minor;
 
     if (!plan_again(session, &wanted, prefix, plan, err))
         return false;

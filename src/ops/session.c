@@ -65,10 +65,10 @@ static bool locate_sources(struct session *session, struct error *err)
 {
     const struct strings *given = &session->settings.sources;
 
-    for (size_t i = 0; i < GREATER(given->count, 1); i++) {
+    for (size_t i = 0; i < MAX(given->count, 1); i++) {
         struct source source;
 
-        if (!source_locate(session->arena, &session->net, &session->indexes,
+        if (!source_locate(session->arena, &session->net, &session->metadata_cache,
                            given->count ? given->items[i] : NULL, &source, err))
             return false;
         vec_push(session->arena, &session->sources, source);
@@ -94,26 +94,26 @@ bool session_open(struct session *session, struct arena *arena, const struct set
     session->net.connections = settings->connections;
     session->net.notice = on_retry;
     session->net.notice_context = session;
-    session->store = store_locate(arena, settings->cache);
+    session->cache = cache_locate(arena, settings->cache);
     if (((needs & SESSION_DIGESTS) && !sha256_check(err)) ||
-        ((needs & SESSION_CACHE) && !store_check_owner(&session->store, err)) ||
+        ((needs & SESSION_CACHE) && !cache_check_owner(&session->cache, err)) ||
         !locate_sources(session, err))
         return false;
-    session->indexes =
-        (struct indexes){path_join(arena, session->store.root, "indexes"), {&session->net}};
+    session->metadata_cache =
+        (struct metadata_cache){path_join(arena, session->cache.root, "indexes"), {&session->net}};
     session->local = host_detect(arena, needs & HOST_ALL, &(struct wait_notice){on_wait, session});
     return interrupt_check(err) && gather_hosts(session, err) && inspect_ccbin(session, err);
 }
 
 void session_cleanup(struct session *session)
 {
-    indexes_cleanup(&session->indexes);
-    store_cleanup(&session->store);
+    metadata_cache_cleanup(&session->metadata_cache);
+    cache_cleanup(&session->cache);
 }
 
 struct fetch session_fetch(const struct session *session, bool keep_static)
 {
-    struct fetch fetch = {&session->net, &session->store, .keep_static = keep_static};
+    struct fetch fetch = {&session->net, &session->cache, .keep_static = keep_static};
 
     /* A lock file's own addresses serve only when the user names no source. */
     fetch.mirrors_only = session->settings.lock_file && session->settings.sources.count;
@@ -124,23 +124,23 @@ struct fetch session_fetch(const struct session *session, bool keep_static)
 }
 
 bool session_get(struct session *session, const struct fetch *fetch, enum platform platform,
-                 const struct artifacts *artifacts, struct tree **trees, struct error *err)
+                 const struct packages *packages, struct tree **trees, struct error *err)
 {
     const struct reporter *reporter = &session->reporter;
 
     for (size_t next = 1;;) {
         bool found = false;
 
-        if (pipeline_run(session->arena, fetch, artifacts, reporter->progress, reporter->context,
+        if (pipeline_run(session->arena, fetch, packages, reporter->progress, reporter->context,
                          trees, err))
             return true;
         if (err->kind != ERROR_SOURCE && err->kind != ERROR_NOT_FOUND &&
             err->kind != ERROR_INTEGRITY)
             return false;
         for (; !found && next < session->sources.count; next++) {
-            vec_each (artifact, artifacts) {
-                artifact->found_at = source_find(&session->sources.items[next], platform, artifact);
-                found = found || artifact->found_at;
+            vec_each (package, packages) {
+                package->found_at = source_find(&session->sources.items[next], platform, package);
+                found = found || package->found_at;
             }
         }
         if (!found)

@@ -1,5 +1,5 @@
 /*
- * What one run of the program works with: the user's settings, the hosts, the sources, the store.
+ * What one run of the program works with: the user's settings, the hosts, the sources, the cache.
  */
 #pragma once
 
@@ -39,8 +39,8 @@ struct session {
     struct host local;  /* this machine, as it is */
     struct hosts hosts; /* those to plan for: this one with any overrides, or the --host files */
     struct net net;
-    struct store store;
-    struct indexes indexes;
+    struct cache cache;
+    struct metadata_cache metadata_cache;
     struct {
         VEC(struct source);
     } sources;
@@ -65,5 +65,5 @@ void session_say(const struct session *session, enum tone tone, const char *form
 struct fetch session_fetch(const struct session *session, bool keep_static);
 /* Runs the pipeline. If a source fails, it asks the indexes of the others for the same archives. */
 MUST_CHECK bool session_get(struct session *session, const struct fetch *fetch,
-                            enum platform platform, const struct artifacts *artifacts,
+                            enum platform platform, const struct packages *packages,
                             struct tree **trees, struct error *err);

@@ -5,9 +5,9 @@
 /* NVIDIA's archives hold them, conda channels have them apart, and wheels leave them out. */
 static bool brings_static_libraries(const struct plan *plan, const char *part)
 {
-    vec_each (artifact, &plan->artifacts)
-        if (!artifact->companion && text_equal(artifact->part, part) &&
-            (artifact->kind == ARTIFACT_REDIST || artifact_is_static_package(artifact)))
+    vec_each (package, &plan->packages)
+        if (!package->other_major && text_equal(package->product, part) &&
+            (package->kind == PACKAGE_REDIST || package_is_static_package(package)))
             return true;
     return false;
 }
@@ -17,13 +17,13 @@ static void check_static(struct arena *arena, struct plan *plan)
     struct strings lacking = {0};
     bool applies = false;
 
-    vec_each (artifact, &plan->artifacts) {
-        if (artifact->companion)
+    vec_each (package, &plan->packages) {
+        if (package->other_major)
             continue;
         applies = true;
-        if (part_has_static_libraries(artifact->part) &&
-            !brings_static_libraries(plan, artifact->part))
-            strings_add(arena, &lacking, component_canonical(arena, artifact->part));
+        if (part_has_static_libraries(package->product) &&
+            !brings_static_libraries(plan, package->product))
+            strings_add(arena, &lacking, component_canonical(arena, package->product));
     }
     if (!applies)
         strings_push(arena, &plan->warnings,
@@ -37,11 +37,11 @@ static void check_static(struct arena *arena, struct plan *plan)
 
 static void check_libraries(struct arena *arena, const struct strings *expose, struct plan *plan)
 {
-    vec_each (wish, &plan->components)
-        if (wish->companion && component_has_no_library(wish->name))
+    vec_each (spec, &plan->components)
+        if (spec->other_major && component_has_no_library(spec->name))
             strings_printf(arena, &plan->warnings,
                            "%s does not install %s: NAME@MAJOR brings only shared libraries",
-                           wish_text(arena, wish), wish->name);
+                           spec_text(arena, spec), spec->name);
     vec_each (name, expose)
         if (component_has_no_library(*name))
             strings_printf(arena, &plan->warnings,
@@ -72,7 +72,7 @@ void unmet_warn(const struct session *session, const struct request *request, st
 
     if (plan->keep_static && (request->keep_static || session->settings.lock_file))
         check_static(arena, plan);
-    if (request->ccbin && !plan_has_part(plan, "cuda_nvcc"))
+    if (request->ccbin && !plan_has_product(plan, "cuda_nvcc"))
         strings_push(arena, &plan->warnings, "--ccbin has no effect: the components have no nvcc");
     check_libraries(arena, &session->settings.expose, plan);
     check_hosts(session, plan);

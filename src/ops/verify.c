@@ -6,13 +6,13 @@
 #include "util/path.h"
 
 /* From the generation's index, so that the user's own files are neither run nor judged. */
-static bool list_files(struct arena *arena, const struct recipe *recipe, const char *folder,
+static bool list_files(struct arena *arena, const struct receipt *receipt, const char *folder,
                        struct strings *files, struct error *err)
 {
     struct prefix prefix = {0};
     struct tree tree;
 
-    if (text_equal(folder, recipe->root) && !prefix_open(arena, folder, &prefix, err))
+    if (text_equal(folder, receipt->root) && !prefix_open(arena, folder, &prefix, err))
         return false;
     if (!generation_load_tree(arena, prefix.current.folder ? prefix.current.folder : folder, &tree,
                               err))
@@ -33,38 +33,39 @@ static const char *why_not_loadable(struct arena *arena, const struct driver *dr
                : NULL;
 }
 
-bool install_verify(const struct session *session, const struct recipe *recipe, const char *folder,
-                    bool multiply, struct verification *verification, struct error *err)
+bool install_verify(const struct session *session, const struct receipt *receipt,
+                    const char *folder, bool multiply, struct verification *verification,
+                    struct error *err)
 {
     struct arena *arena = session->arena;
     struct host local = session->local;
     const struct hosts here = {&local, 1};
     const struct request lenient = {.allow_newer_minor = true};
-    struct subject subject = {
+    struct verify_options options = {
         folder,
-        .release = recipe->plan.release,
-        .artifacts = &recipe->plan.artifacts,
-        .has_nvcc = plan_has_part(&recipe->plan, "cuda_nvcc"),
-        .has_cublas = plan_has_part(&recipe->plan, "libcublas"),
+        .release = receipt->plan.release,
+        .packages = &receipt->plan.packages,
+        .has_nvcc = plan_has_product(&receipt->plan, "cuda_nvcc"),
+        .has_cublas = plan_has_product(&receipt->plan, "libcublas"),
         .host = &local,
-        .cannot_run = verdict_of(arena, &here, &lenient, recipe->plan.release).why,
+        .cannot_run = verdict_of(arena, &here, &lenient, receipt->plan.release).why,
         .cannot_load = why_not_loadable(arena, &local.driver),
         .multiply = multiply,
         .require_gpu = session->settings.require_gpu,
         .only_libraries = session->settings.addition != NULL,
     };
 
-    if (!list_files(arena, recipe, folder, &subject.files, err))
+    if (!list_files(arena, receipt, folder, &options.files, err))
         return false;
     vec_each (host, &session->hosts)
         vec_each (gpu, &host->gpus)
-            vec_push(arena, &subject.other_gpus, *gpu);
-    strings_push(arena, &subject.scratch_in, path_join(arena, session->store.root, "scratch"));
-    strings_push(arena, &subject.scratch_in, prefix_scratch_folder(arena, recipe->root));
-    if (!subject.has_nvcc || subject.only_libraries)
+            vec_push(arena, &options.other_gpus, *gpu);
+    strings_push(arena, &options.scratch_in, path_join(arena, session->cache.root, "scratch"));
+    strings_push(arena, &options.scratch_in, prefix_scratch_folder(arena, receipt->root));
+    if (!options.has_nvcc || options.only_libraries)
         session_say(session, TONE_STEP, "Verifying the libraries");
     else
-        session_say(session, TONE_STEP, "Verifying%s%s", recipe->plan.compiler ? " with " : "",
-                    recipe->plan.compiler ? compiler_text(arena, recipe->plan.compiler) : "");
-    return verify_toolkit(arena, &subject, verification, err);
+        session_say(session, TONE_STEP, "Verifying%s%s", receipt->plan.compiler ? " with " : "",
+                    receipt->plan.compiler ? compiler_text(arena, receipt->plan.compiler) : "");
+    return verify_toolkit(arena, &options, verification, err);
 }

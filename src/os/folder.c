@@ -196,7 +196,7 @@ bool scratch_create(struct arena *arena, const char *parent, struct scratch *scr
 
     if (!folder_create(parent, err))
         return false;
-    /* Not mkdtemp: its mode 0700 would follow a staged tree into a store that a group shares. */
+    /* Not mkdtemp: its mode 0700 would follow a staged tree into a cache that a group shares. */
     if (mkdir(path, 0777) != 0)
         return error_errno(err, "cannot make a folder in %s", parent);
     scratch->path = path;

@@ -7,7 +7,7 @@
 #include "util/error.h"
 
 struct lock {
-    bool held;
+    bool installed;
     int fd; /* only while held */
 };
 
@@ -19,7 +19,7 @@ enum lock_result {
 
 /* Tries once for the lock on a file, which is made if need be. Shared holders admit each other. */
 enum lock_result lock_try(struct lock *lock, const char *path, bool shared);
-/* Waits for it. Fails only on an interrupt; `held` stays false where there are no locks. */
+/* Waits for it. Fails only on an interrupt; `installed` stays false where there are no locks. */
 MUST_CHECK bool lock_wait(struct lock *lock, const char *path, bool shared, struct error *err);
 void lock_cleanup(struct lock *lock);
 /* Whether anyone holds it now, and so whether to tell the user of a wait. */

@@ -114,7 +114,7 @@ static bool collect(struct process *process, int wait_ms)
     char bytes[4096];
 
     /* Once the pipe is closed poll only sleeps, and the child is about to end. */
-    if (poll(&readable, 1, process->output < 0 ? LESSER(wait_ms, 1) : wait_ms) <= 0)
+    if (poll(&readable, 1, process->output < 0 ? MIN(wait_ms, 1) : wait_ms) <= 0)
         return false;
 
     ssize_t count = read(process->output, bytes, sizeof bytes);

@@ -147,9 +147,9 @@ unsigned cpu_count(void)
     long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
                      : sysconf(_SC_NPROCESSORS_ONLN);
-    uint64_t usable = (uint64_t)GREATER(count, 1);
+    uint64_t usable = (uint64_t)MAX(count, 1);
 
-    return (unsigned)(quota ? LESSER(quota, usable) : usable);
+    return (unsigned)(quota ? MIN(quota, usable) : usable);
 }
 
 void random_bytes(void *bytes, size_t size)

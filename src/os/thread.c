@@ -66,7 +66,7 @@ static void take_share(void *context)
     struct share *share = context;
 
     for (size_t first; (first = atomic_fetch_add(&share->next, SHARE_RUN)) < share->count;)
-        for (size_t i = first; i < LESSER(first + SHARE_RUN, share->count); i++)
+        for (size_t i = first; i < MIN(first + SHARE_RUN, share->count); i++)
             share->work(share->context, i);
 }
 
@@ -74,7 +74,7 @@ void thread_share(size_t count, void (*work)(void *context, size_t index), void 
 {
     struct share share = {count, work, context};
     struct thread helpers[SHARE_MAX_HELPERS] = {0};
-    size_t wanted = LESSER(count / SHARE_RUN, COUNT(helpers));
+    size_t wanted = MIN(count / SHARE_RUN, COUNT(helpers));
 
     for (size_t i = 0; i < wanted && i + 1 < cpu_count(); i++)
         thread_start(&helpers[i], take_share, &share);
@@ -91,7 +91,7 @@ void thread_keep_heaps_small(void)
 #endif
 }
 
-void thread_give_way(void)
+void thread_nice(void)
 {
     const int step = 6; /* a quarter of the weight; SCHED_IDLE would starve on a busy machine */
 

@@ -38,7 +38,7 @@ static struct library *library_for(const struct writer *writer, const struct tre
     return &libraries->items[libraries->count - 1];
 }
 
-static struct contents survey(const struct writer *writer, const struct recipe *recipe)
+static struct contents read_contents(const struct writer *writer, const struct receipt *receipt)
 {
     struct arena *arena = writer->arena;
     struct libraries libraries = {0};
@@ -51,18 +51,18 @@ static struct contents survey(const struct writer *writer, const struct recipe *
                          path_name(entry->path));
     }
     return (struct contents){
-        .compiler = plan_has_part(&recipe->plan, "cuda_nvcc"),
+        .compiler = plan_has_product(&receipt->plan, "cuda_nvcc"),
         .headers = writer_find(writer, "include/cuda_runtime.h") != NULL,
         .libdevice = writer_find(writer, "nvvm/libdevice/libdevice.10.bc") != NULL,
-        .groups = libraries_group(arena, &libraries, recipe->plan.release.major, &recipe->expose),
+        .groups = libraries_group(arena, &libraries, receipt->plan.release.major, &receipt->expose),
     };
 }
 
-static bool write_libraries(struct writer *writer, const struct recipe *recipe,
+static bool write_libraries(struct writer *writer, const struct receipt *receipt,
                             const struct groups *groups, struct error *err)
 {
     struct arena *arena = writer->arena;
-    struct buffer forwarder = forwarder_build(arena, platform_machine(recipe->plan.platform),
+    struct buffer forwarder = forwarder_build(arena, platform_machine(receipt->plan.platform),
                                               "libcuda.so", "libcuda.so.1");
 
     vec_each (group, groups)
@@ -92,11 +92,11 @@ static bool write_scripts(struct writer *writer, const struct rules *rules, stru
     return writer_add_text(writer, RULES_FILE, rules_format(arena, rules), err);
 }
 
-bool activation_write(struct writer *writer, const struct recipe *recipe, struct error *err)
+bool activation_write(struct writer *writer, const struct receipt *receipt, struct error *err)
 {
-    struct contents contents = survey(writer, recipe);
-    struct rules rules = rules_for(writer->arena, recipe->root, &contents);
+    struct contents contents = read_contents(writer, receipt);
+    struct rules rules = rules_for(writer->arena, receipt->root, &contents);
 
-    return write_libraries(writer, recipe, &contents.groups, err) &&
-           linking_write(writer, recipe, &rules, err) && write_scripts(writer, &rules, err);
+    return write_libraries(writer, receipt, &contents.groups, err) &&
+           linking_write(writer, receipt, &rules, err) && write_scripts(writer, &rules, err);
 }

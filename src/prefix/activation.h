@@ -5,5 +5,5 @@
 #include "prefix/receipt.h"
 
 /* Comes last, when the writer holds all of the toolkit. */
-MUST_CHECK bool activation_write(struct writer *writer, const struct recipe *recipe,
+MUST_CHECK bool activation_write(struct writer *writer, const struct receipt *receipt,
                                  struct error *err);

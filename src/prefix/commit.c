@@ -45,7 +45,7 @@ static bool remove_others(const struct prefix *prefix, const char *current, cons
 /* Without the lock, a new temporary folder may be a rival's. */
 static void sweep(const struct prefix *prefix, const char *folder)
 {
-    scratch_sweep(folder, prefix->lock.held ? 0 : SCRATCH_ABANDONED);
+    scratch_sweep(folder, prefix->lock.installed ? 0 : SCRATCH_ABANDONED);
 }
 
 /* It has a temporary name until it is whole, so that what a kill leaves is known to be ours. */
@@ -69,7 +69,7 @@ static bool number_pending(struct prefix *prefix, struct error *err)
 
     vec_each (name, &names)
         if (text_to_number(*name, &number))
-            highest = GREATER(highest, number);
+            highest = MAX(highest, number);
     do {
         const char *folder =
             arena_printf(prefix->arena, "%s/%" PRIu64, generations_folder(prefix), ++highest);
@@ -157,7 +157,7 @@ bool prefix_commit(struct prefix *prefix, bool sound, struct strings *notes, str
     /* Without the lock, a generation that no link names may be one that a rival is switching to. */
     const char *current = current_folder(prefix);
     bool tidy =
-        prefix->lock.held
+        prefix->lock.installed
             ? remove_others(prefix, current, prefix_previous_folder(prefix), notes, &problem)
             : !evicted || text_equal(evicted, current) ||
                   remove_generation(prefix, evicted, current, notes, &problem);
@@ -178,7 +178,7 @@ bool prefix_rollback(struct prefix *prefix, struct strings *notes, struct error 
     if (!generation_is_no_worse(folder, old, err)) {
         error_wrap(err, "the earlier state of %s is damaged", prefix->root);
         return error_hint(err, "cudafetch %s --prefix %s\tinstalls it afresh",
-                          release_text(prefix->arena, prefix->previous.recipe.plan.release),
+                          release_text(prefix->arena, prefix->previous.receipt.plan.release),
                           text_shell_word(prefix->arena, prefix->root));
     }
 

@@ -8,17 +8,17 @@
 #include <string.h>
 
 #define INDEX_FILE ".index"
-#define RECIPE_FILE ".recipe.json"
+#define RECEIPT_FILE ".recipe.json"
 
-bool generation_seal(const struct tree *tree, const struct recipe *recipe,
+bool generation_seal(const struct tree *tree, const struct receipt *receipt,
                      const struct digest *digest, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    AUTO(json) json_t *document = recipe_to_json(recipe);
+    AUTO(json) json_t *document = receipt_to_json(receipt);
 
     json_put_text(document, "digest", digest->hex);
     return tree_save(tree, path_join(&scratch, tree->root, INDEX_FILE), err) &&
-           file_create(path_join(&scratch, tree->root, RECIPE_FILE),
+           file_create(path_join(&scratch, tree->root, RECEIPT_FILE),
                        json_format(&scratch, document), err);
 }
 
@@ -26,7 +26,7 @@ void generation_sync(const char *folder)
 {
     AUTO(arena) struct arena scratch = {0};
 
-    folder_sync(path_join(&scratch, folder, RECIPE_FILE));
+    folder_sync(path_join(&scratch, folder, RECEIPT_FILE));
     folder_sync(folder);
 }
 
@@ -37,15 +37,15 @@ bool generation_read(struct arena *arena, const char *folder, struct generation 
     struct buffer content;
 
     *generation = (struct generation){0};
-    if (!file_read(arena, path_join(arena, folder, RECIPE_FILE), 16 * MIB, &content, err))
+    if (!file_read(arena, path_join(arena, folder, RECEIPT_FILE), 16 * MIB, &content, err))
         return errno != EACCES;
     if (!json_parse(content.text, content.length, ERROR_FAILED, &document, err))
         return true;
-    if (recipe_is_newer(document, err))
+    if (receipt_is_newer(document, err))
         return false;
 
     const char *digest = json_text_at(document, "digest");
-    if (recipe_from_json(arena, document, &generation->recipe, err) && digest &&
+    if (receipt_from_json(arena, document, &generation->receipt, err) && digest &&
         digest_parse(digest, &generation->digest))
         generation->folder = folder;
     return true;
@@ -116,7 +116,7 @@ bool generation_is_no_worse(const char *folder, const char *other, struct error 
 
 static bool is_record(const char *path)
 {
-    return text_equal(path, INDEX_FILE) || text_equal(path, RECIPE_FILE);
+    return text_equal(path, INDEX_FILE) || text_equal(path, RECEIPT_FILE);
 }
 
 static bool carry_file(const char *folder, const char *successor, const char *path)
@@ -140,7 +140,7 @@ static bool may_carry(struct arena *arena, const struct tree *tree, const char *
         return false;
     /* With no index, our own old files pass for the user's unless the successor has them all. */
     return tree->count
-               ? release_compare_minor(from.recipe.plan.release, to.recipe.plan.release) == 0
+               ? release_compare_minor(from.receipt.plan.release, to.receipt.plan.release) == 0
                : digest_equal(&from.digest, &to.digest);
 }
 
@@ -166,10 +166,10 @@ bool generation_remove(struct arena *arena, const char *folder, const char *succ
     struct tree tree = tree_of(&scratch, folder);
     struct tree next = successor ? tree_of(&scratch, successor) : (struct tree){0};
     struct generation generation;
-    bool has_recipe = generation_read(&scratch, folder, &generation, err) && generation.folder;
+    bool has_receipt = generation_read(&scratch, folder, &generation, err) && generation.folder;
 
     /* The index goes last, so that a run which is killed leaves the next one its proof. */
-    return ownership_remove_record(path_join(&scratch, folder, RECIPE_FILE), has_recipe, err) &&
+    return ownership_remove_record(path_join(&scratch, folder, RECEIPT_FILE), has_receipt, err) &&
            ownership_remove_tree(&tree, successor ? &next : NULL, err) &&
            ownership_remove_record(path_join(&scratch, folder, INDEX_FILE), tree.count > 0, err) &&
            ownership_keep(arena, folder, kept, notes, err);

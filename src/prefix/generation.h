@@ -1,4 +1,4 @@
-/* One complete toolkit inside a prefix: a tree, with the recipe that it was built from. */
+/* One complete toolkit inside a prefix: a tree, with the receipt that it was built from. */
 #pragma once
 
 #include "extract/tree.h"
@@ -6,16 +6,16 @@
 
 struct generation {
     const char *folder; /* null if there is none */
-    struct recipe recipe;
+    struct receipt receipt;
     struct digest digest;
 };
 
-/* Writes the index and the recipe, which make the folder a generation. */
-MUST_CHECK bool generation_seal(const struct tree *tree, const struct recipe *recipe,
+/* Writes the index and the receipt, which make the folder a generation. */
+MUST_CHECK bool generation_seal(const struct tree *tree, const struct receipt *receipt,
                                 const struct digest *digest, struct error *err);
-/* Makes the recipe survive a power cut. From it an install can repair all the rest. */
+/* Makes the receipt survive a power cut. From it an install can repair all the rest. */
 void generation_sync(const char *folder);
-/* A folder whose recipe is missing or damaged holds no generation. Fails if we may not read it, or
+/* A folder whose receipt is missing or damaged holds no generation. Fails if we may not read it, or
  * if its format is newer. */
 MUST_CHECK bool generation_read(struct arena *arena, const char *folder,
                                 struct generation *generation, struct error *err);

@@ -21,19 +21,19 @@ static const char *without_levels(const char *path, int levels)
 }
 
 /* Takes off what the kind of archive wraps around the toolkit's own folders. */
-static const char *unwrap(const struct artifact *artifact, const char *path)
+static const char *unwrap(const struct package *package, const char *path)
 {
-    switch (artifact->kind) {
-    case ARTIFACT_REDIST:
+    switch (package->kind) {
+    case PACKAGE_REDIST:
         return text_matches(path, "bin/* include/* lib/* lib64/* nvvm/*") ? path
                                                                           : without_levels(path, 1);
-    case ARTIFACT_WHEEL:
+    case PACKAGE_WHEEL:
         if (text_matches(path, "*.dist-info/*[Ll][Ii][Cc][Ee][Nn]*"))
             return path_name(path);
         return text_starts(path, "nvidia/") && !text_ends(path, "/__init__.py")
                    ? without_levels(path, 2)
                    : NULL;
-    case ARTIFACT_CONDA:
+    case PACKAGE_CONDA:
         if (text_starts(path, "info/licenses/"))
             return path_name(path);
         /* Link scripts and activation scripts are for conda's own environments. */
@@ -73,25 +73,25 @@ static const char *place_in_toolkit(struct arena *arena, const char *part, const
  * Of a package with all of CUDA 11's libraries, listed as PACKAGE+PART, only the part's are taken.
  * The others would do harm: its libcusolver.so.11 has the same name as CUDA 12's.
  */
-static bool is_of_another_part(struct arena *arena, const struct artifact *artifact,
+static bool is_of_another_part(struct arena *arena, const struct package *package,
                                const char *place)
 {
-    const char *stem = text_after(artifact->part, "cuda_");
-    const char *library = stem ? arena_printf(arena, "lib%s", stem) : artifact->part;
+    const char *stem = text_after(package->product, "cuda_");
+    const char *library = stem ? arena_printf(arena, "lib%s", stem) : package->product;
 
     return !text_starts(place, "share/doc/") && !text_starts(path_name(place), library);
 }
 
-const char *layout_place(struct arena *arena, const struct artifact *artifact, const char *path)
+const char *layout_place(struct arena *arena, const struct package *package, const char *path)
 {
-    const char *inner = unwrap(artifact, path);
-    const char *place = inner ? place_in_toolkit(arena, artifact->part, inner) : NULL;
+    const char *inner = unwrap(package, path);
+    const char *place = inner ? place_in_toolkit(arena, package->product, inner) : NULL;
 
-    if (place && strchr(artifact->name, '+') && is_of_another_part(arena, artifact, place))
+    if (place && strchr(package->name, '+') && is_of_another_part(arena, package, place))
         return NULL;
-    if (!place || !artifact->companion)
+    if (!place || !package->other_major)
         return place;
-    /* A companion brings only what programs load by its versioned name, and its licence. */
+    /* An other major brings only what programs load by its versioned name, and its licence. */
     return text_starts(place, "share/doc/") || layout_is_versioned_library(place) ? place : NULL;
 }
 

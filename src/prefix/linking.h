@@ -6,5 +6,5 @@
 #include "prefix/receipt.h"
 
 /* Adds whichever of them the writer does not hold yet. */
-MUST_CHECK bool linking_write(struct writer *writer, const struct recipe *recipe,
+MUST_CHECK bool linking_write(struct writer *writer, const struct receipt *receipt,
                               const struct rules *rules, struct error *err);

@@ -17,7 +17,7 @@ static size_t occurrences(const char *text, char wanted)
 }
 
 /* Each of these was seen to break a build. Spaces, apostrophes and other punctuation do not. */
-bool toolchain_check_root(const char *root, struct error *err)
+bool nvcc_check_root(const char *root, struct error *err)
 {
     static const struct {
         const char *characters, *why;
@@ -47,7 +47,7 @@ bool toolchain_check_root(const char *root, struct error *err)
 }
 
 /* Packagers patch NVIDIA's profile for their own layouts, so we never keep the one that came. */
-static const char *nvcc_profile(struct arena *arena, const struct recipe *recipe)
+static const char *nvcc_profile(struct arena *arena, const struct receipt *receipt)
 {
     struct buffer profile = buffer_new(arena);
 
@@ -56,7 +56,7 @@ static const char *nvcc_profile(struct arena *arena, const struct recipe *recipe
                          "NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice\n"
                          "PATH += $(CICC_PATH):$(_HERE_):\n"
                          "INCLUDES += \"-I$(TOP)/include\" $(_SPACE_)\n");
-    if (recipe->plan.release.major >= 13)
+    if (receipt->plan.release.major >= 13)
         buffer_add(&profile,
                    "SYSTEM_INCLUDES += \"-isystem\" \"$(TOP)/include/cccl\" $(_SPACE_)\n");
     /*
@@ -67,7 +67,7 @@ static const char *nvcc_profile(struct arena *arena, const struct recipe *recipe
     buffer_printf(&profile,
                   "CUDAFETCH_RUNPATH ?= -Xlinker --enable-new-dtags "
                   "-Xlinker -rpath -Xlinker \"%s/lib64\"\n",
-                  text_replace(arena, recipe->root, "%", "$(CUDAFETCH_PERCENT)"));
+                  text_replace(arena, receipt->root, "%", "$(CUDAFETCH_PERCENT)"));
     buffer_add(&profile, "LIBRARIES =+ $(_SPACE_) \"-L$(TOP)/lib64/stubs\" \"-L$(TOP)/lib64\" "
                          "$(CUDAFETCH_RUNPATH)\n");
     return profile.text;
@@ -90,10 +90,10 @@ static bool is_elf(int at, const char *path)
  * is ignored before 12.5. compiler-bindir in the profile comes too late: nvcc has by then asked a
  * plain `gcc` for its version, and fails if there is none.
  */
-bool toolchain_add_nvcc(struct writer *writer, const struct recipe *recipe, int from,
-                        const struct tree_entry *nvcc, struct error *err)
+bool nvcc_add(struct writer *writer, const struct receipt *receipt, int from,
+              const struct tree_entry *nvcc, struct error *err)
 {
-    const struct compiler *compiler = recipe->plan.compiler;
+    const struct compiler *compiler = receipt->plan.compiler;
 
     /* A script is some packager's launcher already, and may depend on its own name. */
     if (!compiler || !is_elf(from, nvcc->path))
@@ -113,18 +113,18 @@ static const char *version_json(struct arena *arena, const struct plan *plan)
     json_put(
         document, "cuda",
         json_pack("{ssss}", "name", "CUDA SDK", "version", release_text(arena, plan->release)));
-    vec_each (artifact, &plan->artifacts)
-        if (!artifact->companion && !json_object_get(document, artifact->part))
-            json_put(document, artifact->part,
-                     json_pack("{ssss}", "name", artifact->name, "version", artifact->version));
+    vec_each (package, &plan->packages)
+        if (!package->other_major && !json_object_get(document, package->product))
+            json_put(document, package->product,
+                     json_pack("{ssss}", "name", package->name, "version", package->version));
     return json_format(arena, document);
 }
 
-bool toolchain_write(struct writer *writer, const struct recipe *recipe, struct error *err)
+bool nvcc_write(struct writer *writer, const struct receipt *receipt, struct error *err)
 {
-    return writer_add_text(writer, "version.json", version_json(writer->arena, &recipe->plan),
+    return writer_add_text(writer, "version.json", version_json(writer->arena, &receipt->plan),
                            err) &&
-           (!plan_has_part(&recipe->plan, "cuda_nvcc") ||
-            writer_add_text(writer, NVCC_PATH ".profile", nvcc_profile(writer->arena, recipe),
+           (!plan_has_product(&receipt->plan, "cuda_nvcc") ||
+            writer_add_text(writer, NVCC_PATH ".profile", nvcc_profile(writer->arena, receipt),
                             err));
 }

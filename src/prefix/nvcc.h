@@ -7,11 +7,10 @@
 #define NVCC_PATH "bin/nvcc"
 
 /* Fails with ERROR_USAGE if nvcc, the loader or CMake could not work in a prefix at this path. */
-MUST_CHECK bool toolchain_check_root(const char *root, struct error *err);
-MUST_CHECK bool toolchain_write(struct writer *writer, const struct recipe *recipe,
-                                struct error *err);
+MUST_CHECK bool nvcc_check_root(const char *root, struct error *err);
+MUST_CHECK bool nvcc_write(struct writer *writer, const struct receipt *receipt, struct error *err);
 /*
  * Adds nvcc, from the tree that is open as `from`, behind a launcher that names the host compiler.
  */
-MUST_CHECK bool toolchain_add_nvcc(struct writer *writer, const struct recipe *recipe, int from,
-                                   const struct tree_entry *nvcc, struct error *err);
+MUST_CHECK bool nvcc_add(struct writer *writer, const struct receipt *receipt, int from,
+                         const struct tree_entry *nvcc, struct error *err);

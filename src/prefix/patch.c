@@ -40,8 +40,8 @@ static const char *add_specification(struct arena *arena, const char *text, cons
     return text;
 }
 
-static const char *mend_math_header(struct arena *arena, struct version glibc, const char *path,
-                                    const char *text, struct strings *notes)
+static const char *patch_math_header(struct arena *arena, struct version glibc, const char *path,
+                                     const char *text, struct strings *notes)
 {
     const char *mended = text;
 
@@ -70,7 +70,7 @@ static const char *pkg_config_word(struct arena *arena, const char *text)
     return word.text;
 }
 
-const char *amend_pkg_config(struct arena *arena, const char *root, const char *text)
+const char *patch_pkg_config(struct arena *arena, const char *root, const char *text)
 {
     struct strings lines = strings_split(arena, text, "\n");
     struct buffer result = buffer_new(arena);
@@ -84,17 +84,17 @@ const char *amend_pkg_config(struct arena *arena, const char *root, const char *
     return result.text;
 }
 
-bool amend_applies(const struct recipe *recipe, const char *path)
+bool patch_applies(const struct receipt *receipt, const char *path)
 {
     return text_matches(path, "lib64/pkgconfig/*.pc") ||
            (text_matches(path, MATH_HEADERS) &&
-            version_at_least(recipe->glibc, 2, clashes[0].glibc_minor));
+            version_at_least(receipt->glibc, 2, clashes[0].glibc_minor));
 }
 
-const char *amend_text(struct arena *arena, const struct recipe *recipe, const char *path,
+const char *patch_text(struct arena *arena, const struct receipt *receipt, const char *path,
                        const char *text, struct strings *notes)
 {
     return text_matches(path, MATH_HEADERS)
-               ? mend_math_header(arena, recipe->glibc, path, text, notes)
-               : amend_pkg_config(arena, recipe->root, text);
+               ? patch_math_header(arena, receipt->glibc, path, text, notes)
+               : patch_pkg_config(arena, receipt->root, text);
 }

@@ -3,10 +3,10 @@
 
 #include "prefix/receipt.h"
 
-/* Whether amend_text may change the file at this path in the prefix. */
-bool amend_applies(const struct recipe *recipe, const char *path);
+/* Whether patch_text may change the file at this path in the prefix. */
+bool patch_applies(const struct receipt *receipt, const char *path);
 /* The new text. Where a user would want to know of the change, it adds a line to `notes`. */
-const char *amend_text(struct arena *arena, const struct recipe *recipe, const char *path,
+const char *patch_text(struct arena *arena, const struct receipt *receipt, const char *path,
                        const char *text, struct strings *notes);
 /* A .pc file's text, with its variables naming this prefix. */
-const char *amend_pkg_config(struct arena *arena, const char *root, const char *text);
+const char *patch_pkg_config(struct arena *arena, const char *root, const char *text);

@@ -102,7 +102,7 @@ static bool is_harmless(const struct prefix *prefix, const char *name)
     if (text_equal(name, PREFIX_PRIVATE)) /* a rival may have only just made it */
         return file_is_folder(path) &&
                (folder_names(prefix->arena, path).count == 0 || prefix_is_ours(prefix));
-    return text_equal(name, "lost+found") || links_is_ours(prefix, name) || store_is_cache(path);
+    return text_equal(name, "lost+found") || links_is_ours(prefix, name) || cache_is_cache(path);
 }
 
 bool prefix_check_owner(const struct prefix *prefix, struct error *err)
@@ -131,7 +131,7 @@ bool prefix_is_busy(const struct prefix *prefix)
     return lock_is_taken(prefix_private_path(prefix, PREFIX_LOCK));
 }
 
-bool prefix_claim(struct prefix *prefix, struct error *err)
+bool prefix_lock(struct prefix *prefix, struct error *err)
 {
     const char *generations = prefix_private_path(prefix, PREFIX_GENERATIONS);
 
@@ -143,14 +143,14 @@ bool prefix_claim(struct prefix *prefix, struct error *err)
 
     /* A rival that fails removes the folder that it made, even as we wait in it. */
     do {
-        prefix->claimed = true;
+        prefix->locked = true;
         if (!folder_create(generations, err) ||
             (!file_is_writable(generations) &&
              !error_errno(err, "cannot write in %s", prefix->root)))
             return error_hint(err, "--prefix DIR\ta folder that you may write in, with room");
         if (!lock_wait(&prefix->lock, prefix_private_path(prefix, PREFIX_LOCK), false, err))
             return false;
-    } while (!prefix->lock.held && !file_is_folder(generations));
+    } while (!prefix->lock.installed && !file_is_folder(generations));
 
     /* `remove` must work on a full disk, and an install will meet the trouble again. */
     BEST_EFFORT(ownership_mark(prefix_private_path(prefix, ""), &marker, err));
@@ -176,14 +176,14 @@ static void remove_if_empty(const struct prefix *prefix)
 
 void prefix_cleanup(struct prefix *prefix)
 {
-    if (!prefix->claimed)
+    if (!prefix->locked)
         return;
-    prefix->claimed = false;
+    prefix->locked = false;
     if (prefix->pending)
         folder_discard(prefix->pending);
-    if (prefix->lock.held)
+    if (prefix->lock.installed)
         links_remove_dead(prefix);
-    if (prefix->lock.held || prefix->made)
+    if (prefix->lock.installed || prefix->made)
         remove_if_empty(prefix);
     lock_cleanup(&prefix->lock);
 }

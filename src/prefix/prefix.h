@@ -30,7 +30,7 @@ struct prefix {
 
     /* While it is claimed: */
     struct lock lock;
-    bool claimed;
+    bool locked;
     const char *made;    /* the outermost folder that the claim had to make, or null */
     const char *pending; /* the next generation, while it is being built */
 };
@@ -53,11 +53,11 @@ const char *prefix_private_path(const struct prefix *prefix, const char *name);
 const char *prefix_linked_folder(const struct prefix *prefix, const char *link);
 /* The folder that a rollback would return to, or null. */
 const char *prefix_previous_folder(const struct prefix *prefix);
-/* Where temporary folders may go, when they cannot go beside the store. */
+/* Where temporary folders may go, when they cannot go beside the cache. */
 const char *prefix_scratch_folder(struct arena *arena, const char *root);
 bool prefix_is_busy(const struct prefix *prefix);
 /* Makes it if need be, waits for any rival, and reads it again. Needed before every change. */
-MUST_CHECK bool prefix_claim(struct prefix *prefix, struct error *err);
+MUST_CHECK bool prefix_lock(struct prefix *prefix, struct error *err);
 /*
  * Takes away whatever a change that failed has left, the prefix itself if it never held a toolkit.
  */

@@ -33,55 +33,56 @@ static const struct compiler *compiler_from_json(struct arena *arena, const json
                : NULL;
 }
 
-json_t *recipe_to_json(const struct recipe *recipe)
+json_t *receipt_to_json(const struct receipt *receipt)
 {
     AUTO(arena) struct arena scratch = {0};
     json_t *document = json_object();
 
     json_put_size(document, "format", PREFIX_FORMAT);
     json_put_text(document, "cudafetch", PROGRAM_VERSION);
-    json_put_text(document, "root", recipe->root);
-    json_put_text(document, "ccbin", recipe->ccbin);
-    json_put_text(document, "glibc", version_text(&scratch, recipe->glibc));
-    json_put(document, "newer_minor", json_boolean(recipe->newer_minor));
-    json_put(document, "expose", json_strings(&recipe->expose));
-    if (recipe->plan.compiler)
-        json_put(document, "compiler", compiler_to_json(&scratch, recipe->plan.compiler));
-    json_put(document, "plan", lock_to_json(&recipe->plan));
+    json_put_text(document, "root", receipt->root);
+    json_put_text(document, "ccbin", receipt->ccbin);
+    json_put_text(document, "glibc", version_text(&scratch, receipt->glibc));
+    json_put(document, "newer_minor", json_boolean(receipt->newer_minor));
+    json_put(document, "expose", json_strings(&receipt->expose));
+    if (receipt->plan.compiler)
+        json_put(document, "compiler", compiler_to_json(&scratch, receipt->plan.compiler));
+    json_put(document, "plan", lock_to_json(&receipt->plan));
     return document;
 }
 
-bool recipe_from_json(struct arena *arena, const json_t *document, struct recipe *recipe,
-                      struct error *err)
+bool receipt_from_json(struct arena *arena, const json_t *document, struct receipt *receipt,
+                       struct error *err)
 {
     const char *glibc = json_text_at(document, "glibc");
 
-    *recipe = (struct recipe){.root = json_copy_at(arena, document, "root"),
-                              .ccbin = json_copy_at(arena, document, "ccbin"),
-                              .newer_minor = json_is_true(json_object_get(document, "newer_minor")),
-                              .expose = json_strings_at(arena, document, "expose")};
+    *receipt =
+        (struct receipt){.root = json_copy_at(arena, document, "root"),
+                         .ccbin = json_copy_at(arena, document, "ccbin"),
+                         .newer_minor = json_is_true(json_object_get(document, "newer_minor")),
+                         .expose = json_strings_at(arena, document, "expose")};
     if (!json_check_format(document, PREFIX_FORMAT, ERROR_FAILED, err) ||
-        !lock_from_json(arena, json_object_get(document, "plan"), &recipe->plan, err))
+        !lock_from_json(arena, json_object_get(document, "plan"), &receipt->plan, err))
         return false;
     if (glibc)
-        version_scan(glibc, &recipe->glibc);
-    recipe->plan.compiler = compiler_from_json(arena, json_object_get(document, "compiler"));
-    return recipe->root || error_set(err, ERROR_FAILED, "it has no \"root\"");
+        version_scan(glibc, &receipt->glibc);
+    receipt->plan.compiler = compiler_from_json(arena, json_object_get(document, "compiler"));
+    return receipt->root || error_set(err, ERROR_FAILED, "it has no \"root\"");
 }
 
-struct digest recipe_digest(const struct recipe *recipe)
+struct digest receipt_digest(const struct receipt *receipt)
 {
     AUTO(arena) struct arena scratch = {0};
-    AUTO(json) json_t *document = recipe_to_json(recipe);
+    AUTO(json) json_t *document = receipt_to_json(receipt);
     struct buffer text = buffer_new(&scratch);
 
     /* Where an archive came from makes no difference to its files. */
-    json_put_text(json_object_get(document, "plan"), "artifacts", plan_key(&recipe->plan).hex);
+    json_put_text(json_object_get(document, "plan"), "artifacts", plan_key(&receipt->plan).hex);
     buffer_add(&text, json_format(&scratch, document));
     return digest_of(text.text, text.length);
 }
 
-bool recipe_is_newer(const json_t *document, struct error *err)
+bool receipt_is_newer(const json_t *document, struct error *err)
 {
     return json_integer_value(json_object_get(document, "format")) > PREFIX_FORMAT &&
            !json_check_format(document, PREFIX_FORMAT, ERROR_FAILED, err);

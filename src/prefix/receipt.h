@@ -4,7 +4,7 @@
 #include "model/plan.h"
 #include "util/json.h"
 
-struct recipe {
+struct receipt {
     struct plan plan;
     const char *root;      /* the prefix, since some files name it */
     const char *ccbin;     /* the user's own choice of host compiler, or null */
@@ -13,10 +13,10 @@ struct recipe {
     struct strings expose; /* components whose libraries activation never holds back */
 };
 
-json_t *recipe_to_json(const struct recipe *recipe);
-MUST_CHECK bool recipe_from_json(struct arena *arena, const json_t *document, struct recipe *recipe,
-                                 struct error *err);
+json_t *receipt_to_json(const struct receipt *receipt);
+MUST_CHECK bool receipt_from_json(struct arena *arena, const json_t *document,
+                                  struct receipt *receipt, struct error *err);
 /* Whether a later cudafetch wrote it, in a format that this one must leave alone. */
-bool recipe_is_newer(const json_t *document, struct error *err);
-/* Equal for two recipes that this version of cudafetch would build alike. */
-struct digest recipe_digest(const struct recipe *recipe);
+bool receipt_is_newer(const json_t *document, struct error *err);
+/* Equal for two receipts that this version of cudafetch would build alike. */
+struct digest receipt_digest(const struct receipt *receipt);

@@ -75,8 +75,7 @@ static unsigned rank(const struct host *host, const struct compiler *compiler,
 {
     return (compiler->family == COMPILER_GCC ? 4000U : 0) +
            (is_risky(compiler, caution) ? 0 : 2000U) +
-           (compiler == host->compilers.items ? 1000U : 0) +
-           LESSER(compiler->version.parts[0], 999);
+           (compiler == host->compilers.items ? 1000U : 0) + MIN(compiler->version.parts[0], 999);
 }
 
 static void suggest_package(struct arena *arena, const struct host *host, unsigned gcc,

@@ -64,8 +64,8 @@ static bool unknown_version(const struct question *question, struct error *err)
     while (place < offered->count &&
            version_compare(selector_exact(offered->items[place]).parts, asked) < 0)
         place++;
-    for (size_t i = place - LESSER(place, NEIGHBOURS);
-         i < LESSER(place + NEIGHBOURS, offered->count); i++)
+    for (size_t i = place - MIN(place, NEIGHBOURS); i < MIN(place + NEIGHBOURS, offered->count);
+         i++)
         strings_push(arena, &nearby, release_text(arena, offered->items[i]));
 
     error_set(err, ERROR_USAGE, "the source has no CUDA %s",

@@ -10,7 +10,7 @@
  * Matrix". NCCL: the architectures in the fatbins of NVIDIA's nvidia-nccl-cu12 wheels.
  */
 static const struct {
-    const char *part, *title;
+    const char *product, *title;
     unsigned sm;
     struct version dropped_in;
 } floors[] = {
@@ -26,19 +26,20 @@ static unsigned oldest_gpu(const struct hosts *hosts)
     vec_each (host, hosts)
         vec_each (gpu, &host->gpus)
             if (gpu->sm)
-                oldest = LESSER(oldest, gpu->sm);
+                oldest = MIN(oldest, gpu->sm);
     return oldest;
 }
 
-bool addon_query_make(struct arena *arena, const struct wish *wish, const struct hosts *hosts,
-                      const struct catalog *toolkit, struct addon_query *query, struct error *err)
+bool standalone_query_make(struct arena *arena, const struct spec *spec, const struct hosts *hosts,
+                           const struct catalog *toolkit, struct standalone_query *query,
+                           struct error *err)
 {
     unsigned sm = oldest_gpu(hosts);
 
-    *query = (struct addon_query){wish->name, toolkit->release, toolkit->platform, wish->version,
-                                  .warnings = arena_new(arena, struct strings)};
+    *query = (struct standalone_query){spec->name, toolkit->release, toolkit->platform,
+                                       spec->version, .warnings = arena_new(arena, struct strings)};
     array_each (floor, floors) {
-        if (!text_equal(wish->name, floor->part) || sm >= floor->sm)
+        if (!text_equal(spec->name, floor->product) || sm >= floor->sm)
             continue;
         query->below = floor->dropped_in;
         query->why_below = arena_printf(arena, "%s %s dropped sm_%u", floor->title,
@@ -46,14 +47,14 @@ bool addon_query_make(struct arena *arena, const struct wish *wish, const struct
         if (version_compare(query->wanted, query->below) < 0)
             break;
         error_set(err, ERROR_REFUSED, "%s %s cannot run on this GPU\n%s", floor->title,
-                  version_text(arena, wish->version), query->why_below);
-        return error_hint(err, "--with %s\tthe newest %s that runs on it", floor->part,
+                  version_text(arena, spec->version), query->why_below);
+        return error_hint(err, "--with %s\tthe newest %s that runs on it", floor->product,
                           floor->title);
     }
     return true;
 }
 
-bool addon_query_accepts(const struct addon_query *query, struct version version)
+bool standalone_query_accepts(const struct standalone_query *query, struct version version)
 {
     /* A manifest's label has three parts where the version that it holds has four. */
     return (version_starts(version, query->wanted) ||
@@ -61,32 +62,32 @@ bool addon_query_accepts(const struct addon_query *query, struct version version
            (!query->below.count || version_compare(version, query->below) < 0);
 }
 
-bool addon_query_accepts_text(const struct addon_query *query, const char *version)
+bool standalone_query_accepts_text(const struct standalone_query *query, const char *version)
 {
     struct version numbers;
 
-    return version_scan(version, &numbers) && addon_query_accepts(query, numbers);
+    return version_scan(version, &numbers) && standalone_query_accepts(query, numbers);
 }
 
 /* The CUDA major in a file name, or 0: cudnn-linux-x86_64-8.9.7.29_cuda12-archive.tar.xz. */
-static unsigned built_for(const struct artifact *artifact)
+static unsigned built_for(const struct package *package)
 {
-    const char *variant = strstr(path_name(artifact->path), "_cuda");
+    const char *variant = strstr(path_name(package->path), "_cuda");
     struct version cuda;
     const char *rest = variant ? version_scan(variant + strlen("_cuda"), &cuda) : NULL;
 
     return rest && text_starts(rest, "-archive") ? cuda.parts[0] : 0;
 }
 
-bool addon_is_wrong_build(const struct artifact *artifact)
+bool standalone_is_wrong_build(const struct package *package)
 {
-    unsigned major = built_for(artifact);
+    unsigned major = built_for(package);
 
-    return major && major != artifact->release.major;
+    return major && major != package->release.major;
 }
 
-const char *addon_wrong_build_text(struct arena *arena, const struct artifact *artifact)
+const char *standalone_wrong_build_text(struct arena *arena, const struct package *package)
 {
-    return arena_printf(arena, "%s %s is the build for CUDA %u, not for CUDA %u", artifact->name,
-                        artifact->version, built_for(artifact), artifact->release.major);
+    return arena_printf(arena, "%s %s is the build for CUDA %u, not for CUDA %u", package->name,
+                        package->version, built_for(package), package->release.major);
 }

@@ -5,8 +5,8 @@
 #include "model/request.h"
 
 /* Which builds of an add-on would do. */
-struct addon_query {
-    const char *part;
+struct standalone_query {
+    const char *product;
     struct release release; /* it must be built for this major */
     enum platform platform;
     struct version wanted; /* its version must begin so */
@@ -16,16 +16,16 @@ struct addon_query {
 };
 
 /* Fails with ERROR_REFUSED if the version that was asked for cannot run on one of the GPUs. */
-MUST_CHECK bool addon_query_make(struct arena *arena, const struct wish *wish,
-                                 const struct hosts *hosts, const struct catalog *toolkit,
-                                 struct addon_query *query, struct error *err);
-bool addon_query_accepts(const struct addon_query *query, struct version version);
-bool addon_query_accepts_text(const struct addon_query *query, const char *version);
+MUST_CHECK bool standalone_query_make(struct arena *arena, const struct spec *spec,
+                                      const struct hosts *hosts, const struct catalog *toolkit,
+                                      struct standalone_query *query, struct error *err);
+bool standalone_query_accepts(const struct standalone_query *query, struct version version);
+bool standalone_query_accepts_text(const struct standalone_query *query, const char *version);
 
 /*
  * Whether it was built for another major than that of its `release`. An earlier cudafetch chose
  * such builds of cuDNN 8, so prefixes, lock files and mirrors may hold them.
  */
-bool addon_is_wrong_build(const struct artifact *artifact);
+bool standalone_is_wrong_build(const struct package *package);
 /* "cudnn 8.9.7.29 is the build for CUDA 12, not for CUDA 11". */
-const char *addon_wrong_build_text(struct arena *arena, const struct artifact *artifact);
+const char *standalone_wrong_build_text(struct arena *arena, const struct package *package);

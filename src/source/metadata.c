@@ -32,13 +32,13 @@ struct sink {
     bool may_be_page;
 };
 
-void indexes_cleanup(struct indexes *indexes)
+void metadata_cache_cleanup(struct metadata_cache *metadata_cache)
 {
-    client_cleanup(&indexes->client);
+    client_cleanup(&metadata_cache->client);
     pool_close_idle();
 }
 
-void index_cleanup(struct index *index)
+void metadata_cleanup(struct metadata *index)
 {
     if (index->open)
         fd_cleanup(&index->fd);
@@ -50,14 +50,16 @@ static void copy_cleanup(struct copy *copy)
     json_cleanup(&copy->notes);
 }
 
-static const char *copy_path(struct arena *arena, const struct indexes *indexes, const char *key)
+static const char *copy_path(struct arena *arena, const struct metadata_cache *metadata_cache,
+                             const char *key)
 {
-    return path_join(arena, indexes->folder, digest_of(key, strlen(key)).hex);
+    return path_join(arena, metadata_cache->folder, digest_of(key, strlen(key)).hex);
 }
 
-static struct copy find_copy(struct arena *arena, const struct indexes *indexes, const char *key)
+static struct copy find_copy(struct arena *arena, const struct metadata_cache *metadata_cache,
+                             const char *key)
 {
-    struct copy copy = {copy_path(arena, indexes, key)};
+    struct copy copy = {copy_path(arena, metadata_cache, key)};
     struct error ignored;
     uint64_t size;
 
@@ -69,7 +71,7 @@ static struct copy find_copy(struct arena *arena, const struct indexes *indexes,
     return copy;
 }
 
-static bool open_copy(struct arena *arena, const struct copy *copy, struct index *index,
+static bool open_copy(struct arena *arena, const struct copy *copy, struct metadata *index,
                       struct error *err)
 {
     if (json_text_at(copy->notes, "url"))
@@ -133,9 +135,9 @@ static bool on_bytes(struct transfer *transfer, const void *bytes, size_t size, 
     return fd_write_at(sink->fd, transfer->offset, bytes, size, err);
 }
 
-static bool run(struct indexes *indexes, struct transfer *transfer, struct error *err)
+static bool run(struct metadata_cache *metadata_cache, struct transfer *transfer, struct error *err)
 {
-    if (transfer_run(&indexes->client, transfer, err))
+    if (transfer_run(&metadata_cache->client, transfer, err))
         return true;
     /* Object stores and web servers answer so for what is absent, and for a folder's listing. */
     if (transfer->reply.status == 403 || transfer->reply.status == 400)
@@ -143,7 +145,7 @@ static bool run(struct indexes *indexes, struct transfer *transfer, struct error
     return false;
 }
 
-static bool extract_from(struct arena *arena, const struct index *index,
+static bool extract_from(struct arena *arena, const struct metadata *index,
                          const struct extractor *extractor, struct buffer *extract,
                          struct error *err)
 {
@@ -153,15 +155,16 @@ static bool extract_from(struct arena *arena, const struct index *index,
     if (err->kind == ERROR_CANCELLED)
         return false;
     err->kind = ERROR_SOURCE;
-    return index_blame(index->url, err);
+    return metadata_blame(index->url, err);
 }
 
-static bool rewrite(const struct index *index, const char *text, size_t length, struct error *err)
+static bool rewrite(const struct metadata *index, const char *text, size_t length,
+                    struct error *err)
 {
     return fd_truncate(index->fd, 0, err) && fd_write_at(index->fd, 0, text, length, err);
 }
 
-static bool replace_with_extract(const struct index *index, const struct extractor *extractor,
+static bool replace_with_extract(const struct metadata *index, const struct extractor *extractor,
                                  struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
@@ -172,14 +175,14 @@ static bool replace_with_extract(const struct index *index, const struct extract
 }
 
 /* A page may repeat the source's query in its links, and it must reach no cache or lock file. */
-static bool remove_query(const struct index *index, const struct login *login, struct error *err)
+static bool remove_query(const struct metadata *index, const struct login *login, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
     struct buffer content;
 
     if (!login || login->query.count == 0)
         return true;
-    if (!index_content(&scratch, index, &content, err))
+    if (!metadata_content(&scratch, index, &content, err))
         return false;
     if (strlen(content.text) != content.length) /* not text, but a wheel */
         return true;
@@ -188,8 +191,9 @@ static bool remove_query(const struct index *index, const struct login *login, s
     return rewrite(index, page, strlen(page), err);
 }
 
-static bool fetch(struct arena *arena, struct indexes *indexes, const struct copy *copy,
-                  const struct wanted *wanted, struct index *index, struct error *err)
+static bool fetch(struct arena *arena, struct metadata_cache *metadata_cache,
+                  const struct copy *copy, const struct wanted *wanted, struct metadata *index,
+                  struct error *err)
 {
     static const char *const validators[] = {"If-None-Match", "If-Modified-Since"};
     const char *accept = wanted->accept;
@@ -207,28 +211,29 @@ static bool fetch(struct arena *arena, struct indexes *indexes, const struct cop
     }
 
     /* A cache that is read-only or full must not hide the real answer. */
-    bool keep = folder_create(indexes->folder, err) && disk_of(indexes->folder).free_bytes > MIB &&
+    bool keep = folder_create(metadata_cache->folder, err) &&
+                disk_of(metadata_cache->folder).free_bytes > MIB &&
                 file_open(AT_FDCWD, temporary.path, O_RDWR | O_CREAT | O_EXCL, 0666, &sink.fd, err);
     if (!keep && !file_open_nameless(&sink.fd, err))
         return false;
-    *index = (struct index){true, sink.fd, index->url};
-    if (!run(indexes, &transfer, err))
+    *index = (struct metadata){true, sink.fd, index->url};
+    if (!run(metadata_cache, &transfer, err))
         return false;
     if (transfer.reply.status == 304) {
-        index_cleanup(index);
+        metadata_cleanup(index);
         return open_copy(arena, copy, index, err);
     }
     index->url = arena_strdup(arena, transfer.reply.url);
     if (!fd_truncate(index->fd, transfer.offset, err) ||
         (wanted->extractor && !replace_with_extract(index, wanted->extractor, err)) ||
-        !remove_query(index, net_login_for(indexes->client.net, transfer.url), err))
+        !remove_query(index, net_login_for(metadata_cache->client.net, transfer.url), err))
         return false;
     if (keep)
         save_copy(arena, copy, temporary.path, &transfer);
     return true;
 }
 
-static bool open_local(const char *path, uint64_t limit, struct index *index, struct error *err)
+static bool open_local(const char *path, uint64_t limit, struct metadata *index, struct error *err)
 {
     struct file_info info = file_info(path);
 
@@ -239,20 +244,20 @@ static bool open_local(const char *path, uint64_t limit, struct index *index, st
     if (index->open)
         return true;
     err->kind = ERROR_SOURCE;
-    return index_blame(index->url, err);
+    return metadata_blame(index->url, err);
 }
 
-static bool open_remote(struct arena *arena, struct indexes *indexes, const struct wanted *wanted,
-                        struct index *index, struct error *err)
+static bool open_remote(struct arena *arena, struct metadata_cache *metadata_cache,
+                        const struct wanted *wanted, struct metadata *index, struct error *err)
 {
     const char *url = index->url;
     AUTO(copy)
     struct copy copy = find_copy(
-        arena, indexes,
+        arena, metadata_cache,
         wanted->extractor ? arena_printf(arena, "%s\n%s", url, wanted->extractor->name) : url);
 
-    if (!indexes->client.net->offline)
-        return fetch(arena, indexes, &copy, wanted, index, err);
+    if (!metadata_cache->client.net->offline)
+        return fetch(arena, metadata_cache, &copy, wanted, index, err);
     if (open_copy(arena, &copy, index, err))
         return true;
     error_set(err, ERROR_NOT_FOUND, "--offline, and the cache has no copy of %s",
@@ -261,18 +266,18 @@ static bool open_remote(struct arena *arena, struct indexes *indexes, const stru
                            "--from DIR\twhat `cudafetch mirror DIR` wrote elsewhere");
 }
 
-bool index_open(struct arena *arena, struct indexes *indexes, const char *url, const char *accept,
-                uint64_t limit, struct index *index, struct error *err)
+bool metadata_open(struct arena *arena, struct metadata_cache *metadata_cache, const char *url,
+                   const char *accept, uint64_t limit, struct metadata *index, struct error *err)
 {
     const char *path = url_to_path(arena, url);
 
-    *index = (struct index){.url = url};
+    *index = (struct metadata){.url = url};
     return path ? open_local(path, limit, index, err)
-                : open_remote(arena, indexes, &(struct wanted){accept, limit}, index, err);
+                : open_remote(arena, metadata_cache, &(struct wanted){accept, limit}, index, err);
 }
 
-bool index_content(struct arena *arena, const struct index *index, struct buffer *content,
-                   struct error *err)
+bool metadata_content(struct arena *arena, const struct metadata *index, struct buffer *content,
+                      struct error *err)
 {
     size_t size = (size_t)file_info_at(index->fd, "").size;
 
@@ -280,7 +285,7 @@ bool index_content(struct arena *arena, const struct index *index, struct buffer
     return fd_read_at(index->fd, 0, content->text, size, &content->length, err);
 }
 
-bool index_blame(const char *url, struct error *err)
+bool metadata_blame(const char *url, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
 
@@ -289,76 +294,80 @@ bool index_blame(const char *url, struct error *err)
                       : error_hint(err, "a fresh copy of it, or another source with --from");
 }
 
-bool index_read_json(struct indexes *indexes, const char *url, json_t **document, struct error *err)
+bool metadata_read_json(struct metadata_cache *metadata_cache, const char *url, json_t **document,
+                        struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    AUTO(index) struct index index = {0};
+    AUTO(metadata) struct metadata index = {0};
     struct buffer content;
 
-    if (!index_open(&scratch, indexes, url, NULL, INDEX_LIMIT, &index, err) ||
-        !index_content(&scratch, &index, &content, err))
+    if (!metadata_open(&scratch, metadata_cache, url, NULL, METADATA_SIZE_LIMIT, &index, err) ||
+        !metadata_content(&scratch, &index, &content, err))
         return false;
     if (diagnosis_is_web_page(content.text, content.length)
             ? diagnosis_web_page(err)
             : json_parse(content.text, content.length, ERROR_SOURCE, document, err))
         return true;
-    return index_blame(url, err);
+    return metadata_blame(url, err);
 }
 
-bool index_extract(struct arena *arena, struct indexes *indexes, const char *url,
-                   const struct extractor *extractor, struct buffer *extract, struct error *err)
+bool metadata_extract(struct arena *arena, struct metadata_cache *metadata_cache, const char *url,
+                      const struct extractor *extractor, struct buffer *extract, struct error *err)
 {
     const struct wanted wanted = {NULL, extractor->limit, extractor};
     const char *path = url_to_path(arena, url);
-    AUTO(index) struct index index = {.url = url};
+    AUTO(metadata) struct metadata index = {.url = url};
 
     if (!path)
-        return open_remote(arena, indexes, &wanted, &index, err) &&
-               index_content(arena, &index, extract, err);
+        return open_remote(arena, metadata_cache, &wanted, &index, err) &&
+               metadata_content(arena, &index, extract, err);
 
-    struct memo memo = memo_recall(arena, indexes->folder, path, extractor->name);
+    struct stat_cache_entry stat_cache_entry =
+        stat_cache_find(arena, metadata_cache->folder, path, extractor->name);
     if (!open_local(path, wanted.limit, &index, err))
         return false;
-    if (memo.text) {
+    if (stat_cache_entry.text) {
         *extract = buffer_new(arena);
-        buffer_add(extract, memo.text);
+        buffer_add(extract, stat_cache_entry.text);
     } else if (extract_from(arena, &index, extractor, extract, err)) {
-        memo_save(&memo, extract->text);
+        stat_cache_save(&stat_cache_entry, extract->text);
     } else {
         return false;
     }
     return true;
 }
 
-bool index_digest(const struct indexes *indexes, const char *path, struct digest *digest,
-                  uint64_t *size, struct error *err)
+bool metadata_digest(const struct metadata_cache *metadata_cache, const char *path,
+                     struct digest *digest, uint64_t *size, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    struct memo memo = memo_recall(&scratch, indexes->folder, path, "sha256");
+    struct stat_cache_entry stat_cache_entry =
+        stat_cache_find(&scratch, metadata_cache->folder, path, "sha256");
 
     *size = file_info(path).size;
-    if (memo.text && digest_parse(memo.text, digest))
+    if (stat_cache_entry.text && digest_parse(stat_cache_entry.text, digest))
         return true;
     if (file_digest(path, digest, size, err)) {
-        memo_save(&memo, digest->hex);
+        stat_cache_save(&stat_cache_entry, digest->hex);
         return true;
     }
     err->kind = err->kind == ERROR_CANCELLED ? err->kind : ERROR_SOURCE;
     return false;
 }
 
-bool index_exists(struct indexes *indexes, const char *url, bool *exists, struct error *err)
+bool metadata_exists(struct metadata_cache *metadata_cache, const char *url, bool *exists,
+                     struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
     const char *path = url_to_path(&scratch, url);
     struct transfer transfer = {url, .headers_only = true};
 
-    if (path || indexes->client.net->offline) {
-        *exists = file_exists(path ? path : copy_path(&scratch, indexes, url));
+    if (path || metadata_cache->client.net->offline) {
+        *exists = file_exists(path ? path : copy_path(&scratch, metadata_cache, url));
         return true;
     }
     /* A portal answers everything with a page, and no index that is probed for is one. */
-    bool answered = run(indexes, &transfer, err);
+    bool answered = run(metadata_cache, &transfer, err);
     *exists = answered && !strstr(transfer.reply.content_type, "html");
     return answered || err->kind == ERROR_NOT_FOUND || transfer.reply.status == 405 ||
            transfer.reply.status == 501;

@@ -9,17 +9,17 @@
 #include "util/json.h"
 
 /* NVIDIA's largest manifest has 60 kB. */
-#define INDEX_LIMIT (16 * MIB)
+#define METADATA_SIZE_LIMIT (16 * MIB)
 
 /* For one thread. */
-struct indexes {
+struct metadata_cache {
     const char *folder;
     struct client client;
 };
 
-void indexes_cleanup(struct indexes *indexes);
+void metadata_cache_cleanup(struct metadata_cache *metadata_cache);
 
-struct index {
+struct metadata {
     bool open;
     int fd;
     const char *url; /* after any redirects */
@@ -29,18 +29,18 @@ struct index {
  * `accept` is an Accept header's value, or null; unless it allows HTML, a web page is an error.
  * Fails with ERROR_NOT_FOUND if there is no such index, or if --offline and there is no copy.
  */
-MUST_CHECK bool index_open(struct arena *arena, struct indexes *indexes, const char *url,
-                           const char *accept, uint64_t limit, struct index *index,
-                           struct error *err);
-void index_cleanup(struct index *index);
+MUST_CHECK bool metadata_open(struct arena *arena, struct metadata_cache *metadata_cache,
+                              const char *url, const char *accept, uint64_t limit,
+                              struct metadata *index, struct error *err);
+void metadata_cleanup(struct metadata *index);
 
 /* The whole of a small index. */
-MUST_CHECK bool index_content(struct arena *arena, const struct index *index,
-                              struct buffer *content, struct error *err);
-MUST_CHECK bool index_read_json(struct indexes *indexes, const char *url, json_t **document,
-                                struct error *err);
+MUST_CHECK bool metadata_content(struct arena *arena, const struct metadata *index,
+                                 struct buffer *content, struct error *err);
+MUST_CHECK bool metadata_read_json(struct metadata_cache *metadata_cache, const char *url,
+                                   json_t **document, struct error *err);
 /* Adds the index's address and the next step to an error about its content. Returns false. */
-bool index_blame(const char *url, struct error *err);
+bool metadata_blame(const char *url, struct error *err);
 
 /* Cuts a large index down to the little of it that matters. */
 struct extractor {
@@ -51,15 +51,15 @@ struct extractor {
     const void *context;
 };
 
-/* As index_open, but only the extract is kept, and it serves until the index changes. */
-MUST_CHECK bool index_extract(struct arena *arena, struct indexes *indexes, const char *url,
-                              const struct extractor *extractor, struct buffer *extract,
-                              struct error *err);
+/* As metadata_open, but only the extract is kept, and it serves until the index changes. */
+MUST_CHECK bool metadata_extract(struct arena *arena, struct metadata_cache *metadata_cache,
+                                 const char *url, const struct extractor *extractor,
+                                 struct buffer *extract, struct error *err);
 
 /* The digest and size of a local file, which is read only if it has changed since last time. */
-MUST_CHECK bool index_digest(const struct indexes *indexes, const char *path, struct digest *digest,
-                             uint64_t *size, struct error *err);
+MUST_CHECK bool metadata_digest(const struct metadata_cache *metadata_cache, const char *path,
+                                struct digest *digest, uint64_t *size, struct error *err);
 
 /* Whether there is such an index, without fetching it. Fails only if the server does. */
-MUST_CHECK bool index_exists(struct indexes *indexes, const char *url, bool *exists,
-                             struct error *err);
+MUST_CHECK bool metadata_exists(struct metadata_cache *metadata_cache, const char *url,
+                                bool *exists, struct error *err);

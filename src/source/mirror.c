@@ -20,33 +20,33 @@ bool mirror_from_json(struct arena *arena, const json_t *document, const char *u
     json_array_foreach (json_object_get(document, "artifacts"), index, record) {
         struct mirror_entry entry;
 
-        if (!artifact_from_json(arena, record, ERROR_SOURCE, &entry.artifact, err))
+        if (!package_from_json(arena, record, ERROR_SOURCE, &entry.package, err))
             return false;
-        entry.artifact.url = url_join(arena, url, entry.artifact.path);
-        if (!entry.artifact.url ||
+        entry.package.url = url_join(arena, url, entry.package.path);
+        if (!entry.package.url ||
             !platform_parse(json_text_at(record, "platform"), &entry.platform))
-            return error_set(err, ERROR_SOURCE, "%s has no valid place", entry.artifact.name);
+            return error_set(err, ERROR_SOURCE, "%s has no valid place", entry.package.name);
         vec_push(arena, mirror, entry);
     }
     return true;
 }
 
-static bool read_index(struct arena *arena, struct indexes *indexes, const char *root,
+static bool read_index(struct arena *arena, struct metadata_cache *metadata_cache, const char *root,
                        struct mirror *mirror, struct error *err)
 {
     const char *url = arena_printf(arena, "%s" MIRROR_INDEX, root);
     AUTO(json) json_t *document = NULL;
 
-    return index_read_json(indexes, url, &document, err) &&
-           (mirror_from_json(arena, document, root, mirror, err) || index_blame(url, err));
+    return metadata_read_json(metadata_cache, url, &document, err) &&
+           (mirror_from_json(arena, document, root, mirror, err) || metadata_blame(url, err));
 }
 
-bool mirror_load(struct arena *arena, struct indexes *indexes, const char *folder,
+bool mirror_load(struct arena *arena, struct metadata_cache *metadata_cache, const char *folder,
                  struct mirror *mirror, struct error *err)
 {
     *mirror = (struct mirror){0};
-    return read_index(arena, indexes, arena_printf(arena, "%s/", url_from_path(arena, folder)),
-                      mirror, err) ||
+    return read_index(arena, metadata_cache,
+                      arena_printf(arena, "%s/", url_from_path(arena, folder)), mirror, err) ||
            err->kind == ERROR_NOT_FOUND;
 }
 
@@ -56,10 +56,10 @@ const char *mirror_text(struct arena *arena, const struct mirror *mirror)
     json_t *records = json_array();
 
     vec_each (entry, mirror) {
-        json_t *record = artifact_to_json(&entry->artifact);
+        json_t *record = package_to_json(&entry->package);
 
         json_put_text(record, "url",
-                      entry->artifact.path); /* a mirror moves, and may be handed on */
+                      entry->package.path); /* a mirror moves, and may be handed on */
         json_put_text(record, "platform", platform_name(entry->platform));
         json_push(records, record);
     }
@@ -69,48 +69,48 @@ const char *mirror_text(struct arena *arena, const struct mirror *mirror)
 }
 
 /* Two kinds of source name one part differently, and an install must not take both. */
-static void drop_other_kinds(struct mirror *mirror, const struct artifact *artifact,
+static void drop_other_kinds(struct mirror *mirror, const struct package *package,
                              enum platform platform)
 {
     size_t kept = 0;
 
     vec_each (entry, mirror)
-        if (entry->platform != platform || entry->artifact.kind == artifact->kind ||
-            !text_equal(entry->artifact.part, artifact->part) ||
-            release_compare(entry->artifact.release, artifact->release) != 0)
+        if (entry->platform != platform || entry->package.kind == package->kind ||
+            !text_equal(entry->package.product, package->product) ||
+            release_compare(entry->package.release, package->release) != 0)
             mirror->items[kept++] = *entry;
     mirror->count = kept;
 }
 
-struct artifact mirror_add(struct arena *arena, struct mirror *mirror, struct artifact artifact,
-                           enum platform platform)
+struct package mirror_add(struct arena *arena, struct mirror *mirror, struct package package,
+                          enum platform platform)
 {
     struct mirror_entry *same = NULL;
 
-    artifact.companion = 0;
-    drop_other_kinds(mirror, &artifact, platform);
+    package.other_major = 0;
+    drop_other_kinds(mirror, &package, platform);
     vec_each (entry, mirror) {
-        const struct artifact *old = &entry->artifact;
+        const struct package *old = &entry->package;
 
         /* NVIDIA has published two different archives of NCCL under one path. */
-        if (text_equal(old->path, artifact.path) && !digest_equal(&old->sha256, &artifact.sha256))
-            artifact.path = path_join(arena, artifact.sha256.hex, path_name(artifact.path));
-        if (entry->platform == platform && release_compare(old->release, artifact.release) == 0 &&
-            text_equal(old->name, artifact.name) &&
-            (!component_is_addon(old->part) || text_equal(old->version, artifact.version)))
+        if (text_equal(old->path, package.path) && !digest_equal(&old->sha256, &package.sha256))
+            package.path = path_join(arena, package.sha256.hex, path_name(package.path));
+        if (entry->platform == platform && release_compare(old->release, package.release) == 0 &&
+            text_equal(old->name, package.name) &&
+            (!component_is_standalone(old->product) || text_equal(old->version, package.version)))
             same = entry;
     }
     if (same)
-        same->artifact = artifact;
+        same->package = package;
     else
-        vec_push(arena, mirror, (struct mirror_entry){artifact, platform});
-    return artifact;
+        vec_push(arena, mirror, (struct mirror_entry){package, platform});
+    return package;
 }
 
 static bool recognise(struct source *source, bool *yes, struct error *err)
 {
-    return index_exists(source->indexes,
-                        arena_printf(source->arena, "%s" MIRROR_INDEX, source->url), yes, err);
+    return metadata_exists(source->metadata_cache,
+                           arena_printf(source->arena, "%s" MIRROR_INDEX, source->url), yes, err);
 }
 
 static bool contents(struct source *source, const struct mirror **found, struct error *err)
@@ -118,7 +118,7 @@ static bool contents(struct source *source, const struct mirror **found, struct 
     if (!source->state) {
         struct mirror *mirror = arena_new(source->arena, struct mirror);
 
-        if (!read_index(source->arena, source->indexes, source->url, mirror, err))
+        if (!read_index(source->arena, source->metadata_cache, source->url, mirror, err))
             return false;
         source->state = mirror;
     }
@@ -135,33 +135,34 @@ static bool list_releases(struct source *source, enum platform platform, struct 
         return false;
     vec_each (entry, mirror)
         if (entry->platform == platform)
-            releases_add(source->arena, releases, entry->artifact.release);
+            releases_add(source->arena, releases, entry->package.release);
     return true;
 }
 
 /* A conda channel has these apart. libculibos is small, and nvcc needs it. */
-static bool is_large_and_static(const struct artifact *artifact)
+static bool is_large_and_static(const struct package *package)
 {
-    return text_ends(artifact->name, "-static") && !text_equal(artifact->part, "cuda_culibos");
+    return text_ends(package->name, "-static") && !text_equal(package->product, "cuda_culibos");
 }
 
 static bool read_catalog(struct source *source, const struct catalog_query *query,
-                         struct artifacts *artifacts, struct error *err)
+                         struct packages *packages, struct error *err)
 {
     const struct mirror *mirror;
 
     if (!contents(source, &mirror, err))
         return false;
     vec_each (entry, mirror)
-        if (entry->platform == query->platform && !component_is_addon(entry->artifact.part) &&
-            release_compare(entry->artifact.release, query->release) == 0 &&
-            (query->keep_static || !is_large_and_static(&entry->artifact)))
-            vec_push(source->arena, artifacts, entry->artifact);
+        if (entry->platform == query->platform &&
+            !component_is_standalone(entry->package.product) &&
+            release_compare(entry->package.release, query->release) == 0 &&
+            (query->keep_static || !is_large_and_static(&entry->package)))
+            vec_push(source->arena, packages, entry->package);
     return true;
 }
 
-static bool find_addon(struct source *source, const struct addon_query *query,
-                       struct artifacts *artifacts, struct error *err)
+static bool find_standalone(struct source *source, const struct standalone_query *query,
+                            struct packages *packages, struct error *err)
 {
     const struct mirror *mirror;
     struct version best = {0};
@@ -169,21 +170,21 @@ static bool find_addon(struct source *source, const struct addon_query *query,
     if (!contents(source, &mirror, err))
         return false;
     vec_each (entry, mirror) {
-        const struct artifact *artifact = &entry->artifact;
+        const struct package *package = &entry->package;
         struct version version;
 
-        if (entry->platform != query->platform || !text_equal(artifact->part, query->part) ||
-            artifact->release.major != query->release.major ||
-            !version_scan(artifact->version, &version) || !addon_query_accepts(query, version) ||
-            version_compare(version, best) < 0)
+        if (entry->platform != query->platform || !text_equal(package->product, query->product) ||
+            package->release.major != query->release.major ||
+            !version_scan(package->version, &version) ||
+            !standalone_query_accepts(query, version) || version_compare(version, best) < 0)
             continue;
         if (version_compare(version, best) > 0)
-            *artifacts = (struct artifacts){0};
+            *packages = (struct packages){0};
         best = version;
-        vec_push(source->arena, artifacts, *artifact);
+        vec_push(source->arena, packages, *package);
     }
     return true;
 }
 
 const struct source_kind mirror_kind = {"mirror", recognise, list_releases, read_catalog,
-                                        find_addon};
+                                        find_standalone};

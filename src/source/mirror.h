@@ -12,7 +12,7 @@
 extern const struct source_kind mirror_kind;
 
 struct mirror_entry {
-    struct artifact artifact;
+    struct package package;
     enum platform platform;
 };
 
@@ -24,11 +24,11 @@ struct mirror {
 MUST_CHECK bool mirror_from_json(struct arena *arena, const json_t *document, const char *url,
                                  struct mirror *mirror, struct error *err);
 /* A folder with no index is an empty mirror. */
-MUST_CHECK bool mirror_load(struct arena *arena, struct indexes *indexes, const char *folder,
-                            struct mirror *mirror, struct error *err);
+MUST_CHECK bool mirror_load(struct arena *arena, struct metadata_cache *metadata_cache,
+                            const char *folder, struct mirror *mirror, struct error *err);
 /* The content of its index. */
 const char *mirror_text(struct arena *arena, const struct mirror *mirror);
 
 /* Lists an archive, and returns it with the path that it has in this mirror. */
-struct artifact mirror_add(struct arena *arena, struct mirror *mirror, struct artifact artifact,
-                           enum platform platform);
+struct package mirror_add(struct arena *arena, struct mirror *mirror, struct package package,
+                          enum platform platform);

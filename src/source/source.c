@@ -13,7 +13,7 @@
 
 /* In the order of recognition. A mirror has the folders of the source that it copies. */
 static const struct source_kind *const kinds[] = {&mirror_kind, &redist_kind, &conda_kind,
-                                                  &wheels_kind};
+                                                  &pypi_kind};
 
 bool catalog_query_wants(const struct catalog_query *query, const char *part)
 {
@@ -40,10 +40,10 @@ static bool lacks_scheme(struct arena *arena, const char *path)
            !text_equal(url_display(arena, path), path);
 }
 
-bool source_locate(struct arena *arena, struct net *net, struct indexes *indexes, const char *text,
-                   struct source *source, struct error *err)
+bool source_locate(struct arena *arena, struct net *net, struct metadata_cache *metadata_cache,
+                   const char *text, struct source *source, struct error *err)
 {
-    *source = (struct source){arena, indexes};
+    *source = (struct source){arena, metadata_cache};
 
     const char *url = take_scheme(text ? text : "redist+" NVIDIA_URL, &source->kind);
     const char *path = strstr(url, "://") ? url_to_path(arena, url) : url;
@@ -101,29 +101,29 @@ bool source_releases(struct source *source, enum platform platform, struct relea
            (releases->count > 0 || holds_nothing(source, err));
 }
 
-static void stamp(struct artifacts *artifacts, struct release release)
+static void stamp(struct packages *packages, struct release release)
 {
-    vec_each (artifact, artifacts)
-        artifact->release = release;
+    vec_each (package, packages)
+        package->release = release;
 }
 
 bool source_catalog(struct source *source, const struct catalog_query *query,
                     struct catalog *catalog, struct error *err)
 {
     *catalog = (struct catalog){query->release, query->platform};
-    if (!recognise(source, err) || !source->kind->catalog(source, query, &catalog->artifacts, err))
+    if (!recognise(source, err) || !source->kind->catalog(source, query, &catalog->packages, err))
         return false;
-    stamp(&catalog->artifacts, query->release);
+    stamp(&catalog->packages, query->release);
     return true;
 }
 
-bool source_addon(struct source *source, const struct addon_query *query,
-                  struct artifacts *artifacts, struct error *err)
+bool source_standalone(struct source *source, const struct standalone_query *query,
+                       struct packages *packages, struct error *err)
 {
-    *artifacts = (struct artifacts){0};
-    if (!recognise(source, err) || !source->kind->addon(source, query, artifacts, err))
+    *packages = (struct packages){0};
+    if (!recognise(source, err) || !source->kind->standalone(source, query, packages, err))
         return false;
-    stamp(artifacts, query->release);
+    stamp(packages, query->release);
     return true;
 }
 
@@ -141,7 +141,7 @@ bool source_confirm(struct source *source, enum platform platform, struct releas
             return false;
     }
     *guesses = found;
-    if (found.count > 0 || source->indexes->client.net->offline)
+    if (found.count > 0 || source->metadata_cache->client.net->offline)
         return found.count > 0;
 
     const char *last_answer = arena_strdup(source->arena, err->message);
@@ -153,16 +153,16 @@ bool source_confirm(struct source *source, enum platform platform, struct releas
 }
 
 const char *source_find(struct source *source, enum platform platform,
-                        const struct artifact *artifact)
+                        const struct package *package)
 {
     struct error ignored;
     const char *url = NULL;
 
-    if (artifact->kind == ARTIFACT_REDIST || source->unreachable)
+    if (package->kind == PACKAGE_REDIST || source->unreachable)
         return NULL;
     source->unreachable =
         !recognise(source, &ignored) ||
-        (source->kind->find && !source->kind->find(source, platform, artifact, &url, &ignored));
+        (source->kind->find && !source->kind->find(source, platform, package, &url, &ignored));
     return url && source_may_link(source, url, &ignored) ? url : NULL;
 }
 
@@ -172,28 +172,28 @@ bool source_may_link(const struct source *source, const char *url, struct error 
         return true;
     error_set(err, ERROR_SOURCE, "it links to %s, which is not HTTP",
               url_display(source->arena, url));
-    return index_blame(source->url, err);
+    return metadata_blame(source->url, err);
 }
 
-bool source_add_artifact(struct source *source, struct artifact artifact,
-                         struct artifacts *artifacts, struct error *err)
+bool source_add_package(struct source *source, struct package package, struct packages *packages,
+                        struct error *err)
 {
     struct arena *arena = source->arena;
-    const char *path = url_to_path(arena, artifact.url);
+    const char *path = url_to_path(arena, package.url);
 
-    if (!source_may_link(source, artifact.url, err))
+    if (!source_may_link(source, package.url, err))
         return false;
-    if (!*artifact.sha256.hex && !path) {
+    if (!*package.sha256.hex && !path) {
         error_set(err, ERROR_SOURCE, "the source gives no SHA-256 digest for %s",
-                  url_display(arena, artifact.url));
+                  url_display(arena, package.url));
         error_detail(err, "without one, a damaged or altered download would go unnoticed");
         return error_hint(err, "--from DIR\ta local copy of the source, whose files are trusted\n"
                                "another source with --from");
     }
-    if (!*artifact.sha256.hex &&
-        !index_digest(source->indexes, path, &artifact.sha256, &artifact.size, err))
+    if (!*package.sha256.hex &&
+        !metadata_digest(source->metadata_cache, path, &package.sha256, &package.size, err))
         return false;
-    vec_push(arena, artifacts, artifact);
+    vec_push(arena, packages, package);
     return true;
 }
 
@@ -205,7 +205,7 @@ struct release source_release_of_nvcc(struct version version)
     };
     const unsigned *part = version.parts;
 
-    for (unsigned build = LESSER(part[2], LAST_BUILD); build > 0; build--) {
+    for (unsigned build = MIN(part[2], LAST_BUILD); build > 0; build--) {
         struct release known = table_release_of_nvcc(part[0], part[1], build);
 
         if (known.major)

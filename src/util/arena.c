@@ -30,7 +30,7 @@ void out_of_memory(void)
 
 static struct arena_block *add_block(struct arena *arena, size_t needed)
 {
-    size_t size = GREATER(needed, (size_t)BLOCK_SIZE);
+    size_t size = MAX(needed, (size_t)BLOCK_SIZE);
     /* Most shared blocks serve a few short strings, so they are zeroed only as they are used. */
     struct arena_block *block =
         size == needed ? calloc(1, sizeof *block + size) : malloc(sizeof *block + size);

@@ -25,7 +25,7 @@ static void grow(struct arena *arena, struct map *map)
 {
     struct map old = *map;
 
-    map->capacity = GREATER(old.capacity * 2, 16);
+    map->capacity = MAX(old.capacity * 2, 16);
     map->slots = arena_alloc(arena, map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)

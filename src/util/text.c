@@ -17,7 +17,7 @@ struct buffer buffer_new(struct arena *arena)
 void buffer_add_bytes(struct buffer *buffer, const void *bytes, size_t length)
 {
     if (length >= buffer->capacity - buffer->length) {
-        buffer->capacity = GREATER(buffer->length + length + 1, buffer->capacity * 2);
+        buffer->capacity = MAX(buffer->length + length + 1, buffer->capacity * 2);
         buffer->text =
             memcpy(arena_alloc(buffer->arena, buffer->capacity, 1), buffer->text, buffer->length);
     }
@@ -78,7 +78,7 @@ bool text_matches(const char *text, const char *patterns)
         size_t length = strcspn(patterns, " ");
         char pattern[256];
 
-        *(char *)mempcpy(pattern, patterns, LESSER(length, sizeof pattern - 1)) = '\0';
+        *(char *)mempcpy(pattern, patterns, MIN(length, sizeof pattern - 1)) = '\0';
         if (fnmatch(pattern, text, 0) == 0)
             return true;
         patterns += length;
@@ -161,7 +161,7 @@ char *text_valid_utf8(struct arena *arena, const char *text)
             buffer_add_bytes(&result, text, length);
         else
             buffer_add(&result, "\xEF\xBF\xBD");
-        text += GREATER(length, 1);
+        text += MAX(length, 1);
     }
     return result.text;
 }
@@ -217,11 +217,11 @@ static size_t edit_distance(const char *a, const char *b)
             size_t best = i + j;
 
             if (i > 0 && j > 0) {
-                best = LESSER(cost[i - 1][j], cost[i][j - 1]) + 1;
-                best = LESSER(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+                best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+                best = MIN(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
             }
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = LESSER(best, cost[i - 2][j - 2] + 1);
+                best = MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
     }
@@ -230,7 +230,7 @@ static size_t edit_distance(const char *a, const char *b)
 
 const char *text_nearest(const char *word, const struct strings *candidates)
 {
-    size_t best = LESSER(strlen(word) / 3 + 1, 3) + 1;
+    size_t best = MIN(strlen(word) / 3 + 1, 3) + 1;
     const char *nearest = NULL;
 
     vec_each (candidate, candidates) {

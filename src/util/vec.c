@@ -11,7 +11,7 @@ void *vec_reserve(struct arena *arena, void *items, size_t count, size_t *capaci
     if (count + 1 < *capacity)
         return items;
 
-    *capacity = GREATER(count * 2, 8);
+    *capacity = MAX(count * 2, 8);
     void *larger = arena_alloc(arena, *capacity, size);
     return count ? memcpy(larger, items, count * size) : larger;
 }

@@ -8,9 +8,9 @@
 #define PTX_IMAGE "kernel.ptx"
 
 /* Sets `compile` and `link`. Fails only if it could not try. */
-MUST_CHECK bool build_all(struct arena *arena, const struct subject *subject, const char *scratch,
-                          struct verification *result, struct error *err);
+MUST_CHECK bool build_all(struct arena *arena, const struct verify_options *options,
+                          const char *scratch, struct verification *result, struct error *err);
 /* Has cuBLASLt multiply on the first of these devices (ordinals) that is not busy. */
-MUST_CHECK bool build_multiply(struct arena *arena, const struct subject *subject,
+MUST_CHECK bool build_multiply(struct arena *arena, const struct verify_options *options,
                                const char *scratch, const struct strings *devices,
                                struct check *check, struct error *err);

@@ -24,7 +24,7 @@ enum {
 
 struct launch {
     struct arena *arena;
-    const struct subject *subject;
+    const struct verify_options *options;
     struct buffer native, ptx;
     struct cuda_api cuda;
     const char *failed_call; /* null while all is well */
@@ -87,12 +87,12 @@ static const char *try_image(struct launch *launch, const void *image)
 /* A newer minor release than the driver's is accepted on the terms that its PTX will not load. */
 static bool ptx_is_excused(const struct launch *launch)
 {
-    const struct driver *driver = &launch->subject->host->driver;
+    const struct driver *driver = &launch->options->host->driver;
 
     return !driver->zluda && launch->failed_call &&
            (launch->failed_with == CUDA_JIT_COMPILATION_DISABLED ||
             (launch->failed_with == CUDA_UNSUPPORTED_PTX_VERSION &&
-             release_compare_minor(launch->subject->release, driver->cuda) > 0));
+             release_compare_minor(launch->options->release, driver->cuda) > 0));
 }
 
 /* Another job holds the device, or nearly all of its memory. Any call can report the latter. */
@@ -115,7 +115,7 @@ static struct check check_of_failure(const struct launch *launch, bool busy, con
 static struct check try_images(struct launch *launch, const char *name)
 {
     struct arena *arena = launch->arena;
-    bool zluda = launch->subject->host->driver.zluda;
+    bool zluda = launch->options->host->driver.zluda;
     const char *problem;
 
     if (!zluda && (problem = try_image(launch, launch->native.text)))
@@ -139,10 +139,10 @@ static struct check try_device(struct launch *launch, int device, const char *na
     if (!CALL(launch, primary_context_retain, &context, device) ||
         !CALL(launch, context_set_current, context)) {
         /* Not every driver says CUDA_DEVICE_UNAVAILABLE for a device that another process holds. */
-        bool held = exclusive && (launch->failed_with == CUDA_INVALID_DEVICE ||
-                                  launch->failed_with == CUDA_UNKNOWN);
+        bool installed = exclusive && (launch->failed_with == CUDA_INVALID_DEVICE ||
+                                       launch->failed_with == CUDA_UNKNOWN);
 
-        return check_of_failure(launch, held || is_busy(launch), "no context", name,
+        return check_of_failure(launch, installed || is_busy(launch), "no context", name,
                                 arena_printf(launch->arena, "%s%s", failure(launch),
                                              exclusive ? " in exclusive compute mode" : ""));
     }
@@ -230,7 +230,7 @@ static void in_child(void *context, int output)
     struct launch *launch = context;
     struct error error;
 
-    if (cuda_api_open(&launch->cuda, launch->subject->host->driver.path, &error))
+    if (cuda_api_open(&launch->cuda, launch->options->host->driver.path, &error))
         try_driver(launch, output);
     else
         process_send(output, FAILED "%s\n", error.message);
@@ -267,10 +267,10 @@ static struct check conclude(struct arena *arena, const struct process_result *r
                                                  : "no GPU is visible"};
 }
 
-bool launch_kernel(struct arena *arena, const struct subject *subject, const char *scratch,
+bool launch_kernel(struct arena *arena, const struct verify_options *options, const char *scratch,
                    struct check *check, struct strings *free_devices, struct error *err)
 {
-    struct launch launch = {arena, subject};
+    struct launch launch = {arena, options};
     AUTO(process) struct process child = {0};
 
     if (!file_read(arena, path_join(arena, scratch, NATIVE_IMAGE), 16 * MIB, &launch.native, err) ||

@@ -7,6 +7,6 @@
  * `scratch` holds the images that build_all made. `free_devices` gets the ordinals of the GPUs
  * whose model passed and that were not found busy. Fails only if it could not try.
  */
-MUST_CHECK bool launch_kernel(struct arena *arena, const struct subject *subject,
+MUST_CHECK bool launch_kernel(struct arena *arena, const struct verify_options *options,
                               const char *scratch, struct check *check,
                               struct strings *free_devices, struct error *err);

@@ -26,7 +26,7 @@ struct library {
 
 struct tally {
     struct arena *arena;
-    const struct subject *subject;
+    const struct verify_options *options;
     size_t loaded, injected;
     struct strings skipped, failed;
     uint32_t cudnn_asked; /* a bit for each version of cuDNN that has told its major */
@@ -56,24 +56,25 @@ static bool is_shadowed(struct arena *arena, const struct library *library)
 }
 
 /* The CUDA majors for which the library's archive may have been installed. */
-static uint32_t majors_asked_for(const struct subject *subject, const struct library *library)
+static uint32_t majors_asked_for(const struct verify_options *options,
+                                 const struct library *library)
 {
     struct soname soname = soname_identify(library->name);
     const char *part = soname.component ? component_part(soname.component) : NULL;
     uint32_t of_part = 0;
     uint32_t of_any = 0;
 
-    vec_each (artifact, subject->artifacts) {
-        unsigned major = artifact->companion ? artifact->companion : subject->release.major;
+    vec_each (package, options->packages) {
+        unsigned major = package->other_major ? package->other_major : options->release.major;
         struct version version = {0};
 
         of_any |= MAJOR_BIT(major);
-        version_scan(artifact->version, &version);
-        if (!part || !text_equal(artifact->part, part) ||
+        version_scan(package->version, &version);
+        if (!part || !text_equal(package->product, part) ||
             (soname.version && soname.version != version.parts[0]))
             continue;
         of_part |= MAJOR_BIT(major);
-        if (component_is_addon(part))
+        if (component_is_standalone(part))
             break; /* its builds share their file names, and the first archive wins */
     }
     return of_part ? of_part : of_any;
@@ -97,7 +98,7 @@ static unsigned nccl_major(struct arena *arena, const char *path)
     const char *end = next + file.size;
     for (; (next = memmem(next, (size_t)(end - next), start, strlen(start))); next++) {
         const char *cuda =
-            strstr(arena_strndup(arena, next, (size_t)LESSER(end - next, BANNER_SIZE)), "+cuda");
+            strstr(arena_strndup(arena, next, (size_t)MIN(end - next, BANNER_SIZE)), "+cuda");
 
         if (cuda && version_scan(cuda + strlen("+cuda"), &version))
             return version.parts[0];
@@ -114,7 +115,7 @@ static uint32_t majors_in_file(const struct tally *tally, const struct library *
     if (nccl)
         return MAJOR_BIT(nccl);
     /* Which sonames a release has is not known before it exists. */
-    return table_is_outgrown(tally->subject->release) ? 0 : soname_majors_of(&library->elf);
+    return table_is_outgrown(tally->options->release) ? 0 : soname_majors_of(&library->elf);
 }
 
 static const char *majors_text(struct arena *arena, uint32_t majors)
@@ -130,7 +131,7 @@ static const char *majors_text(struct arena *arena, uint32_t majors)
 static bool check_major(struct tally *tally, const struct library *library, uint32_t built_for)
 {
     struct arena *arena = tally->arena;
-    uint32_t asked_for = majors_asked_for(tally->subject, library);
+    uint32_t asked_for = majors_asked_for(tally->options, library);
 
     if (!built_for || built_for & asked_for)
         return true;
@@ -168,9 +169,9 @@ static bool check_library(struct tally *tally, const struct library *library, st
     else if (is_shadowed(arena, library))
         load.check.detail = "of another CUDA major is behind the one that has its name";
     else if (!check_major(tally, library, majors_in_file(tally, library)) ||
-             tally->subject->cannot_load)
+             tally->options->cannot_load)
         return true;
-    else if (!load_library(arena, tally->subject, library->path,
+    else if (!load_library(arena, tally->options, library->path,
                            cudart_version_function(tally, library), &load, err))
         return false;
 
@@ -192,8 +193,8 @@ static struct check conclude(const struct tally *tally)
 
     if (tally->failed.count)
         return (struct check){OUTCOME_FAILED, strings_join(arena, &tally->failed, "\n")};
-    if (tally->subject->cannot_load)
-        return (struct check){OUTCOME_SKIPPED, tally->subject->cannot_load};
+    if (tally->options->cannot_load)
+        return (struct check){OUTCOME_SKIPPED, tally->options->cannot_load};
     if (tally->loaded == 0 && tally->skipped.count == 0)
         return (struct check){OUTCOME_SKIPPED, "the prefix has no shared library"};
     buffer_printf(&detail, "%zu loaded from this prefix", tally->loaded);
@@ -202,17 +203,17 @@ static struct check conclude(const struct tally *tally)
     return (struct check){tally->loaded ? OUTCOME_PASSED : OUTCOME_SKIPPED, detail.text};
 }
 
-bool libraries_check(struct arena *arena, const struct subject *subject, struct check *check,
+bool libraries_check(struct arena *arena, const struct verify_options *options, struct check *check,
                      struct error *err)
 {
-    struct tally tally = {arena, subject};
+    struct tally tally = {arena, options};
     struct strings files = {0};
     struct library library;
 
-    strings_extend(arena, &files, &subject->files);
+    strings_extend(arena, &files, &options->files);
     strings_sort(&files);
     for (size_t i = files.count; i-- > 0;) /* backwards, so that libcudnn comes after libcudnn_* */
-        if (read_library(arena, subject->folder, files.items[i], &library) &&
+        if (read_library(arena, options->folder, files.items[i], &library) &&
             !check_library(&tally, &library, err))
             return false;
     strings_sort(&tally.failed);

@@ -5,5 +5,5 @@
 #include "verify/verify.h"
 
 /* Fails only if it could not try. */
-MUST_CHECK bool libraries_check(struct arena *arena, const struct subject *subject,
+MUST_CHECK bool libraries_check(struct arena *arena, const struct verify_options *options,
                                 struct check *check, struct error *err);

@@ -40,7 +40,7 @@ struct need {
 
 struct loading {
     struct arena *arena;
-    const struct subject *subject;
+    const struct verify_options *options;
     const char *cudart_version;
     struct strings seen;
     struct strings files; /* of the prefix, each after those that it needs; the library is last */
@@ -56,7 +56,7 @@ static const char *find_in_prefix(const struct loading *loading, const char *req
 {
     struct arena *arena = loading->arena;
     const char *folders[] = {path_parent(arena, requester),
-                             path_join(arena, loading->subject->folder, "lib64")};
+                             path_join(arena, loading->options->folder, "lib64")};
 
     array_each (folder, folders)
         if (file_exists(path_join(arena, *folder, name)))
@@ -98,13 +98,13 @@ static void add_file(struct loading *loading, const char *path)
 /* The driver may lie where the loader does not look, and a broken one may hang as it loads. */
 static bool open_need(const struct loading *loading, const char *name)
 {
-    const struct driver *driver = &loading->subject->host->driver;
+    const struct driver *driver = &loading->options->host->driver;
     struct error ignored;
     void *library;
 
     if (!text_matches(name, DRIVER_LIBRARIES))
         return library_open(name, &library, &ignored);
-    if (loading->subject->cannot_run ||
+    if (loading->options->cannot_run ||
         (driver->state != DRIVER_WORKING && driver->state != DRIVER_IDLE))
         return false;
     return library_open(path_join(loading->arena, path_parent(loading->arena, driver->path), name),
@@ -165,7 +165,7 @@ static bool needs_condas_libstdcxx(struct arena *arena, const struct python *pyt
     return false;
 }
 
-static struct load conclude(struct arena *arena, const struct subject *subject,
+static struct load conclude(struct arena *arena, const struct verify_options *options,
                             const struct process_result *result)
 {
     const char *report = result->output.text;
@@ -175,7 +175,7 @@ static struct load conclude(struct arena *arena, const struct subject *subject,
         return (struct load){{OUTCOME_PASSED}, (unsigned)(version / 1000)};
     if (text_starts(report, ABSENT))
         return (struct load){{OUTCOME_SKIPPED, text_after(report, ABSENT)}};
-    if (needs_condas_libstdcxx(arena, &subject->host->python, report))
+    if (needs_condas_libstdcxx(arena, &options->host->python, report))
         return (struct load){{OUTCOME_SKIPPED, "needs the conda environment's libstdc++"}};
     if (text_starts(report, FAILED))
         return (struct load){{OUTCOME_FAILED, text_after(report, FAILED)}};
@@ -183,10 +183,10 @@ static struct load conclude(struct arena *arena, const struct subject *subject,
                                                        process_describe(arena, result))}};
 }
 
-bool load_library(struct arena *arena, const struct subject *subject, const char *path,
+bool load_library(struct arena *arena, const struct verify_options *options, const char *path,
                   const char *cudart_version, struct load *load, struct error *err)
 {
-    struct loading loading = {arena, subject, cudart_version};
+    struct loading loading = {arena, options, cudart_version};
     AUTO(process) struct process child = {0};
 
     add_file(&loading, path);
@@ -200,6 +200,6 @@ bool load_library(struct arena *arena, const struct subject *subject, const char
         return false;
 
     struct process_result result = process_wait(arena, &child, TIME_LIMIT);
-    *load = conclude(arena, subject, &result);
+    *load = conclude(arena, options, &result);
     return interrupt_check(err);
 }

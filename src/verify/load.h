@@ -14,5 +14,6 @@ struct load {
  * `cudart_version` names a function of the library that returns the CUDART_VERSION that it was
  * built with, or is null. Fails only if it could not try. No other thread may be running.
  */
-MUST_CHECK bool load_library(struct arena *arena, const struct subject *subject, const char *path,
-                             const char *cudart_version, struct load *load, struct error *err);
+MUST_CHECK bool load_library(struct arena *arena, const struct verify_options *options,
+                             const char *path, const char *cudart_version, struct load *load,
+                             struct error *err);

@@ -15,9 +15,9 @@ const char *outcome_name(enum outcome outcome)
     return names[outcome];
 }
 
-static const char *why_not_run(const struct subject *subject)
+static const char *why_not_run(const struct verify_options *options)
 {
-    const struct driver *driver = &subject->host->driver;
+    const struct driver *driver = &options->host->driver;
 
     if (driver->state == DRIVER_ABSENT)
         return "there is no NVIDIA driver here";
@@ -25,10 +25,10 @@ static const char *why_not_run(const struct subject *subject)
         return "there is no GPU here";
     if (driver->state != DRIVER_WORKING || !driver->path)
         return driver->problem ? driver->problem : "the driver does not work";
-    return subject->cannot_run;
+    return options->cannot_run;
 }
 
-static bool run_checks(struct arena *arena, const struct subject *subject,
+static bool run_checks(struct arena *arena, const struct verify_options *options,
                        struct verification *result, struct error *err)
 {
     AUTO(scratch) struct scratch scratch = {0};
@@ -36,28 +36,28 @@ static bool run_checks(struct arena *arena, const struct subject *subject,
     struct strings devices = {0};
 
     /* nvcc gives these paths to a shell, so not every folder will do. */
-    vec_each (place, &subject->scratch_in)
+    vec_each (place, &options->scratch_in)
         if (!strpbrk(*place, "$`\"\\,'"))
             strings_push(arena, &places, *place);
     if (!scratch_create_runnable(arena, &places, &scratch, err) ||
-        !build_all(arena, subject, scratch.path, result, err))
+        !build_all(arena, options, scratch.path, result, err))
         return false;
     if (result->compile.outcome == OUTCOME_FAILED || result->link.outcome == OUTCOME_FAILED)
         return true;
 
-    result->run.detail = why_not_run(subject);
+    result->run.detail = why_not_run(options);
     if (!result->run.detail &&
-        !launch_kernel(arena, subject, scratch.path, &result->run, &devices, err))
+        !launch_kernel(arena, options, scratch.path, &result->run, &devices, err))
         return false;
-    if (!subject->multiply)
+    if (!options->multiply)
         return true;
     if (result->run.outcome == OUTCOME_PASSED)
-        return build_multiply(arena, subject, scratch.path, &devices, &result->cublas, err);
+        return build_multiply(arena, options, scratch.path, &devices, &result->cublas, err);
     result->cublas.detail = "it needs a GPU that runs the kernel";
     return true;
 }
 
-static bool judge(const struct subject *subject, const struct verification *result,
+static bool judge(const struct verify_options *options, const struct verification *result,
                   struct error *err)
 {
     const struct {
@@ -88,24 +88,24 @@ static bool judge(const struct subject *subject, const struct verification *resu
     }
 
     bool ran = result->run.outcome == OUTCOME_PASSED;
-    if (!subject->require_gpu ||
-        (ran && (!subject->multiply || result->cublas.outcome == OUTCOME_PASSED)))
+    if (!options->require_gpu ||
+        (ran && (!options->multiply || result->cublas.outcome == OUTCOME_PASSED)))
         return true;
     error_set(err, ERROR_VERIFY, "the %s was not run, and --require-gpu demands it\n%s",
               ran ? "matrix product" : "kernel", ran ? result->cublas.detail : result->run.detail);
     return error_hint(err, "a machine with a GPU, or the same without --require-gpu");
 }
 
-bool verify_toolkit(struct arena *arena, const struct subject *subject, struct verification *result,
-                    struct error *err)
+bool verify_toolkit(struct arena *arena, const struct verify_options *options,
+                    struct verification *result, struct error *err)
 {
     *result = (struct verification){0};
-    if (!libraries_check(arena, subject, &result->libraries, err))
+    if (!libraries_check(arena, options, &result->libraries, err))
         return false;
-    if (!subject->has_nvcc || subject->only_libraries)
+    if (!options->has_nvcc || options->only_libraries)
         result->compile.detail = result->link.detail = result->run.detail =
-            subject->has_nvcc ? "the compiler has not changed" : "the prefix has no nvcc";
-    else if (!run_checks(arena, subject, result, err))
+            options->has_nvcc ? "the compiler has not changed" : "the prefix has no nvcc";
+    else if (!run_checks(arena, options, result, err))
         return false;
-    return judge(subject, result, err);
+    return judge(options, result, err);
 }

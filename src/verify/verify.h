@@ -23,11 +23,11 @@ struct verification {
     struct check cublas;    /* cuBLASLt multiplies two matrices, through the runtime */
 };
 
-struct subject {
+struct verify_options {
     const char *folder;   /* a prefix or a generation */
     struct strings files; /* the regular files that were installed, relative to `folder` */
     struct release release;
-    const struct artifacts *artifacts; /* that they came from */
+    const struct packages *packages; /* that they came from */
     bool has_nvcc, has_cublas;
     const struct host *host;    /* this machine */
     struct gpus other_gpus;     /* of the machines that it was planned for */
@@ -39,7 +39,7 @@ struct subject {
 };
 
 /* Fills `result` even when it fails, with ERROR_VERIFY. No other thread may be running. */
-MUST_CHECK bool verify_toolkit(struct arena *arena, const struct subject *subject,
+MUST_CHECK bool verify_toolkit(struct arena *arena, const struct verify_options *options,
                                struct verification *result, struct error *err);
 
 /* "passed", "failed" or "skipped". */

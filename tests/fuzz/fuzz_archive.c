@@ -20,8 +20,7 @@ static bool read_memory(void *context, uint64_t offset, void *buffer, size_t siz
     (void)err;
     *chunk = (struct chunk){buffer};
     if (offset < memory->size)
-        *chunk =
-            (struct chunk){memory->bytes + offset, (size_t)LESSER(size, memory->size - offset)};
+        *chunk = (struct chunk){memory->bytes + offset, (size_t)MIN(size, memory->size - offset)};
     return true;
 }
 
@@ -51,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *root = path_join(&arena, file_resolve(&arena, scratch.path), "tree");
     fuzz_require(writer_open(&writer, &arena, root, &err));
     writer.bytes = TREE_MAX_BYTES - 8 * MIB; /* or a sparse file would fill the disk */
-    if (unpack_archive(&input, wanted, &writer, &err)) {
+    if (extract_archive(&input, wanted, &writer, &err)) {
         fuzz_require(tree_check(&writer.tree, TREE_CHECK_CONTENT, &err));
         vec_each (entry, &writer.tree) {
             const char *real = file_resolve(&arena, path_join(&arena, root, entry->path));

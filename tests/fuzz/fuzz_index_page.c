@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
                       &err))
         return 0;
     vec_each (wheel, &wheels)
-        if (!artifact_name_is_plain(wheel->file_name) || text_has_control(wheel->url))
+        if (!package_name_is_plain(wheel->file_name) || text_has_control(wheel->url))
             abort();
     return 0;
 }

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         manifest_labels(&arena, arena_strndup(&arena, (const char *)bytes, size));
 
     vec_each (label, &labels)
-        if (!artifact_name_is_plain(*label))
+        if (!package_name_is_plain(*label))
             abort();
     return 0;
 }

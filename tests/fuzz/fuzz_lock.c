@@ -1,5 +1,5 @@
 /*
- * The readers of lock files and of a prefix's recipe. What they accept must survive being written.
+ * The readers of lock files and of a prefix's receipt. What they accept must survive being written.
  */
 #include "fuzz.h"
 
@@ -12,14 +12,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     AUTO(arena) struct arena arena = {0};
     AUTO(json) json_t *document = NULL;
-    struct recipe recipe;
+    struct receipt receipt;
     struct plan plan;
     struct plan again;
     struct error err;
 
     if (json_parse((const char *)bytes, size, ERROR_USAGE, &document, &err) &&
-        recipe_from_json(&arena, document, &recipe, &err))
-        recipe_digest(&recipe);
+        receipt_from_json(&arena, document, &receipt, &err))
+        receipt_digest(&receipt);
     if (!lock_parse(&arena, (const char *)bytes, size, &plan, &err))
         return 0;
 

@@ -16,7 +16,7 @@ static const struct map *wanted_names(void)
     static struct map map;
 
     if (map.count == 0) {
-        struct strings names = holding_names(&arena);
+        struct strings names = conda_names(&arena);
 
         vec_each (name, &names)
             map_add(&arena, &map, *name);
@@ -31,7 +31,7 @@ static bool read_in_steps(struct arena *arena, const char *text, size_t size, si
     struct error err;
 
     for (size_t at = 0; at < size; at += step)
-        if (!repodata_feed(&reader, text + at, LESSER(step, size - at), &err))
+        if (!repodata_feed(&reader, text + at, MIN(step, size - at), &err))
             return false;
     return repodata_finish(&reader, repodata, &err);
 }
@@ -70,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     vec_each (release, &releases) {
         if (channel_toolkit(&channel, *release, true).count == 0)
             abort();
-        channel_addon(&channel, &(struct addon_query){"cudnn", *release});
+        channel_standalone(&channel, &(struct standalone_query){"cudnn", *release});
     }
     return 0;
 }

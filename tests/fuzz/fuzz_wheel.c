@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         wheel_serves_major(wheel.project, 13)) {
         const char *part = wheel_part(&arena, wheel.project);
 
-        if (part && !artifact_name_is_plain(part))
+        if (part && !package_name_is_plain(part))
             abort();
     }
     vec_each (pin, &pins) {

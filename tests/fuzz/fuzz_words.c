@@ -16,7 +16,7 @@ static void read_request(struct arena *arena, const char *text)
     struct error err;
 
     BEST_EFFORT(driver_parse(text, &host.driver, &err));
-    BEST_EFFORT(wishes_parse(arena, text, &request.with, &err));
+    BEST_EFFORT(specs_parse(arena, text, &request.with, &err));
     if (gpus_parse(arena, text, &host.gpus, &err) || selector_parse(text, &request.selector, &err))
         BEST_EFFORT(
             resolve_release(arena, &(struct hosts){&host, 1}, &request, &known, &plan, &err));

@@ -58,7 +58,7 @@ static struct release newest_that_works(const struct hosts *hosts, const struct 
         const unsigned parts[] = {release->major, release->minor, release->update};
         bool fits = true;
 
-        for (size_t i = 0; i < LESSER(start.count, COUNT(parts)); i++)
+        for (size_t i = 0; i < MIN(start.count, COUNT(parts)); i++)
             fits = fits && parts[i] == start.parts[i];
         vec_each (host, hosts)
             fits = fits && works_on(host, request, *release);

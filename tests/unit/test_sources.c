@@ -28,7 +28,7 @@ TEST(conda_constraints_as_ranges_of_minors)
         struct release first = {0};
         struct release beyond = {99};
 
-        spec_narrow(&arena, (*row)[0], &first, &beyond);
+        match_spec_narrow(&arena, (*row)[0], &first, &beyond);
         assert_string_equal(arena_printf(&arena, "%u.%u %u.%u", first.major, first.minor,
                                          beyond.major, beyond.minor),
                             (*row)[1]);
@@ -37,10 +37,10 @@ TEST(conda_constraints_as_ranges_of_minors)
 
 TEST(a_specification_is_for_one_whole_name)
 {
-    assert_string_equal(spec_constraint("cuda-version >=12", "cuda-version"), ">=12");
-    assert_string_equal(spec_constraint("cuda-version>=12", "cuda-version"), ">=12");
-    assert_string_equal(spec_constraint("cudatoolkit", "cudatoolkit"), "");
-    assert_null(spec_constraint("libcublas-dev 12.4", "libcublas"));
+    assert_string_equal(match_spec_constraint("cuda-version >=12", "cuda-version"), ">=12");
+    assert_string_equal(match_spec_constraint("cuda-version>=12", "cuda-version"), ">=12");
+    assert_string_equal(match_spec_constraint("cudatoolkit", "cudatoolkit"), "");
+    assert_null(match_spec_constraint("libcublas-dev 12.4", "libcublas"));
 }
 
 TEST(the_release_of_an_nvcc)

@@ -21,36 +21,36 @@ static const char *new_path(void)
 }
 
 /* Each word holds its own offset. */
-static void write_range(struct spool *spool, unsigned writer, uint64_t start, uint64_t end)
+static void write_range(struct part_file *part_file, unsigned writer, uint64_t start, uint64_t end)
 {
     uint64_t words[12345];
     struct error error;
 
     for (size_t size; start < end; start += size) {
-        size = (size_t)LESSER(end - start, sizeof words);
+        size = (size_t)MIN(end - start, sizeof words);
         for (size_t i = 0; i < size / 8; i++)
             words[i] = start + i * 8;
-        assert_true(spool_write(spool, writer, words, size, &error));
+        assert_true(part_file_write(part_file, writer, words, size, &error));
     }
 }
 
-static void write_piece(struct spool *spool, unsigned writer)
+static void write_piece(struct part_file *part_file, unsigned writer)
 {
     uint64_t start;
     uint64_t end;
 
-    assert_true(spool_claim(spool, writer, PIECE, &start, &end));
-    write_range(spool, writer, start, end);
+    assert_true(part_file_claim(part_file, writer, PIECE, &start, &end));
+    write_range(part_file, writer, start, end);
 }
 
-static void write_tail(struct spool *spool, unsigned writer)
+static void write_tail(struct part_file *part_file, unsigned writer)
 {
     uint64_t start;
     uint64_t end;
 
-    assert_true(spool_claim_tail(spool, writer, &start, &end));
-    write_range(spool, writer, start, end);
-    spool_finish_tail(spool, writer);
+    assert_true(part_file_claim_tail(part_file, writer, &start, &end));
+    write_range(part_file, writer, start, end);
+    part_file_finish_tail(part_file, writer);
 }
 
 struct check {
@@ -76,42 +76,42 @@ static void read_all(void *context)
 TEST(a_later_run_resumes_from_the_first_gap)
 {
     const char *path = new_path();
-    struct spool spool;
+    struct part_file part_file;
     uint64_t start;
     uint64_t end;
 
-    assert_true(spool_open(&spool, path, LARGE, &err));
-    assert_true(spool_claim(&spool, 0, PIECE, &start, &end));
-    write_range(&spool, 0, 0, MIB);
-    write_piece(&spool, 2);
-    spool_cleanup(&spool);
+    assert_true(part_file_open(&part_file, path, LARGE, &err));
+    assert_true(part_file_claim(&part_file, 0, PIECE, &start, &end));
+    write_range(&part_file, 0, 0, MIB);
+    write_piece(&part_file, 2);
+    part_file_cleanup(&part_file);
 
-    assert_true(spool_open(&spool, path, LARGE, &err));
-    assert_true(spool_claim(&spool, 0, PIECE, &start, &end));
+    assert_true(part_file_open(&part_file, path, LARGE, &err));
+    assert_true(part_file_claim(&part_file, 0, PIECE, &start, &end));
     assert_int_equal(start, MIB);
-    spool_cleanup(&spool);
+    part_file_cleanup(&part_file);
 }
 
 TEST(readers_get_every_byte_of_pieces_that_are_written_out_of_order)
 {
-    AUTO(spool) struct spool spool = {0};
+    AUTO(part_file) struct part_file part_file = {0};
     struct thread threads[2];
     struct check checks[COUNT(threads)];
     uint64_t start;
     uint64_t end;
 
-    assert_true(spool_open(&spool, new_path(), LARGE, &err));
+    assert_true(part_file_open(&part_file, new_path(), LARGE, &err));
     for (size_t i = 0; i < COUNT(threads); i++) {
-        checks[i] = (struct check){spool_input(&spool)};
+        checks[i] = (struct check){part_file_input(&part_file)};
         thread_start(&threads[i], read_all, &checks[i]);
     }
-    write_tail(&spool, 1);
-    assert_true(spool_claim(&spool, 0, PIECE, &start, &end));
-    for (uint64_t from, to; spool_claim(&spool, 2, PIECE, &from, &to);)
-        write_range(&spool, 2, from, to);
-    write_range(&spool, 0, start, end);
-    assert_false(spool_claim(&spool, 0, PIECE, &start, &end));
-    spool_complete(&spool);
+    write_tail(&part_file, 1);
+    assert_true(part_file_claim(&part_file, 0, PIECE, &start, &end));
+    for (uint64_t from, to; part_file_claim(&part_file, 2, PIECE, &from, &to);)
+        write_range(&part_file, 2, from, to);
+    write_range(&part_file, 0, start, end);
+    assert_false(part_file_claim(&part_file, 0, PIECE, &start, &end));
+    part_file_complete(&part_file);
     for (size_t i = 0; i < COUNT(threads); i++) {
         thread_cleanup(&threads[i]);
         assert_int_equal(checks[i].right, LARGE);
@@ -120,13 +120,13 @@ TEST(readers_get_every_byte_of_pieces_that_are_written_out_of_order)
 
 TEST(the_tail_can_be_read_before_the_middle_has_come)
 {
-    AUTO(spool) struct spool spool = {0};
+    AUTO(part_file) struct part_file part_file = {0};
     uint64_t word;
 
-    assert_true(spool_open(&spool, new_path(), LARGE, &err));
-    write_tail(&spool, 1);
+    assert_true(part_file_open(&part_file, new_path(), LARGE, &err));
+    write_tail(&part_file, 1);
 
-    struct input input = spool_input(&spool);
+    struct input input = part_file_input(&part_file);
     assert_true(input_read_exactly(&input, LARGE - sizeof word, &word, sizeof word, &err));
     assert_int_equal(word, LARGE - sizeof word);
 }

@@ -7,25 +7,25 @@
 
 static bool show_info(struct cli *cli, struct session *session, struct error *err)
 {
-    struct store_usage usage = store_measure(&session->store);
+    struct cache_usage usage = cache_measure(&session->cache);
 
     (void)err;
     json_put_size(cli->document, "trees", usage.trees);
     json_put_size(cli->document, "bytes", usage.tree_bytes + usage.other_bytes);
     cli_print(cli, "%s\n  %s in %zu unpacked archives\n  %s of indexes and partial downloads\n",
-              path_parent(cli->arena, session->store.root), text_size(cli->arena, usage.tree_bytes),
+              path_parent(cli->arena, session->cache.root), text_size(cli->arena, usage.tree_bytes),
               usage.trees, text_size(cli->arena, usage.other_bytes));
     if (usage.kept_bytes)
-        cli_print(cli, "  %s of changed files in " STORE_KEPT "/, for you to delete\n",
+        cli_print(cli, "  %s of changed files in " CACHE_KEPT "/, for you to delete\n",
                   text_size(cli->arena, usage.kept_bytes));
     return true;
 }
 
 static bool verify(struct cli *cli, struct session *session, struct error *err)
 {
-    struct store_check check;
+    struct cache_check check;
 
-    if (!store_verify(cli->arena, &session->store, &check, err))
+    if (!cache_verify(cli->arena, &session->cache, &check, err))
         return false;
     json_put_size(cli->document, "trees", check.read);
     json_put(cli->document, "damaged", json_strings(&check.damaged));
@@ -45,10 +45,10 @@ static bool verify(struct cli *cli, struct session *session, struct error *err)
 
 static void add_trees(struct arena *arena, const struct generation *generation, struct map *names)
 {
-    const struct plan *plan = &generation->recipe.plan;
+    const struct plan *plan = &generation->receipt.plan;
 
-    vec_each (artifact, &plan->artifacts)
-        map_add(arena, names, store_tree_name(arena, artifact, plan->keep_static));
+    vec_each (package, &plan->packages)
+        map_add(arena, names, cache_tree_name(arena, package, plan->keep_static));
 }
 
 static bool clean(struct cli *cli, struct session *session, struct error *err)
@@ -56,27 +56,27 @@ static bool clean(struct cli *cli, struct session *session, struct error *err)
     struct map used = {0};
     size_t denied;
 
-    if (store_is_busy(cli->arena, &session->store))
+    if (cache_is_busy(cli->arena, &session->cache))
         session_say(session, TONE_STEP, "Waiting for the installs that are using the cache");
-    if (!store_lock_alone(cli->arena, &session->store, err))
+    if (!cache_lock_alone(cli->arena, &session->cache, err))
         return false;
 
-    struct prefixes prefixes = places_installed(session);
+    struct prefixes prefixes = locate_all(session);
     unused_prefix_warn(cli, &prefixes);
     vec_each (prefix, &prefixes) {
         add_trees(cli->arena, &prefix->current, &used);
         add_trees(cli->arena, &prefix->previous, &used);
     }
-    struct store_usage before = store_measure(&session->store);
-    if (!store_clean(&session->store, &used, &denied, err))
+    struct cache_usage before = cache_measure(&session->cache);
+    if (!cache_clean(&session->cache, &used, &denied, err))
         return false;
     if (denied)
         session_say(session, TONE_WARNING,
                     "%zu unused archives stay: only their owners may remove them", denied);
 
-    struct store_usage after = store_measure(&session->store);
+    struct cache_usage after = cache_measure(&session->cache);
     uint64_t had = before.tree_bytes + before.other_bytes + before.kept_bytes;
-    uint64_t freed = had - LESSER(had, after.tree_bytes + after.other_bytes + after.kept_bytes);
+    uint64_t freed = had - MIN(had, after.tree_bytes + after.other_bytes + after.kept_bytes);
     json_put_size(cli->document, "trees", after.trees);
     json_put_size(cli->document, "freed", freed);
     cli_print(cli, "Freed %s\n", text_size(cli->arena, freed));
@@ -97,21 +97,21 @@ static bool run(struct cli *cli, struct error *err)
 
     if (!cli_open_session(cli, NULL, HOST_PYTHON | SESSION_CACHE, &session, err))
         return false;
-    if (store_is_absent(&session.store)) {
+    if (cache_is_absent(&session.cache)) {
         error_set(err, ERROR_USAGE, "there is no home folder, and so no cache");
         return error_hint(err, "--cache DIR");
     }
     if (!text_equal(name, "clean"))
         unused_option_warn(cli, OPTION_PREFIX,
                            "it is for `cache clean`, which spares its archives");
-    json_put_text(cli->document, "cache", path_parent(cli->arena, session.store.root));
+    json_put_text(cli->document, "cache", path_parent(cli->arena, session.cache.root));
     array_each (action, actions) {
         struct strings notes = {0};
 
         if (!text_equal(action->name, name))
             continue;
         bool succeeded = action->run(cli, &session, err);
-        store_note_kept(cli->arena, &session.store, &notes);
+        cache_note_kept(cli->arena, &session.cache, &notes);
         report_notes(cli, &notes);
         return succeeded;
     }

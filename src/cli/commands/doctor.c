@@ -123,9 +123,9 @@ static void examine(struct visit *visit)
 static void examine_as_it_is(struct visit *visit)
 {
     examine(visit);
-    if (visit->request.prefix || visit->report.gaps.count == 0)
+    if (visit->request.prefix || visit->report.missing_libraries.count == 0)
         return;
-    visit->request.prefix = mend_root_that_has(&visit->session, &visit->report);
+    visit->request.prefix = fix_root_that_has(&visit->session, &visit->report);
     if (visit->request.prefix)
         examine(visit);
 }
@@ -171,10 +171,10 @@ static bool examine_first(struct visit *visit, bool fixing, struct error *err)
     return true;
 }
 
-static bool apply(struct visit *visit, const struct mend *mend, struct error *err)
+static bool apply(struct visit *visit, const struct fix *fix, struct error *err)
 {
     struct strings notes = {0}, fresh = {0};
-    bool succeeded = mend_apply(&visit->session, mend, &notes, err);
+    bool succeeded = fix_apply(&visit->session, fix, &notes, err);
 
     vec_each (note, &notes)
         if (strings_add(visit->cli->arena, &visit->done, *note))
@@ -183,36 +183,36 @@ static bool apply(struct visit *visit, const struct mend *mend, struct error *er
     return succeeded;
 }
 
-static void show_plan(const struct cli *cli, const struct mend *mend, json_t *plan)
+static void show_plan(const struct cli *cli, const struct fix *fix, json_t *plan)
 {
     cli_print(cli, "%s, in %s:\n", cli_flag(cli, OPTION_DRY_RUN) ? "Would mend" : "Mending",
-              mend->root);
-    vec_each (step, &mend->steps) {
+              fix->root);
+    vec_each (step, &fix->steps) {
         show_line(cli, "  ", *step);
         json_push(plan, json_text(*step));
     }
-    json_put_text(cli->document, "prefix", mend->root);
+    json_put_text(cli->document, "prefix", fix->root);
     fflush(stdout);
 }
 
 static bool fix(struct visit *visit, json_t *plan, struct error *err)
 {
     struct cli *cli = visit->cli;
-    struct mend mend = {visit->request.prefix};
+    struct fix fix = {visit->request.prefix};
     const struct report before = visit->report;
 
     show_findings(cli, &before);
-    if (can_activate(cli->arena, mend.root) && !examine_activated(visit, mend.root, err))
+    if (can_activate(cli->arena, fix.root) && !examine_activated(visit, fix.root, err))
         return false;
     for (int round = 0; round < MAX_ROUNDS; round++) {
-        if (!mend_plan(&visit->session, &visit->report, &mend, err))
+        if (!fix_plan(&visit->session, &visit->report, &fix, err))
             return false;
-        if (mend.steps.count == 0)
+        if (fix.steps.count == 0)
             break;
-        show_plan(cli, &mend, plan);
+        show_plan(cli, &fix, plan);
         if (visit->session.settings.dry_run)
             break;
-        if (!apply(visit, &mend, err) || !examine_activated(visit, mend.root, err))
+        if (!apply(visit, &fix, err) || !examine_activated(visit, fix.root, err))
             return false;
     }
 
@@ -225,9 +225,9 @@ static bool fix(struct visit *visit, json_t *plan, struct error *err)
     }
     cli_print(cli, "\nWith the prefix activated:\n");
     show_report(cli, &visit->report);
-    json_put_text(cli->document, "prefix", mend.root);
-    cli_print(cli, "To activate it%s:\n  . %s\n", place_activated() ? " afresh" : "",
-              text_shell_word(cli->arena, path_join(cli->arena, mend.root, "activate.sh")));
+    json_put_text(cli->document, "prefix", fix.root);
+    cli_print(cli, "To activate it%s:\n  . %s\n", locate_activated() ? " afresh" : "",
+              text_shell_word(cli->arena, path_join(cli->arena, fix.root, "activate.sh")));
     return true;
 }
 
@@ -243,10 +243,10 @@ static bool run(struct cli *cli, struct error *err)
                           err))
         return false;
     visit.request.fix_command = fix_command(cli, &visit.request.targets);
-    visit.request.prefix = mend_root(&visit.session);
+    visit.request.prefix = fix_root(&visit.session);
     if (!examine_first(&visit, fixing, err))
         return false;
-    if (fixing && report_is_mendable(&visit.report))
+    if (fixing && report_is_fixable(&visit.report))
         succeeded = fix(&visit, plan, err);
     else
         show_report(cli, &visit.report);

@@ -16,7 +16,7 @@ static bool run(struct cli *cli, struct error *err)
         return error_hint(err, "one or the other");
     }
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON, &session, err) ||
-        !place_open_installed(&session, &prefix, err) ||
+        !locate_open_installed(&session, &prefix, err) ||
         !activated_read(cli->arena, prefix.root, NULL, &activated, err))
         return false;
     if (cli_flag(cli, OPTION_JSON))

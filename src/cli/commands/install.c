@@ -8,14 +8,14 @@
 #include "os/system.h"
 #include "solver/compiler.h"
 
-static void show_plan(const struct cli *cli, const struct recipe *recipe)
+static void show_plan(const struct cli *cli, const struct receipt *receipt)
 {
-    const struct plan *plan = &recipe->plan;
+    const struct plan *plan = &receipt->plan;
 
     cli_print(cli, "Would install CUDA %s (%s) in %s\n", release_text(cli->arena, plan->release),
-              report_components(cli->arena, plan), recipe->root);
-    report_artifacts(cli, &plan->artifacts);
-    cli_print(cli, "%s in all", text_size(cli->arena, artifacts_size(&plan->artifacts)));
+              report_components(cli->arena, plan), receipt->root);
+    report_packages(cli, &plan->packages);
+    cli_print(cli, "%s in all", text_size(cli->arena, packages_size(&plan->packages)));
     if (plan->compiler)
         cli_print(cli, "; nvcc would use %s", compiler_text(cli->arena, plan->compiler));
     cli_print(cli, "\n");
@@ -32,15 +32,15 @@ static const struct shell *users_shell(struct arena *arena)
 
 static void show_summary(const struct cli *cli, const struct installed *installed)
 {
-    const struct recipe *recipe = &installed->recipe;
+    const struct receipt *receipt = &installed->receipt;
 
     cli_print(cli, "CUDA %s (%s) is %sinstalled in %s\n",
-              release_text(cli->arena, recipe->plan.release),
-              report_components(cli->arena, &recipe->plan), installed->changed ? "" : "already ",
-              recipe->root);
+              release_text(cli->arena, receipt->plan.release),
+              report_components(cli->arena, &receipt->plan), installed->changed ? "" : "already ",
+              receipt->root);
     report_verification(cli, &installed->verification);
     cli_print(cli, "To activate it:\n  %s\n",
-              shell_source(cli->arena, users_shell(cli->arena), recipe->root, "activate"));
+              shell_source(cli->arena, users_shell(cli->arena), receipt->root, "activate"));
 }
 
 static bool run(struct cli *cli, struct error *err)
@@ -52,13 +52,13 @@ static bool run(struct cli *cli, struct error *err)
         return false;
 
     bool succeeded = install_run(&session, &installed, err);
-    if (!installed.recipe.root)
+    if (!installed.receipt.root)
         return succeeded;
-    json_put_text(cli->document, "prefix", installed.recipe.root);
-    report_plan_json(cli, &installed.recipe.plan);
-    vec_each (artifact, &installed.recipe.plan.artifacts)
-        session_say(&session, TONE_DETAIL, "%s  %s", artifact->sha256.hex,
-                    url_display(cli->arena, artifact->url));
+    json_put_text(cli->document, "prefix", installed.receipt.root);
+    report_plan_json(cli, &installed.receipt.plan);
+    vec_each (package, &installed.receipt.plan.packages)
+        session_say(&session, TONE_DETAIL, "%s  %s", package->sha256.hex,
+                    url_display(cli->arena, package->url));
     if (!session.settings.dry_run)
         report_verification_json(cli, &installed.verification);
     report_notes(cli, &installed.notes);
@@ -67,7 +67,7 @@ static bool run(struct cli *cli, struct error *err)
 
     json_put(cli->document, "changed", json_boolean(installed.changed));
     if (session.settings.dry_run)
-        show_plan(cli, &installed.recipe);
+        show_plan(cli, &installed.receipt);
     else if (!cli->console.quiet)
         show_summary(cli, &installed);
     return true;

@@ -23,10 +23,10 @@ static bool find_kernel(const struct session *session, const char *name, const c
                         struct error *err)
 {
     struct arena *arena = session->arena;
-    struct strings kernels = kernel_list(arena, jupyter_root(session));
+    struct strings kernels = jupyter_list(arena, jupyter_root(session));
     struct strings names = {0};
 
-    if (name && text_matches(name, "*/*") && kernel_is_whole(name)) {
+    if (name && text_matches(name, "*/*") && jupyter_is_whole(name)) {
         *folder = file_absolute(arena, name);
         return true;
     }
@@ -34,7 +34,7 @@ static bool find_kernel(const struct session *session, const char *name, const c
         *folder = *kernel;
         if (name && text_equal(text_lower(arena, path_name(*kernel)), text_lower(arena, name)))
             return true;
-        if (!kernel_owner(arena, *kernel))
+        if (!jupyter_owner(arena, *kernel))
             strings_push(arena, &names, path_name(*kernel));
     }
     if (name)
@@ -52,10 +52,10 @@ static bool find_kernel(const struct session *session, const char *name, const c
 
 static bool check_original(struct arena *arena, const char *folder, struct error *err)
 {
-    if (!kernel_owner(arena, folder))
+    if (!jupyter_owner(arena, folder))
         return true;
     error_set(err, ERROR_USAGE, "the kernel %s already activates %s", path_name(folder),
-              kernel_owner(arena, folder));
+              jupyter_owner(arena, folder));
     return error_hint(err, "the name of the kernel that it is a copy of");
 }
 
@@ -72,14 +72,14 @@ static const char *driver_folder(const struct session *session)
 static bool run(struct cli *cli, struct error *err)
 {
     AUTO(session) struct session session = {0};
-    struct kernel kernel = {0};
+    struct jupyter_kernel kernel = {0};
     struct prefix prefix;
 
     if (!cli_open_session(cli, cli_operand(cli, 1), HOST_DRIVER | HOST_PYTHON | SESSION_DIGESTS,
                           &session, err) ||
         !find_kernel(&session, cli_operand(cli, 0), &kernel.source, err) ||
         !check_original(cli->arena, kernel.source, err) ||
-        !place_open_installed(&session, &prefix, err))
+        !locate_open_installed(&session, &prefix, err))
         return false;
     kernel.driver = driver_folder(&session);
 

@@ -60,15 +60,15 @@ static bool list_available(struct cli *cli, struct session *session, struct erro
 
 static void list_installed(struct cli *cli, const struct session *session)
 {
-    struct prefixes prefixes = places_installed(session);
+    struct prefixes prefixes = locate_all(session);
     struct buffer table = buffer_new(cli->arena);
     json_t *records = json_array();
 
     vec_each (prefix, &prefixes) {
-        const struct plan *plan = &prefix->current.recipe.plan;
-        const struct plan *previous = &prefix->previous.recipe.plan;
-        struct strings components = wishes_texts(cli->arena, &plan->components);
-        bool active = place_activated() && file_same(place_activated(), prefix->root);
+        const struct plan *plan = &prefix->current.receipt.plan;
+        const struct plan *previous = &prefix->previous.receipt.plan;
+        struct strings components = specs_texts(cli->arena, &plan->components);
+        bool active = locate_activated() && file_same(locate_activated(), prefix->root);
 
         if (!selector_matches(&session->settings.request.selector, plan->release))
             continue;

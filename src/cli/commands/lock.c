@@ -14,7 +14,7 @@ static bool is_plain_lock(struct arena *arena, const char *path)
     struct error ignored;
     struct plan plan;
 
-    if (!file_read(arena, path, INDEX_LIMIT, &text, &ignored) ||
+    if (!file_read(arena, path, METADATA_SIZE_LIMIT, &text, &ignored) ||
         !lock_parse(arena, text.text, text.length, &plan, &ignored) ||
         !json_parse(text.text, text.length, ERROR_USAGE, &found, &ignored))
         return false;
@@ -45,7 +45,7 @@ static bool open_prefix(const struct cli *cli, const struct session *session, st
                         struct error *err)
 {
     if (cli->arguments.values[OPTION_PREFIX].count)
-        return place_open_to_copy(session, cli_operand(cli, 0) != NULL, prefix, err);
+        return locate_open_to_copy(session, cli_operand(cli, 0) != NULL, prefix, err);
     return !session->settings.prefix ||
            prefix_open(cli->arena, session->settings.prefix, prefix, err);
 }

@@ -13,7 +13,7 @@ static bool plan_each(struct cli *cli, struct session *session, struct plans *pl
     if (session->settings.lock_file)
         unused_option_warn(cli, OPTION_PREFIX, "the lock file says what to copy");
     else if (cli->arguments.values[OPTION_PREFIX].count &&
-             !place_open_to_copy(session, cli_operand(cli, 1) != NULL, &prefix, err))
+             !locate_open_to_copy(session, cli_operand(cli, 1) != NULL, &prefix, err))
         return false;
     for (size_t i = 1; i == 1 || cli_operand(cli, i); i++) {
         struct request request = session->settings.request;
@@ -38,7 +38,7 @@ static bool run(struct cli *cli, struct error *err)
     bool named = cli_operand(cli, 1) || cli->arguments.values[OPTION_LOCK].count ||
                  cli->arguments.values[OPTION_PREFIX].count;
     struct strings releases = {0};
-    struct artifacts copied = {0};
+    struct packages copied = {0};
     struct strings notes = {0};
     struct plans plans = {0};
 
@@ -53,7 +53,7 @@ static bool run(struct cli *cli, struct error *err)
     unsigned needs = SESSION_SOURCES | (named ? 0 : HOST_DRIVER | HOST_PYTHON);
     bool succeeded = cli_open_session(cli, NULL, needs, &session, err) &&
                      plan_each(cli, &session, &plans, err) &&
-                     mirroring_run(&session, folder, &plans, &copied, &notes, err);
+                     mirror_fill(&session, folder, &plans, &copied, &notes, err);
     report_notes(cli, &notes);
     if (!succeeded)
         return false;
@@ -65,7 +65,7 @@ static bool run(struct cli *cli, struct error *err)
     cli_print(cli,
               "%s has CUDA %s (%s added)\nTo install from it:\n  cudafetch install --from %s\n",
               folder, strings_join(cli->arena, &releases, ", "),
-              text_size(cli->arena, artifacts_size(&copied)), text_shell_word(cli->arena, folder));
+              text_size(cli->arena, packages_size(&copied)), text_shell_word(cli->arena, folder));
     return true;
 }
 

@@ -66,10 +66,10 @@ static bool run(struct cli *cli, struct error *err)
         show_host(cli, host);
     show_pick(cli, &session);
 
-    struct prefixes installed = places_installed(&session);
+    struct prefixes installed = locate_all(&session);
     vec_each (prefix, &installed)
         cli_print(cli, "%-6s CUDA %s in %s\n", prefix == installed.items ? "Have:" : "",
-                  release_text(cli->arena, prefix->current.recipe.plan.release), prefix->root);
+                  release_text(cli->arena, prefix->current.receipt.plan.release), prefix->root);
     cli_print(cli, "\nUsage: cudafetch install    install the pick, and verify it\n"
                    "       cudafetch 11.8       install that release\n"
                    "       cudafetch --help     all commands and options\n");

@@ -8,7 +8,7 @@
 /* A prefix that a killed first install left has no toolkit, and is ours to remove all the same. */
 static bool open_prefix(const struct session *session, struct prefix *prefix, struct error *err)
 {
-    return place_open_to_change(session, "remove", prefix, err) ||
+    return locate_open_to_change(session, "remove", prefix, err) ||
            (err->kind == ERROR_USAGE && prefix->root && !prefix->current.folder &&
             prefix_is_ours(prefix));
 }
@@ -18,15 +18,15 @@ static bool take_away(struct session *session, struct prefix *prefix, struct str
 {
     struct strings folders = {0};
 
-    if (place_activated() && file_same(place_activated(), prefix->root))
+    if (locate_activated() && file_same(locate_activated(), prefix->root))
         strings_push(session->arena, notes,
                      "this shell keeps the prefix's variables; a new one will not have them");
-    if (!prefix_claim(prefix, err) || !hooks_remove(prefix, &folders, notes, err) ||
+    if (!prefix_lock(prefix, err) || !hooks_remove(prefix, &folders, notes, err) ||
         !prefix_remove(prefix, notes, err))
         return false;
     vec_each (folder, &folders)
         folder_remove_if_empty(*folder);
-    store_remember_prefix(&session->store, prefix->root, false);
+    cache_remember_prefix(&session->cache, prefix->root, false);
     return true;
 }
 

@@ -11,7 +11,7 @@ static bool run(struct cli *cli, struct error *err)
     struct strings notes = {0};
 
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON | SESSION_DIGESTS, &session, err) ||
-        !place_open_to_change(&session, "rollback", &prefix, err) || !prefix_claim(&prefix, err))
+        !locate_open_to_change(&session, "rollback", &prefix, err) || !prefix_lock(&prefix, err))
         return false;
 
     bool succeeded = prefix_rollback(&prefix, &notes, err);
@@ -21,7 +21,7 @@ static bool run(struct cli *cli, struct error *err)
     if (!succeeded)
         return false;
 
-    const struct plan *plan = &prefix.current.recipe.plan;
+    const struct plan *plan = &prefix.current.receipt.plan;
     json_put_text(cli->document, "prefix", prefix.root);
     json_put_text(cli->document, "release", release_text(cli->arena, plan->release));
     cli_print(cli, "%s is back at CUDA %s (%s)\n", prefix.root,

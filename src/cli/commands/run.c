@@ -17,7 +17,7 @@ static bool run(struct cli *cli, struct error *err)
         return error_hint(err, "cudafetch run -- nvcc --version");
     }
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON, &session, err) ||
-        !place_open_installed(&session, &prefix, err) ||
+        !locate_open_installed(&session, &prefix, err) ||
         !activated_read(cli->arena, prefix.root, command->items[0], &activated, err) ||
         !interrupt_check(err))
         return false;

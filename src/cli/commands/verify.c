@@ -6,11 +6,11 @@
 #include "solver/constraints.h"
 
 /* A node that cannot run the shared prefix must not pass for one that merely has no GPU. */
-static bool check_host(const struct session *session, const struct recipe *recipe,
+static bool check_host(const struct session *session, const struct receipt *receipt,
                        struct error *err)
 {
-    const struct plan *plan = &recipe->plan;
-    const struct request request = {.allow_newer_minor = recipe->newer_minor};
+    const struct plan *plan = &receipt->plan;
+    const struct request request = {.allow_newer_minor = receipt->newer_minor};
     struct verdict verdict = verdict_of(session->arena, &session->hosts, &request, plan->release);
 
     vec_each (warning, &verdict.warnings)
@@ -39,23 +39,23 @@ static bool run(struct cli *cli, struct error *err)
     struct prefix prefix;
 
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_DRIVER | HOST_PYTHON, &session, err) ||
-        !place_open_installed(&session, &prefix, err))
+        !locate_open_installed(&session, &prefix, err))
         return false;
 
-    struct recipe recipe = prefix.current.recipe;
-    const char *release = release_text(cli->arena, recipe.plan.release);
-    recipe.root = prefix.root;
+    struct receipt receipt = prefix.current.receipt;
+    const char *release = release_text(cli->arena, receipt.plan.release);
+    receipt.root = prefix.root;
     json_put_text(cli->document, "release", release);
     json_put_text(cli->document, "prefix", prefix.root);
-    if (multiply &&
-        !(plan_has_part(&recipe.plan, "libcublas") && plan_has_part(&recipe.plan, "cuda_nvcc"))) {
+    if (multiply && !(plan_has_product(&receipt.plan, "libcublas") &&
+                      plan_has_product(&receipt.plan, "cuda_nvcc"))) {
         error_set(err, ERROR_USAGE, "--cublas needs both nvcc and cuBLAS in %s", prefix.root);
         return error_hint(err, "cudafetch install --with nvcc,cublas --prefix %s",
                           text_shell_word(cli->arena, prefix.root));
     }
 
-    bool passed = check_host(&session, &recipe, err) && check_files(cli->arena, &prefix, err) &&
-                  install_verify(&session, &recipe, prefix.root, multiply, &verification, err);
+    bool passed = check_host(&session, &receipt, err) && check_files(cli->arena, &prefix, err) &&
+                  install_verify(&session, &receipt, prefix.root, multiply, &verification, err);
     report_verification_json(cli, &verification);
     if (passed) {
         cli_print(cli, "CUDA %s in %s\n", release, prefix.root);

@@ -7,18 +7,18 @@
 #include <limits.h>
 #include <string.h>
 
-static const char *constraint_on(const struct package *package, const char *name)
+static const char *constraint_on(const struct conda_record *conda_record, const char *name)
 {
-    vec_each (spec, &package->depends)
-        if (spec_constraint(*spec, name))
-            return spec_constraint(*spec, name);
+    vec_each (spec, &conda_record->depends)
+        if (match_spec_constraint(*spec, name))
+            return match_spec_constraint(*spec, name);
     return NULL;
 }
 
 /* Jetsons and ARM servers share a folder, and before CUDA 13 no builds. */
 static bool fits_platform(const struct build *build, enum platform platform)
 {
-    const char *variant = constraint_on(build->package, "arm-variant");
+    const char *variant = constraint_on(build->conda_record, "arm-variant");
     bool for_jetson = variant && strstr(variant, "tegra");
 
     return build->first.major >= 13 || for_jetson == (platform == PLATFORM_JETSON);
@@ -28,22 +28,23 @@ void channel_add(struct channel *channel, const char *subdir, const struct repod
 {
     struct arena *arena = channel->arena;
 
-    vec_each (package, repodata) {
-        struct build build = {package, {0}, {UINT_MAX}, subdir, repodata->base_url};
-        struct builds *builds = (struct builds *)map_get(&channel->builds, package->name);
+    vec_each (conda_record, repodata) {
+        struct build build = {conda_record, {0}, {UINT_MAX}, subdir, repodata->base_url};
+        struct builds *builds = (struct builds *)map_get(&channel->builds, conda_record->name);
 
-        vec_each (spec, &package->depends) {
-            const char *constraint = spec_constraint(*spec, "cuda-version");
+        vec_each (spec, &conda_record->depends) {
+            const char *constraint = match_spec_constraint(*spec, "cuda-version");
 
-            constraint = constraint ? constraint : spec_constraint(*spec, BUNDLE);
+            constraint = constraint ? constraint : match_spec_constraint(*spec, BUNDLE);
             if (constraint)
-                spec_narrow(arena, constraint, &build.first, &build.beyond);
+                match_spec_narrow(arena, constraint, &build.first, &build.beyond);
         }
-        if (!text_matches(package->name, METAPACKAGES) && !fits_platform(&build, channel->platform))
+        if (!text_matches(conda_record->name, METAPACKAGES) &&
+            !fits_platform(&build, channel->platform))
             continue;
         if (!builds) {
             builds = arena_new(arena, struct builds);
-            map_put(arena, &channel->builds, package->name, builds);
+            map_put(arena, &channel->builds, conda_record->name, builds);
         }
         vec_push(arena, builds, build);
     }
@@ -61,9 +62,9 @@ const struct build *channel_find(const struct channel *channel, const char *file
 {
     struct strings words = strings_split(channel->arena, file_name, "-");
 
-    words.count -= LESSER(words.count, 2);
+    words.count -= MIN(words.count, 2);
     vec_each (build, builds_of(channel, strings_join(channel->arena, &words, "-")))
-        if (text_equal(build->package->file_name, file_name))
+        if (text_equal(build->conda_record->file_name, file_name))
             return build;
     return NULL;
 }
@@ -71,20 +72,20 @@ const struct build *channel_find(const struct channel *channel, const char *file
 /* nvJitLink serves older minors too, so a toolkit's package belongs to the last that it allows. */
 static bool belongs(const struct build *build, const char *part, struct release release)
 {
-    if (!component_is_addon(part))
+    if (!component_is_standalone(part))
         return build->beyond.major == release.major && build->beyond.minor == release.minor + 1;
     return build->first.major == release.major && build->first.minor <= release.minor &&
            release_compare_minor(release, build->beyond) < 0;
 }
 
 /* Among builds of one version: one that can be checked, then the latest, then the faster format. */
-static bool is_better(const struct package *package, const struct build *than)
+static bool is_better(const struct conda_record *conda_record, const struct build *than)
 {
-    if (!than || !*package->sha256.hex != !*than->package->sha256.hex)
-        return !than || *package->sha256.hex;
-    if (package->build_number != than->package->build_number)
-        return package->build_number > than->package->build_number;
-    return text_ends(package->file_name, ".conda");
+    if (!than || !*conda_record->sha256.hex != !*than->conda_record->sha256.hex)
+        return !than || *conda_record->sha256.hex;
+    if (conda_record->build_number != than->conda_record->build_number)
+        return conda_record->build_number > than->conda_record->build_number;
+    return text_ends(conda_record->file_name, ".conda");
 }
 
 static bool pick(const struct channel *channel, const char *part, const char *name,
@@ -93,8 +94,8 @@ static bool pick(const struct channel *channel, const char *part, const char *na
     const struct build *best = NULL;
 
     vec_each (build, builds_of(channel, name))
-        if (version_compare(build->package->version, version) == 0 &&
-            belongs(build, part, release) && is_better(build->package, best))
+        if (version_compare(build->conda_record->version, version) == 0 &&
+            belongs(build, part, release) && is_better(build->conda_record, best))
             best = build;
     if (best)
         vec_push(channel->arena, picks, (struct pick){part, best});
@@ -102,20 +103,20 @@ static bool pick(const struct channel *channel, const char *part, const char *na
 }
 
 /* Nothing unless the channel has every one of the packages in this version. */
-static struct picks pick_all(const struct channel *channel, const struct holding *holding,
+static struct picks pick_all(const struct channel *channel, const struct conda_split *split,
                              struct release release, struct version version)
 {
     struct picks picks = {0};
 
-    vec_each (name, &holding->packages)
-        if (!pick(channel, holding->part, *name, release, version, &picks))
+    vec_each (name, &split->packages)
+        if (!pick(channel, split->product, *name, release, version, &picks))
             return (struct picks){0};
     return picks;
 }
 
 static struct version version_of(const struct picks *picks)
 {
-    return picks->count ? picks->items[0].build->package->version : (struct version){0};
+    return picks->count ? picks->items[0].build->conda_record->version : (struct version){0};
 }
 
 static struct release label_of(struct version version)
@@ -132,14 +133,14 @@ static bool is_pinned(const struct channel *channel, const struct strings *names
 
     vec_each (metapackage, &metapackages) {
         vec_each (build, builds_of(channel, *metapackage)) {
-            if (release_compare(label_of(build->package->version), release) != 0)
+            if (release_compare(label_of(build->conda_record->version), release) != 0)
                 continue;
             vec_each (name, names) {
-                const char *pin = constraint_on(build->package, *name);
+                const char *pin = constraint_on(build->conda_record, *name);
                 struct version pinned;
 
                 if (!pin)
-                    pin = constraint_on(build->package,
+                    pin = constraint_on(build->conda_record,
                                         arena_strndup(arena, *name, strcspn(*name, "_")));
                 if (pin && version_scan(pin, &pinned) && version_compare(pinned, version) == 0)
                     return true;
@@ -150,21 +151,21 @@ static bool is_pinned(const struct channel *channel, const struct strings *names
 }
 
 /* The version that came with this very update if that can be told, else the minor's newest. */
-static struct picks pick_part(const struct channel *channel, const struct holding *holding,
+static struct picks pick_part(const struct channel *channel, const struct conda_split *split,
                               struct release release)
 {
-    bool with_nvcc = text_matches(holding->part, "cuda_nvcc cuda_crt libnvvm libnvptxcompiler");
+    bool with_nvcc = text_matches(split->product, "cuda_nvcc cuda_crt libnvvm libnvptxcompiler");
     struct picks newest = {0};
 
-    vec_each (build, builds_of(channel, holding->packages.items[0])) {
-        struct version version = build->package->version;
+    vec_each (build, builds_of(channel, split->packages.items[0])) {
+        struct version version = build->conda_record->version;
 
-        if (!belongs(build, holding->part, release) ||
+        if (!belongs(build, split->product, release) ||
             (with_nvcc && release_compare(source_release_of_nvcc(version), release) != 0))
             continue;
 
-        struct picks picks = pick_all(channel, holding, release, version);
-        if (picks.count && is_pinned(channel, &holding->packages, release, version))
+        struct picks picks = pick_all(channel, split, release, version);
+        if (picks.count && is_pinned(channel, &split->packages, release, version))
             return picks;
         if (picks.count && version_compare(version, version_of(&newest)) > 0)
             newest = picks;
@@ -175,10 +176,10 @@ static struct picks pick_part(const struct channel *channel, const struct holdin
 /* Whether it has each of the parts that this release has apart. */
 static bool has_parts(const struct channel *channel, const char *parts, struct release release)
 {
-    struct holdings holdings = holdings_of(channel->arena, release, channel->platform);
+    struct conda_splits splits = conda_splits_of(channel->arena, release, channel->platform);
 
-    vec_each (holding, &holdings)
-        if (text_matches(holding->part, parts) && pick_part(channel, holding, release).count == 0)
+    vec_each (split, &splits)
+        if (text_matches(split->product, parts) && pick_part(channel, split, release).count == 0)
             return false;
     return true;
 }
@@ -205,8 +206,8 @@ struct releases channel_releases(const struct channel *channel)
     struct releases runtimes = {0};
     struct releases releases = {0};
 
-    vec_each (build, builds_of(channel, NVCC_PACKAGE))
-        releases_add(arena, &compilers, source_release_of_nvcc(build->package->version));
+    vec_each (build, builds_of(channel, NVCC_CONDA_RECORD))
+        releases_add(arena, &compilers, source_release_of_nvcc(build->conda_record->version));
     vec_each (release, &compilers)
         if (has_compiler(channel, *release))
             releases_add(arena, &releases, *release);
@@ -220,8 +221,8 @@ struct releases channel_releases(const struct channel *channel)
             releases_add(arena, &releases, *release);
 
     vec_each (build, builds_of(channel, BUNDLE))
-        if (build->package->version.parts[0] == 11)
-            releases_add(arena, &releases, label_of(build->package->version));
+        if (build->conda_record->version.parts[0] == 11)
+            releases_add(arena, &releases, label_of(build->conda_record->version));
     return releases;
 }
 
@@ -232,8 +233,8 @@ static struct picks pick_bundle(const struct channel *channel, struct release re
     struct picks picks = {0};
 
     vec_each (build, builds_of(channel, BUNDLE))
-        if (release_compare(label_of(build->package->version), release) == 0 &&
-            is_better(build->package, best))
+        if (release_compare(label_of(build->conda_record->version), release) == 0 &&
+            is_better(build->conda_record, best))
             best = build;
     for (size_t i = 0; best && i < parts.count; i++)
         vec_push(channel->arena, &picks, (struct pick){parts.items[i], best, true});
@@ -244,17 +245,17 @@ struct picks channel_toolkit(const struct channel *channel, struct release relea
                              bool keep_static)
 {
     struct arena *arena = channel->arena;
-    struct holdings holdings = holdings_of(arena, release, channel->platform);
+    struct conda_splits splits = conda_splits_of(arena, release, channel->platform);
     struct picks all = pick_bundle(channel, release);
 
-    vec_each (holding, &holdings) {
-        if (component_is_addon(holding->part) ||
-            (text_equal(holding->part, "cuda_nvcc") && !has_compiler(channel, release)))
+    vec_each (split, &splits) {
+        if (component_is_standalone(split->product) ||
+            (text_equal(split->product, "cuda_nvcc") && !has_compiler(channel, release)))
             continue;
 
-        struct picks picks = pick_part(channel, holding, release);
+        struct picks picks = pick_part(channel, split, release);
         if (keep_static && picks.count)
-            pick(channel, holding->part, holding_static_package(arena, holding), release,
+            pick(channel, split->product, split_static_conda_record(arena, split), release,
                  version_of(&picks), &picks);
         vec_each (one, &picks)
             vec_push(arena, &all, *one);
@@ -262,23 +263,23 @@ struct picks channel_toolkit(const struct channel *channel, struct release relea
     return all;
 }
 
-struct picks channel_addon(const struct channel *channel, const struct addon_query *query)
+struct picks channel_standalone(const struct channel *channel, const struct standalone_query *query)
 {
-    struct holdings holdings = holdings_of(channel->arena, query->release, channel->platform);
+    struct conda_splits splits = conda_splits_of(channel->arena, query->release, channel->platform);
     struct picks newest = {0};
 
-    vec_each (holding, &holdings) {
-        if (!text_equal(holding->part, query->part))
+    vec_each (split, &splits) {
+        if (!text_equal(split->product, query->product))
             continue;
-        vec_each (build, builds_of(channel, holding->packages.items[0])) {
-            struct version version = build->package->version;
+        vec_each (build, builds_of(channel, split->packages.items[0])) {
+            struct version version = build->conda_record->version;
 
-            if (!addon_query_accepts(query, version) ||
-                constraint_on(build->package, "libcudnn-dev") ||
+            if (!standalone_query_accepts(query, version) ||
+                constraint_on(build->conda_record, "libcudnn-dev") ||
                 version_compare(version, version_of(&newest)) <= 0)
                 continue;
 
-            struct picks picks = pick_all(channel, holding, query->release, version);
+            struct picks picks = pick_all(channel, split, query->release, version);
             newest = picks.count ? picks : newest;
         }
     }

@@ -6,7 +6,7 @@
 
 /* A package, the CUDA releases that it is built for, and where it lies. */
 struct build {
-    const struct package *package;
+    const struct conda_record *conda_record;
     struct release first, beyond; /* minors; `beyond` is the first that it does not allow */
     const char *subdir;
     const char *base_url; /* as in its repodata */
@@ -25,7 +25,7 @@ struct channel {
 
 /* A package that was chosen, and the part that it helps to make. */
 struct pick {
-    const char *part;
+    const char *product;
     const struct build *build;
     bool shared; /* it holds other parts too */
 };
@@ -45,4 +45,5 @@ struct releases channel_releases(const struct channel *channel);
 struct picks channel_toolkit(const struct channel *channel, struct release release,
                              bool keep_static);
 /* The packages of the newest build that the query accepts. */
-struct picks channel_addon(const struct channel *channel, const struct addon_query *query);
+struct picks channel_standalone(const struct channel *channel,
+                                const struct standalone_query *query);

@@ -46,12 +46,12 @@ static bool extract(const struct extractor *extractor, int fd, struct buffer *te
     AUTO(decoder) struct decoder decoder = {0};
     struct repodata_reader reader = {&scratch, extractor->context};
     struct input input = input_of_file(&fd);
-    struct stretch stretch;
+    struct byte_range byte_range;
     struct repodata repodata;
 
-    if (!stretch_of_input(&input, &stretch, err))
+    if (!byte_range_of_input(&input, &byte_range, err))
         return false;
-    decoder_open(&decoder, &stretch);
+    decoder_open(&decoder, &byte_range);
     if (!feed_all(&decoder, &reader, err) || !repodata_finish(&reader, &repodata, err))
         return false;
     repodata_format(&repodata, text);
@@ -67,10 +67,10 @@ static bool read_repodata(struct source *source, const struct conda *conda, cons
                                    compressed ? ".zst" : "");
     struct buffer text;
 
-    return index_extract(&scratch, source->indexes, url, &conda->extractor, &text, err) &&
+    return metadata_extract(&scratch, source->metadata_cache, url, &conda->extractor, &text, err) &&
            ((repodata_feed(&reader, text.text, text.length, err) &&
              repodata_finish(&reader, repodata, err)) ||
-            index_blame(url, err));
+            metadata_blame(url, err));
 }
 
 /* A channel may have either form, or both. */
@@ -90,12 +90,12 @@ static bool open_channel(struct source *source, struct error *err)
 {
     struct arena *arena = source->arena;
     struct conda *conda = arena_new(arena, struct conda);
-    struct strings names = holding_names(arena);
+    struct strings names = conda_names(arena);
     const char *name =
         arena_printf(arena, "repodata %d %s", EXTRACT_FORMAT, strings_join(arena, &names, " "));
 
-    vec_each (package, &names)
-        map_add(arena, &conda->names, *package);
+    vec_each (conda_record, &names)
+        map_add(arena, &conda->names, *conda_record);
     conda->extractor = (struct extractor){name, REPODATA_LIMIT, extract, &conda->names};
     conda->compressed = true;
     if (!read_subdir(source, conda, NOARCH, &conda->noarch, err))
@@ -143,26 +143,28 @@ static const char *url_of(const struct source *source, const struct build *build
     if (base && *base)
         folder = url_resolve(arena, folder,
                              text_ends(base, "/") ? base : arena_printf(arena, "%s/", base));
-    return folder ? url_join(arena, folder, build->package->file_name) : NULL;
+    return folder ? url_join(arena, folder, build->conda_record->file_name) : NULL;
 }
 
-static bool add_pick(struct source *source, const struct pick *pick, struct artifacts *artifacts,
+static bool add_pick(struct source *source, const struct pick *pick, struct packages *packages,
                      struct error *err)
 {
     struct arena *arena = source->arena;
-    const struct package *package = pick->build->package;
-    struct artifact artifact = {
-        ARTIFACT_CONDA,
-        /* An artifact holds one part, so a package that holds several is listed once for each. */
-        pick->shared ? arena_printf(arena, "%s+%s", package->name, pick->part) : package->name,
-        pick->part, version_text(arena, package->version), .url = url_of(source, pick->build),
-        .path = path_join(arena, pick->build->subdir, package->file_name),
-        .sha256 = package->sha256, .size = package->size};
+    const struct conda_record *conda_record = pick->build->conda_record;
+    struct package package = {
+        PACKAGE_CONDA,
+        /* A package holds one part, so a package that holds several is listed once for each. */
+        pick->shared ? arena_printf(arena, "%s+%s", conda_record->name, pick->product)
+                     : conda_record->name,
+        pick->product, version_text(arena, conda_record->version),
+        .url = url_of(source, pick->build),
+        .path = path_join(arena, pick->build->subdir, conda_record->file_name),
+        .sha256 = conda_record->sha256, .size = conda_record->size};
 
-    if (artifact.url)
-        return source_add_artifact(source, artifact, artifacts, err);
+    if (package.url)
+        return source_add_package(source, package, packages, err);
     error_set(err, ERROR_SOURCE, "the \"base_url\" of %s is not a URL", pick->build->subdir);
-    return index_blame(source->url, err);
+    return metadata_blame(source->url, err);
 }
 
 static bool list_releases(struct source *source, enum platform platform, struct releases *releases,
@@ -177,7 +179,7 @@ static bool list_releases(struct source *source, enum platform platform, struct 
 }
 
 static bool read_catalog(struct source *source, const struct catalog_query *query,
-                         struct artifacts *artifacts, struct error *err)
+                         struct packages *packages, struct error *err)
 {
     const struct channel *channel;
 
@@ -186,28 +188,28 @@ static bool read_catalog(struct source *source, const struct catalog_query *quer
 
     struct picks picks = channel_toolkit(channel, query->release, query->keep_static);
     vec_each (pick, &picks)
-        if (catalog_query_wants(query, pick->part) && !add_pick(source, pick, artifacts, err))
+        if (catalog_query_wants(query, pick->product) && !add_pick(source, pick, packages, err))
             return false;
     return true;
 }
 
-static bool find_addon(struct source *source, const struct addon_query *query,
-                       struct artifacts *artifacts, struct error *err)
+static bool find_standalone(struct source *source, const struct standalone_query *query,
+                            struct packages *packages, struct error *err)
 {
     const struct channel *channel;
 
     if (!load(source, query->platform, &channel, err))
         return false;
 
-    struct picks picks = channel_addon(channel, query);
+    struct picks picks = channel_standalone(channel, query);
     vec_each (pick, &picks)
-        if (!add_pick(source, pick, artifacts, err))
+        if (!add_pick(source, pick, packages, err))
             return false;
     return true;
 }
 
 /* Only a base_url puts a package elsewhere than at its path. */
-static bool find(struct source *source, enum platform platform, const struct artifact *artifact,
+static bool find(struct source *source, enum platform platform, const struct package *package,
                  const char **url, struct error *err)
 {
     const struct channel *channel;
@@ -215,10 +217,10 @@ static bool find(struct source *source, enum platform platform, const struct art
     if (!load(source, platform, &channel, err))
         return false;
 
-    const struct build *build = channel_find(channel, path_name(artifact->path));
+    const struct build *build = channel_find(channel, path_name(package->path));
     *url = build ? url_of(source, build) : NULL;
     return true;
 }
 
-const struct source_kind conda_kind = {"conda",      recognise,  list_releases,
-                                       read_catalog, find_addon, find};
+const struct source_kind conda_kind = {"conda",      recognise,       list_releases,
+                                       read_catalog, find_standalone, find};

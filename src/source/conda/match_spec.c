@@ -6,7 +6,7 @@
 
 #define OPERATORS "<>=~!"
 
-const char *spec_constraint(const char *spec, const char *name)
+const char *match_spec_constraint(const char *spec, const char *name)
 {
     const char *rest = text_after(spec, name);
 
@@ -32,8 +32,8 @@ static void narrow_by_clause(const char *clause, struct release *first, struct r
         *beyond = limit;
 }
 
-void spec_narrow(struct arena *arena, const char *constraint, struct release *first,
-                 struct release *beyond)
+void match_spec_narrow(struct arena *arena, const char *constraint, struct release *first,
+                       struct release *beyond)
 {
     struct strings clauses =
         strings_split(arena, arena_strndup(arena, constraint, strcspn(constraint, "| ")), ",");

@@ -4,11 +4,11 @@
 #include "util/version.h"
 
 /* What follows the name if the specification is for that package, else null. */
-const char *spec_constraint(const char *spec, const char *name);
+const char *match_spec_constraint(const char *spec, const char *name);
 
 /*
  * Narrows the minor releases from `first` up to but not including `beyond` to those that a
  * constraint allows. Of alternatives, only the first counts.
  */
-void spec_narrow(struct arena *arena, const char *constraint, struct release *first,
-                 struct release *beyond);
+void match_spec_narrow(struct arena *arena, const char *constraint, struct release *first,
+                       struct release *beyond);

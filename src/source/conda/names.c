@@ -3,7 +3,7 @@
 #include "catalog/product.h"
 #include "util/text.h"
 
-#define NVCC_SET NVCC_PACKAGE " cuda-nvcc-dev_@ "
+#define NVCC_SET NVCC_CONDA_RECORD " cuda-nvcc-dev_@ "
 
 /*
  * "@" is the platform. The other packages that these depend on hold only links and activation
@@ -11,7 +11,7 @@
  * counts.
  */
 static const struct row {
-    const char *part, *packages;
+    const char *product, *packages;
     struct release since;
 } rows[] = {
     {"cuda_nvcc", NVCC_SET "cuda-crt-tools", {13, 0}},
@@ -49,42 +49,43 @@ static const struct row {
     {"nccl", "nccl"},
 };
 
-static struct holding holding_of_row(struct arena *arena, const struct row *row,
-                                     enum platform platform)
+static struct conda_split split_of_row(struct arena *arena, const struct row *row,
+                                       enum platform platform)
 {
     const char *packages = text_replace(arena, row->packages, "@", platform_conda_subdir(platform));
 
-    return (struct holding){row->part, strings_split(arena, packages, " ")};
+    return (struct conda_split){row->product, strings_split(arena, packages, " ")};
 }
 
-struct holdings holdings_of(struct arena *arena, struct release release, enum platform platform)
+struct conda_splits conda_splits_of(struct arena *arena, struct release release,
+                                    enum platform platform)
 {
-    struct holdings holdings = {0};
+    struct conda_splits splits = {0};
     struct strings parts = {0};
 
     array_each (row, rows)
         if (release_compare(release, row->since) >= 0 &&
-            (strings_add(arena, &parts, row->part) || component_is_addon(row->part)))
-            vec_push(arena, &holdings, holding_of_row(arena, row, platform));
-    return holdings;
+            (strings_add(arena, &parts, row->product) || component_is_standalone(row->product)))
+            vec_push(arena, &splits, split_of_row(arena, row, platform));
+    return splits;
 }
 
-const char *holding_static_package(struct arena *arena, const struct holding *holding)
+const char *split_static_conda_record(struct arena *arena, const struct conda_split *split)
 {
-    return arena_printf(arena, "%s-static", holding->packages.items[0]);
+    return arena_printf(arena, "%s-static", split->packages.items[0]);
 }
 
-struct strings holding_names(struct arena *arena)
+struct strings conda_names(struct arena *arena)
 {
     struct strings names = strings_split(arena, BUNDLE " " METAPACKAGES, " ");
 
     for (enum platform platform = PLATFORM_X86_64; platform <= PLATFORM_PPC64LE; platform++) {
         array_each (row, rows) {
-            struct holding holding = holding_of_row(arena, row, platform);
+            struct conda_split split = split_of_row(arena, row, platform);
 
-            vec_each (name, &holding.packages)
+            vec_each (name, &split.packages)
                 strings_add(arena, &names, *name);
-            strings_add(arena, &names, holding_static_package(arena, &holding));
+            strings_add(arena, &names, split_static_conda_record(arena, &split));
         }
     }
     return names;

@@ -11,21 +11,22 @@
 /* A release's metapackages have its label as their version, and pin the versions of its parts. */
 #define METAPACKAGES "cuda-libraries cuda-libraries-dev cuda-command-line-tools cuda-compiler"
 
-#define NVCC_PACKAGE "cuda-nvcc-tools"
+#define NVCC_CONDA_RECORD "cuda-nvcc-tools"
 
 /* Packages that hold a part between them, all in one version. */
-struct holding {
-    const char *part;
+struct conda_split {
+    const char *product;
     struct strings packages; /* the first has the program or library itself */
 };
 
-struct holdings {
-    VEC(struct holding);
+struct conda_splits {
+    VEC(struct conda_split);
 };
 
 /* One for each part of the release's toolkit; for an add-on, one for each way that it is split. */
-struct holdings holdings_of(struct arena *arena, struct release release, enum platform platform);
+struct conda_splits conda_splits_of(struct arena *arena, struct release release,
+                                    enum platform platform);
 /* The package that would have its large static libraries. */
-const char *holding_static_package(struct arena *arena, const struct holding *holding);
+const char *split_static_conda_record(struct arena *arena, const struct conda_split *split);
 /* The names of all packages that matter, in any release and on any platform. */
-struct strings holding_names(struct arena *arena);
+struct strings conda_names(struct arena *arena);

@@ -34,44 +34,46 @@ static const char *match_name(struct repodata_reader *reader, const char **name)
     return *name ? version + 1 : NULL;
 }
 
-static bool parse_file_name(struct repodata_reader *reader, struct package *package)
+static bool parse_file_name(struct repodata_reader *reader, struct conda_record *conda_record)
 {
-    const char *version = match_name(reader, &package->name);
-    const char *rest = version ? version_scan(version, &package->version) : NULL;
+    const char *version = match_name(reader, &conda_record->name);
+    const char *rest = version ? version_scan(version, &conda_record->version) : NULL;
 
     return rest && *rest == '-' && text_matches(reader->word, "*.conda *.tar.bz2") &&
-           artifact_name_is_plain(reader->word);
+           package_name_is_plain(reader->word);
 }
 
 static bool count_kept(struct repodata_reader *reader, size_t size, struct error *err)
 {
-    reader->kept_bytes += size + sizeof(struct package);
+    reader->kept_bytes += size + sizeof(struct conda_record);
     return reader->kept_bytes <= KEPT_LIMIT ||
            error_set(err, ERROR_SOURCE, "its records of CUDA's packages pass the limit of %s",
                      text_size(reader->arena, KEPT_LIMIT));
 }
 
-static bool add_package(struct repodata_reader *reader, const json_t *record, struct error *err)
+static bool add_conda_record(struct repodata_reader *reader, const json_t *record,
+                             struct error *err)
 {
     struct arena *arena = reader->arena;
     const json_t *sha256 = json_object_get(record, "sha256");
-    struct package package = {arena_strdup(arena, reader->word)};
+    struct conda_record conda_record = {arena_strdup(arena, reader->word)};
     size_t index;
     json_t *spec;
 
-    parse_file_name(reader, &package);
+    parse_file_name(reader, &conda_record);
     if (sha256 && !json_is_null(sha256) &&
-        !(json_is_string(sha256) && digest_parse(json_string_value(sha256), &package.sha256)))
-        return error_set(err, ERROR_SOURCE, "%s has no valid \"sha256\"", package.file_name);
-    if (!json_size_at(record, "size", &package.size))
-        package.size = 0;
-    if (!json_size_at(record, "build_number", &package.build_number))
-        package.build_number = 0;
+        !(json_is_string(sha256) && digest_parse(json_string_value(sha256), &conda_record.sha256)))
+        return error_set(err, ERROR_SOURCE, "%s has no valid \"sha256\"", conda_record.file_name);
+    if (!json_size_at(record, "size", &conda_record.size))
+        conda_record.size = 0;
+    if (!json_size_at(record, "build_number", &conda_record.build_number))
+        conda_record.build_number = 0;
     json_array_foreach (json_object_get(record, "depends"), index, spec)
         if (json_is_string(spec) &&
             text_matches(json_string_value(spec), "cuda* libcu* libn[pv]* arm-variant*"))
-            strings_push(arena, &package.depends, arena_strdup(arena, json_string_value(spec)));
-    vec_push(arena, &reader->found, package);
+            strings_push(arena, &conda_record.depends,
+                         arena_strdup(arena, json_string_value(spec)));
+    vec_push(arena, &reader->found, conda_record);
     return true;
 }
 
@@ -84,7 +86,7 @@ static bool end_record(struct repodata_reader *reader, struct error *err)
         !json_parse(reader->record.text, reader->record.length, ERROR_SOURCE, &record, err))
         return false;
     if (reader->section == SECTION_PACKAGES)
-        return add_package(reader, record, err);
+        return add_conda_record(reader, record, err);
 
     /* A login or token in it must reach neither the cache nor a lock. The user's is still sent. */
     const char *base = json_copy_at(reader->arena, record, "base_url");
@@ -105,13 +107,13 @@ static bool add_to_record(struct repodata_reader *reader, const char *from, cons
 
 static bool end_word(struct repodata_reader *reader, struct error *err)
 {
-    struct package package;
+    struct conda_record conda_record;
 
     if (reader->word_length == sizeof reader->word) /* longer than any file's name */
         reader->word_length = 0;
     reader->word[reader->word_length] = '\0';
     if (reader->section != SECTION_REMOVED || reader->depth != IN_SECTION ||
-        !parse_file_name(reader, &package))
+        !parse_file_name(reader, &conda_record))
         return true;
     map_add(reader->arena, &reader->removed, arena_strdup(reader->arena, reader->word));
     return count_kept(reader, reader->word_length, err);
@@ -133,7 +135,7 @@ static const char *read_string(struct repodata_reader *reader, const char *from,
     reader->escaped = escaped;
     reader->quoted = at == end;
     if (wants_words(reader)) {
-        size_t length = LESSER((size_t)(at - from), sizeof reader->word - reader->word_length);
+        size_t length = MIN((size_t)(at - from), sizeof reader->word - reader->word_length);
 
         memcpy(reader->word + reader->word_length, from, length);
         reader->word_length += length;
@@ -145,7 +147,7 @@ static const char *read_string(struct repodata_reader *reader, const char *from,
 static bool descend(struct repodata_reader *reader, char bracket)
 {
     const char *word = reader->word;
-    struct package package;
+    struct conda_record conda_record;
 
     reader->begun = true;
     if (++reader->depth == IN_SECTION) {
@@ -156,7 +158,7 @@ static bool descend(struct repodata_reader *reader, char bracket)
         return bracket == '{' && reader->section == SECTION_INFO;
     }
     return bracket == '{' && reader->depth == IN_SECTION + 1 &&
-           reader->section == SECTION_PACKAGES && parse_file_name(reader, &package);
+           reader->section == SECTION_PACKAGES && parse_file_name(reader, &conda_record);
 }
 
 /* Returns whether a record that is wanted ends here. */
@@ -211,9 +213,9 @@ bool repodata_finish(struct repodata_reader *reader, struct repodata *repodata, 
     if (!reader->begun || reader->depth > 0)
         return error_set(err, ERROR_SOURCE, "it is cut short");
     *repodata = (struct repodata){.base_url = reader->found.base_url};
-    vec_each (package, &reader->found)
-        if (!map_get(&reader->removed, package->file_name))
-            vec_push(reader->arena, repodata, *package);
+    vec_each (conda_record, &reader->found)
+        if (!map_get(&reader->removed, conda_record->file_name))
+            vec_push(reader->arena, repodata, *conda_record);
     return true;
 }
 
@@ -236,15 +238,16 @@ void repodata_format(const struct repodata *repodata, struct buffer *text)
     buffer_add(text, "{\"info\":");
     add_json(text, info);
     buffer_add(text, ",\"packages\":{");
-    vec_each (package, repodata) {
+    vec_each (conda_record, repodata) {
         json_t *record = json_object();
 
-        json_put_size(record, "build_number", package->build_number);
-        json_put_size(record, "size", package->size);
-        json_put_text(record, "sha256", *package->sha256.hex ? package->sha256.hex : NULL);
-        json_put(record, "depends", json_strings(&package->depends));
-        buffer_printf(text, "%s\n\"%s\":", package == repodata->items ? "" : ",",
-                      package->file_name);
+        json_put_size(record, "build_number", conda_record->build_number);
+        json_put_size(record, "size", conda_record->size);
+        json_put_text(record, "sha256",
+                      *conda_record->sha256.hex ? conda_record->sha256.hex : NULL);
+        json_put(record, "depends", json_strings(&conda_record->depends));
+        buffer_printf(text, "%s\n\"%s\":", conda_record == repodata->items ? "" : ",",
+                      conda_record->file_name);
         add_json(text, record);
     }
     buffer_add(text, "}}\n");

@@ -10,7 +10,7 @@
 #include "util/text.h"
 #include "util/version.h"
 
-struct package {
+struct conda_record {
     const char *file_name; /* NAME-VERSION-BUILD.conda or .tar.bz2, and a plain name */
     const char *name;
     struct version version;
@@ -20,7 +20,7 @@ struct package {
 };
 
 struct repodata {
-    VEC(struct package);
+    VEC(struct conda_record);
     const char *base_url; /* where the packages are, if not beside the repodata */
 };
 

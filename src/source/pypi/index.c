@@ -10,7 +10,7 @@
 #define PAGE_LIMIT (2 * MIB)
 #define METADATA_LIMIT MIB
 
-bool shelf_is_folder(const struct source *source)
+bool pypi_is_folder(const struct source *source)
 {
     const char *folder = url_to_path(source->arena, source->url);
 
@@ -44,7 +44,7 @@ static struct wheels select_wheels(struct arena *arena, const struct wheels *all
     return wheels;
 }
 
-struct wheels shelf_folder(const struct source *source, enum platform platform)
+struct wheels pypi_folder(const struct source *source, enum platform platform)
 {
     struct wheels all = list_folder(source->arena, source->url);
 
@@ -55,13 +55,14 @@ static bool read_page(struct source *source, const char *url, struct wheels *whe
                       struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    AUTO(index) struct index index = {0};
+    AUTO(metadata) struct metadata index = {0};
     struct buffer page;
 
-    return index_open(&scratch, source->indexes, url, SIMPLE_ACCEPT, PAGE_LIMIT, &index, err) &&
-           index_content(&scratch, &index, &page, err) &&
+    return metadata_open(&scratch, source->metadata_cache, url, SIMPLE_ACCEPT, PAGE_LIMIT, &index,
+                         err) &&
+           metadata_content(&scratch, &index, &page, err) &&
            (simple_parse(source->arena, index.url, page.text, page.length, wheels, err) ||
-            index_blame(url, err));
+            metadata_blame(url, err));
 }
 
 /* In a folder, a project has the file that a web server would send for it, or just its wheels. */
@@ -80,12 +81,12 @@ static bool read_project(struct source *source, const char *project, struct whee
         if (file_exists(url_to_path(arena, page_url)))
             return read_page(source, page_url, wheels, err);
     }
-    *wheels = list_folder(arena, shelf_is_folder(source) ? source->url : url);
+    *wheels = list_folder(arena, pypi_is_folder(source) ? source->url : url);
     return true;
 }
 
-bool shelf_project(struct source *source, const char *project, enum platform platform,
-                   struct wheels *wheels, struct error *err)
+bool pypi_project(struct source *source, const char *project, enum platform platform,
+                  struct wheels *wheels, struct error *err)
 {
     struct arena *arena = source->arena;
 
@@ -96,7 +97,7 @@ bool shelf_project(struct source *source, const char *project, enum platform pla
     if (!all) {
         struct wheels *listed = arena_new(arena, struct wheels);
 
-        if (artifact_name_is_plain(project) && !read_project(source, project, listed, err))
+        if (package_name_is_plain(project) && !read_project(source, project, listed, err))
             return false;
         map_put(arena, source->state, project, listed);
         all = listed;
@@ -109,14 +110,14 @@ static bool read_metadata_file(struct source *source, const struct wheel *wheel,
                                const char **metadata, struct error *err)
 {
     struct arena *arena = source->arena;
-    AUTO(index) struct index index = {0};
+    AUTO(metadata) struct metadata index = {0};
     struct buffer content;
     const char *url = wheel->url;
     struct strings query = query_split(arena, &url);
 
     url = query_add(arena, arena_printf(arena, "%s.metadata", url), &query);
-    if (!index_open(arena, source->indexes, url, NULL, METADATA_LIMIT, &index, err) ||
-        !index_content(arena, &index, &content, err))
+    if (!metadata_open(arena, source->metadata_cache, url, NULL, METADATA_LIMIT, &index, err) ||
+        !metadata_content(arena, &index, &content, err))
         return false;
     *metadata = content.text;
     return true;
@@ -125,19 +126,21 @@ static bool read_metadata_file(struct source *source, const struct wheel *wheel,
 static bool read_from_wheel(struct source *source, const struct wheel *wheel, const char **metadata,
                             struct error *err)
 {
-    AUTO(index) struct index index = {0};
+    AUTO(metadata) struct metadata index = {0};
     struct input input = input_of_file(&index.fd);
 
-    if (!index_open(source->arena, source->indexes, wheel->url, NULL, INDEX_LIMIT, &index, err))
+    if (!metadata_open(source->arena, source->metadata_cache, wheel->url, NULL, METADATA_SIZE_LIMIT,
+                       &index, err))
         return false;
-    if (unpack_member(source->arena, &input, "*.dist-info/METADATA", METADATA_LIMIT, metadata, err))
+    if (extract_member(source->arena, &input, "*.dist-info/METADATA", METADATA_LIMIT, metadata,
+                       err))
         return true;
     err->kind = ERROR_SOURCE;
-    return index_blame(wheel->url, err);
+    return metadata_blame(wheel->url, err);
 }
 
-bool shelf_metadata(struct source *source, const struct wheel *wheel, const char **metadata,
-                    struct error *err)
+bool pypi_metadata(struct source *source, const struct wheel *wheel, const char **metadata,
+                   struct error *err)
 {
     if (!source_may_link(source, wheel->url, err))
         return false;

@@ -5,17 +5,17 @@
 #include "source/source.h"
 
 /* Whether the source is a folder with NVIDIA's wheels directly in it. */
-bool shelf_is_folder(const struct source *source);
+bool pypi_is_folder(const struct source *source);
 /* All of such a folder's wheels for the platform. */
-struct wheels shelf_folder(const struct source *source, enum platform platform);
+struct wheels pypi_folder(const struct source *source, enum platform platform);
 
 /*
  * A project's wheels for the platform, yanked ones too; none if there is no such project. Each
  * page is asked for once, and kept in the source's `state`.
  */
-MUST_CHECK bool shelf_project(struct source *source, const char *project, enum platform platform,
-                              struct wheels *wheels, struct error *err);
+MUST_CHECK bool pypi_project(struct source *source, const char *project, enum platform platform,
+                             struct wheels *wheels, struct error *err);
 
 /* The text of a small wheel's METADATA, or null if it has none. */
-MUST_CHECK bool shelf_metadata(struct source *source, const struct wheel *wheel,
-                               const char **metadata, struct error *err);
+MUST_CHECK bool pypi_metadata(struct source *source, const struct wheel *wheel,
+                              const char **metadata, struct error *err);

@@ -8,9 +8,9 @@ static bool recognise(struct source *source, bool *yes, struct error *err)
 {
     struct wheels toolkits;
 
-    if (!shelf_project(source, TOOLKIT_PROJECT, PLATFORM_X86_64, &toolkits, err))
+    if (!pypi_project(source, TOOLKIT_PROJECT, PLATFORM_X86_64, &toolkits, err))
         return false;
-    *yes = toolkits.count > 0 || shelf_is_folder(source);
+    *yes = toolkits.count > 0 || pypi_is_folder(source);
     return true;
 }
 
@@ -43,32 +43,32 @@ static bool list_releases(struct source *source, enum platform platform, struct 
 {
     struct wheels wheels;
 
-    if (!shelf_project(source, TOOLKIT_PROJECT, platform, &wheels, err))
+    if (!pypi_project(source, TOOLKIT_PROJECT, platform, &wheels, err))
         return false;
     vec_each (wheel, &wheels)
         if (!wheel->yanked)
             releases_add(source->arena, releases, release_of_version(wheel->version));
-    if (shelf_is_folder(source)) {
-        wheels = shelf_folder(source, platform);
+    if (pypi_is_folder(source)) {
+        wheels = pypi_folder(source, platform);
         infer_releases(source->arena, &wheels, releases);
     }
     return true;
 }
 
-static bool add_artifact(struct source *source, const struct wheel *wheel,
-                         struct artifacts *artifacts, struct error *err)
+static bool add_package(struct source *source, const struct wheel *wheel, struct packages *packages,
+                        struct error *err)
 {
     struct arena *arena = source->arena;
-    const struct artifact artifact = {ARTIFACT_WHEEL,
-                                      wheel->project,
-                                      wheel_part(arena, wheel->project),
-                                      version_text(arena, wheel->version),
-                                      .url = wheel->url,
-                                      .path = wheel->file_name,
-                                      .sha256 = wheel->sha256,
-                                      .size = wheel->size};
+    const struct package package = {PACKAGE_WHEEL,
+                                    wheel->project,
+                                    wheel_part(arena, wheel->project),
+                                    version_text(arena, wheel->version),
+                                    .url = wheel->url,
+                                    .path = wheel->file_name,
+                                    .sha256 = wheel->sha256,
+                                    .size = wheel->size};
 
-    return source_add_artifact(source, artifact, artifacts, err);
+    return source_add_package(source, package, packages, err);
 }
 
 /*
@@ -79,7 +79,7 @@ static bool infer_pins(struct source *source, const struct catalog_query *query,
                        struct error *err)
 {
     struct arena *arena = source->arena;
-    struct wheels wheels = shelf_folder(source, query->platform);
+    struct wheels wheels = pypi_folder(source, query->platform);
     struct release release = query->release;
 
     vec_each (wheel, &wheels) {
@@ -87,7 +87,7 @@ static bool infer_pins(struct source *source, const struct catalog_query *query,
         struct pin pin = {wheel->project, wheel->version};
         const struct pin *earlier = NULL;
 
-        if (!part || component_is_addon(part) ||
+        if (!part || component_is_standalone(part) ||
             !wheel_serves_major(wheel->project, release.major) || !catalog_query_wants(query, part))
             continue;
         if (text_matches(part, "cuda_nvcc cuda_cudart cuda_crt libnvvm cuda_nvrtc"))
@@ -113,7 +113,7 @@ static bool read_pins(struct source *source, const struct catalog_query *query, 
     struct wheels wheels;
     const char *metadata;
 
-    if (!shelf_project(source, TOOLKIT_PROJECT, query->platform, &wheels, err))
+    if (!pypi_project(source, TOOLKIT_PROJECT, query->platform, &wheels, err))
         return false;
     vec_each (wheel, &wheels)
         if (!wheel->yanked &&
@@ -121,8 +121,8 @@ static bool read_pins(struct source *source, const struct catalog_query *query, 
             (!toolkit || version_compare(wheel->version, toolkit->version) >= 0))
             toolkit = wheel;
     if (!toolkit)
-        return !shelf_is_folder(source) || infer_pins(source, query, pins, err);
-    if (!shelf_metadata(source, toolkit, &metadata, err))
+        return !pypi_is_folder(source) || infer_pins(source, query, pins, err);
+    if (!pypi_metadata(source, toolkit, &metadata, err))
         return false;
     *pins = pins_parse(source->arena, metadata);
     return true;
@@ -141,13 +141,13 @@ static const struct wheel *find_pinned(const struct wheels *wheels, const struct
 }
 
 /* A manifest lists all of a release, but a folder may lack a piece that nvcc cannot do without. */
-static bool check_compiler_set(struct arena *arena, const struct artifacts *artifacts,
+static bool check_compiler_set(struct arena *arena, const struct packages *packages,
                                struct release release, struct error *err)
 {
     static const char *const parts[] = {"cuda_crt", "libnvvm", "cuda_cccl"};
 
     array_each (part, parts) {
-        if (!artifacts_have_part(artifacts, "cuda_nvcc") || artifacts_have_part(artifacts, *part))
+        if (!packages_have_product(packages, "cuda_nvcc") || packages_have_product(packages, *part))
             continue;
         error_set(err, ERROR_SOURCE, "the source has nvcc %s, but no wheel of %s to go with it",
                   release_minor_text(arena, release), *part);
@@ -158,7 +158,7 @@ static bool check_compiler_set(struct arena *arena, const struct artifacts *arti
 }
 
 static bool read_catalog(struct source *source, const struct catalog_query *query,
-                         struct artifacts *artifacts, struct error *err)
+                         struct packages *packages, struct error *err)
 {
     struct pins pins = {0};
 
@@ -172,45 +172,45 @@ static bool read_catalog(struct source *source, const struct catalog_query *quer
         if (!part || !catalog_query_wants(query, part) ||
             (text_equal(part, "cuda_nvcc") && query->release.major < 13))
             continue;
-        if (!shelf_project(source, pin->project, query->platform, &wheels, err))
+        if (!pypi_project(source, pin->project, query->platform, &wheels, err))
             return false;
 
         const struct wheel *wheel = find_pinned(&wheels, pin);
-        if (wheel && !add_artifact(source, wheel, artifacts, err))
+        if (wheel && !add_package(source, wheel, packages, err))
             return false;
     }
-    return check_compiler_set(source->arena, artifacts, query->release, err);
+    return check_compiler_set(source->arena, packages, query->release, err);
 }
 
-static bool find_addon(struct source *source, const struct addon_query *query,
-                       struct artifacts *artifacts, struct error *err)
+static bool find_standalone(struct source *source, const struct standalone_query *query,
+                            struct packages *packages, struct error *err)
 {
     const char *project =
-        arena_printf(source->arena, "nvidia-%s-cu%u", query->part, query->release.major);
+        arena_printf(source->arena, "nvidia-%s-cu%u", query->product, query->release.major);
     const struct wheel *best = NULL;
     struct wheels wheels;
 
-    if (!shelf_project(source, project, query->platform, &wheels, err))
+    if (!pypi_project(source, project, query->platform, &wheels, err))
         return false;
     vec_each (wheel, &wheels)
-        if (!wheel->yanked && addon_query_accepts(query, wheel->version) &&
+        if (!wheel->yanked && standalone_query_accepts(query, wheel->version) &&
             (!best || version_compare(wheel->version, best->version) > 0))
             best = wheel;
-    return !best || add_artifact(source, best, artifacts, err);
+    return !best || add_package(source, best, packages, err);
 }
 
-static bool find(struct source *source, enum platform platform, const struct artifact *artifact,
+static bool find(struct source *source, enum platform platform, const struct package *package,
                  const char **url, struct error *err)
 {
     struct wheels wheels;
 
-    if (!shelf_project(source, artifact->name, platform, &wheels, err))
+    if (!pypi_project(source, package->name, platform, &wheels, err))
         return false;
     vec_each (wheel, &wheels)
-        if (text_equal(wheel->file_name, path_name(artifact->path)))
+        if (text_equal(wheel->file_name, path_name(package->path)))
             *url = wheel->url;
     return true;
 }
 
-const struct source_kind wheels_kind = {"pip",        recognise,  list_releases,
-                                        read_catalog, find_addon, find};
+const struct source_kind pypi_kind = {"pip",        recognise,       list_releases,
+                                      read_catalog, find_standalone, find};

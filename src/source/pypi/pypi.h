@@ -3,4 +3,4 @@
 
 #include "source/source.h"
 
-extern const struct source_kind wheels_kind;
+extern const struct source_kind pypi_kind;

@@ -10,13 +10,13 @@
 #define SPACES " \t\r\n\f"
 
 /* What both forms say of a file. */
-struct link {
+struct simple_link {
     const char *href, *sha256;
     uint64_t size;
     bool yanked, has_metadata;
 };
 
-static void add_link(struct arena *arena, const char *base, const struct link *link,
+static void add_link(struct arena *arena, const char *base, const struct simple_link *link,
                      struct wheels *wheels)
 {
     struct wheel wheel;
@@ -62,7 +62,7 @@ static bool parse_json(struct arena *arena, const char *url, const char *text, s
     if (!json_is_array(json_object_get(page, "files")))
         return error_set(err, ERROR_SOURCE, "it has no \"files\"");
     json_array_foreach (json_object_get(page, "files"), index, file) {
-        struct link link = {
+        struct simple_link link = {
             json_text_at(file, "url"), json_text_at(json_object_get(file, "hashes"), "sha256"),
             .yanked = is_set(file, "yanked"),
             .has_metadata = is_set(file, "core-metadata") || is_set(file, "dist-info-metadata")};
@@ -119,7 +119,7 @@ static const char *read_attribute(struct arena *arena, const char *at, const cha
     return at + (quoted && *at);
 }
 
-static const char *read_tag(struct arena *arena, const char *at, struct link *link)
+static const char *read_tag(struct arena *arena, const char *at, struct simple_link *link)
 {
     while (*(at += strspn(at, SPACES)) && *at != '>') {
         const char *name;
@@ -150,7 +150,7 @@ static void parse_html(struct arena *arena, const char *url, const char *at, str
 
     while (at && (at = strchr(at, '<'))) {
         AUTO(arena) struct arena scratch = {0};
-        struct link link = {0};
+        struct simple_link link = {0};
 
         if (text_starts(at, "<!--")) {
             at = strstr(at, "-->");

@@ -14,7 +14,7 @@ static const char *normalize(struct arena *arena, const char *name)
 
 bool wheel_parse_name(struct arena *arena, const char *file_name, struct wheel *wheel)
 {
-    if (!text_ends(file_name, ".whl") || !artifact_name_is_plain(file_name))
+    if (!text_ends(file_name, ".whl") || !package_name_is_plain(file_name))
         return false;
 
     /* PROJECT-VERSION[-BUILD]-PYTHON-ABI-PLATFORMS.whl */

@@ -32,23 +32,23 @@ static const char *path_in_mirror(struct arena *arena, const char *folder, const
 
 /* The name of the first member that is missing or wrong, or null. */
 static const char *read_record(struct arena *arena, const json_t *record,
-                               const struct manifest_place *place, struct artifact *artifact)
+                               const struct manifest_place *place, struct package *package)
 {
     const char *relative = json_text_at(record, "relative_path");
     const char *sha256 = json_text_at(record, "sha256");
 
-    if (!artifact->version || !*artifact->version || text_has_control(artifact->version))
+    if (!package->version || !*package->version || text_has_control(package->version))
         return "version";
     if (!relative || *relative == '/' || text_has_control(relative) ||
         text_matches(path_name(relative), ". ..") || !*path_name(relative))
         return "relative_path";
-    artifact->url = url_join(arena, place->url, relative);
-    artifact->path = path_in_mirror(arena, place->folder, relative);
-    if (!artifact->url)
+    package->url = url_join(arena, place->url, relative);
+    package->path = path_in_mirror(arena, place->folder, relative);
+    if (!package->url)
         return "relative_path";
-    if (!sha256 || !digest_parse(sha256, &artifact->sha256))
+    if (!sha256 || !digest_parse(sha256, &package->sha256))
         return "sha256";
-    return json_size_at(record, "size", &artifact->size) ? NULL : "size";
+    return json_size_at(record, "size", &package->size) ? NULL : "size";
 }
 
 static bool is_old_schema(json_t *component)
@@ -64,7 +64,7 @@ static bool is_old_schema(json_t *component)
 }
 
 bool manifest_read(struct arena *arena, json_t *manifest, const struct manifest_place *place,
-                   struct release release, enum platform platform, struct artifacts *artifacts,
+                   struct release release, enum platform platform, struct packages *packages,
                    struct error *err)
 {
     size_t components = 0;
@@ -80,20 +80,20 @@ bool manifest_read(struct arena *arena, json_t *manifest, const struct manifest_
             return error_set(err, ERROR_SOURCE, "it has the early schema, which gives no digests");
         if (!builds)
             continue;
-        if (!artifact_name_is_plain(name))
+        if (!package_name_is_plain(name))
             return error_set(err, ERROR_SOURCE, "a component's name is not a plain word");
 
         const json_t *record = find_record(arena, builds, release, &malformed);
-        struct artifact artifact = {ARTIFACT_REDIST, arena_strdup(arena, name),
-                                    .version = json_copy_at(arena, component, "version")};
+        struct package package = {PACKAGE_REDIST, arena_strdup(arena, name),
+                                  .version = json_copy_at(arena, component, "version")};
         const char *wrong = malformed ? "relative_path"
-                            : record  ? read_record(arena, record, place, &artifact)
+                            : record  ? read_record(arena, record, place, &package)
                                       : NULL;
         if (wrong)
             return error_set(err, ERROR_SOURCE, "%s has no valid \"%s\"", name, wrong);
-        artifact.part = part_canonical(artifact.name);
+        package.product = part_canonical(package.name);
         if (record)
-            vec_push(arena, artifacts, artifact);
+            vec_push(arena, packages, package);
     }
     return components > 0 || error_set(err, ERROR_SOURCE, "it lists no components");
 }

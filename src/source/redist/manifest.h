@@ -15,8 +15,7 @@ struct manifest_place {
  */
 MUST_CHECK bool manifest_read(struct arena *arena, json_t *manifest,
                               const struct manifest_place *place, struct release release,
-                              enum platform platform, struct artifacts *artifacts,
-                              struct error *err);
+                              enum platform platform, struct packages *packages, struct error *err);
 
 /* The LABEL of each redistrib_LABEL.json that the text mentions, once each. */
 struct strings manifest_labels(struct arena *arena, const char *listing);

@@ -33,7 +33,7 @@ static bool read_listing(struct source *source, const char *url, struct listing 
 {
     struct arena *arena = source->arena;
     const char *path = url_to_path(arena, url);
-    AUTO(index) struct index index = {0};
+    AUTO(metadata) struct metadata index = {0};
     struct buffer page;
 
     *listing = (struct listing){url};
@@ -43,9 +43,10 @@ static bool read_listing(struct source *source, const char *url, struct listing 
         listing->labels = manifest_labels(arena, strings_join(arena, &names, "\n"));
         return true;
     }
-    if (!index_open(arena, source->indexes, url, "text/html, */*", INDEX_LIMIT, &index, err))
+    if (!metadata_open(arena, source->metadata_cache, url, "text/html, */*", METADATA_SIZE_LIMIT,
+                       &index, err))
         return err->kind == ERROR_NOT_FOUND;
-    if (!index_content(arena, &index, &page, err))
+    if (!metadata_content(arena, &index, &page, err))
         return false;
     listing->labels = manifest_labels(arena, page.text);
     listing->cut = is_cut_short(arena, page.text);
@@ -129,7 +130,7 @@ static bool list_releases(struct source *source, enum platform platform, struct 
 
 static bool read_manifest(struct source *source, const char *folder_url, const char *product,
                           const char *label, const struct catalog_query *query,
-                          struct artifacts *artifacts, struct error *err)
+                          struct packages *packages, struct error *err)
 {
     struct arena *arena = source->arena;
     const struct manifest_place place = {
@@ -137,14 +138,14 @@ static bool read_manifest(struct source *source, const char *folder_url, const c
         arena_printf(arena, "%s/redist", product)};
     AUTO(json) json_t *manifest = NULL;
 
-    return index_read_json(source->indexes, place.url, &manifest, err) &&
-           (manifest_read(arena, manifest, &place, query->release, query->platform, artifacts,
+    return metadata_read_json(source->metadata_cache, place.url, &manifest, err) &&
+           (manifest_read(arena, manifest, &place, query->release, query->platform, packages,
                           err) ||
-            index_blame(place.url, err));
+            metadata_blame(place.url, err));
 }
 
 static bool read_catalog(struct source *source, const struct catalog_query *query,
-                         struct artifacts *artifacts, struct error *err)
+                         struct packages *packages, struct error *err)
 {
     const char *label = release_text(source->arena, query->release);
     const char *places[] = {source->url, product_url(source, "cuda")};
@@ -153,9 +154,9 @@ static bool read_catalog(struct source *source, const struct catalog_query *quer
     if (!find_toolkit(source, &folder, err))
         return false;
     if (folder->url)
-        return read_manifest(source, folder->url, "cuda", label, query, artifacts, err);
+        return read_manifest(source, folder->url, "cuda", label, query, packages, err);
     array_each (place, places) {
-        bool found = read_manifest(source, *place, "cuda", label, query, artifacts, err);
+        bool found = read_manifest(source, *place, "cuda", label, query, packages, err);
 
         if (found)
             folder->url = *place;
@@ -182,7 +183,7 @@ static int best_first(const void *a, const void *b)
                  : (first->distance > second->distance) - (first->distance < second->distance);
 }
 
-static bool consider(const char *label, const struct addon_query *query, struct build *build)
+static bool consider(const char *label, const struct standalone_query *query, struct build *build)
 {
     const char *rest = version_scan(label, &build->version);
     struct release built_for = query->release;
@@ -192,11 +193,12 @@ static bool consider(const char *label, const struct addon_query *query, struct 
         return false;
     build->label = label;
     build->distance = built_for.minor <= minor ? minor - built_for.minor : built_for.minor;
-    return built_for.major == query->release.major && addon_query_accepts(query, build->version);
+    return built_for.major == query->release.major &&
+           standalone_query_accepts(query, build->version);
 }
 
 /* The labels that an exact version could have, other than those that are listed. */
-static struct strings guess_labels(struct arena *arena, const struct addon_query *query,
+static struct strings guess_labels(struct arena *arena, const struct standalone_query *query,
                                    const struct listing *listing)
 {
     struct strings guesses = {0};
@@ -204,7 +206,7 @@ static struct strings guess_labels(struct arena *arena, const struct addon_query
 
     for (struct version exact = query->wanted; exact.count >= 3; exact.count--)
         strings_push(arena, &guesses, version_text(arena, exact));
-    if (guesses.count && text_equal(query->part, "nccl"))
+    if (guesses.count && text_equal(query->product, "nccl"))
         for (size_t minor = 0, shortest = guesses.count - 1; minor < 10; minor++)
             strings_printf(arena, &guesses, "%s-cuda%u.%zu", guesses.items[shortest],
                            query->release.major, minor);
@@ -215,20 +217,20 @@ static struct strings guess_labels(struct arena *arena, const struct addon_query
 }
 
 /* cuDNN 8's four-part manifests have no variants: each holds one CUDA major's build, unlabelled. */
-static bool read_addon(struct source *source, const char *folder_url, const char *label,
-                       const struct addon_query *query, struct artifacts *artifacts,
-                       struct error *err)
+static bool read_standalone(struct source *source, const char *folder_url, const char *label,
+                            const struct standalone_query *query, struct packages *packages,
+                            struct error *err)
 {
     const struct catalog_query target = {query->release, query->platform};
-    struct artifacts all = {0};
+    struct packages all = {0};
 
-    if (!read_manifest(source, folder_url, query->part, label, &target, &all, err))
+    if (!read_manifest(source, folder_url, query->product, label, &target, &all, err))
         return false;
-    vec_each (artifact, &all) {
-        artifact->release = query->release;
-        if (text_equal(artifact->part, query->part) && !addon_is_wrong_build(artifact) &&
-            addon_query_accepts_text(query, artifact->version))
-            vec_push(source->arena, artifacts, *artifact);
+    vec_each (package, &all) {
+        package->release = query->release;
+        if (text_equal(package->product, query->product) && !standalone_is_wrong_build(package) &&
+            standalone_query_accepts_text(query, package->version))
+            vec_push(source->arena, packages, *package);
     }
     return true;
 }
@@ -238,7 +240,7 @@ struct builds {
 };
 
 static struct builds rank_builds(struct arena *arena, const struct strings *labels,
-                                 const struct addon_query *query)
+                                 const struct standalone_query *query)
 {
     struct builds builds = {0};
     struct build build;
@@ -252,15 +254,15 @@ static struct builds rank_builds(struct arena *arena, const struct strings *labe
 
 /* A manifest that is listed but not served is a warning if an older one will do, else an error. */
 static bool find_listed(struct source *source, const struct listing *listing,
-                        const struct addon_query *query, struct artifacts *artifacts,
+                        const struct standalone_query *query, struct packages *packages,
                         struct error *err)
 {
     struct builds builds = rank_builds(source->arena, &listing->labels, query);
     struct strings missed = {0};
     struct error first = {0};
 
-    for (size_t i = 0; i < builds.count && artifacts->count == 0; i++) {
-        if (read_addon(source, listing->url, builds.items[i].label, query, artifacts, err))
+    for (size_t i = 0; i < builds.count && packages->count == 0; i++) {
+        if (read_standalone(source, listing->url, builds.items[i].label, query, packages, err))
             continue;
         if (err->kind != ERROR_NOT_FOUND)
             return false;
@@ -270,42 +272,42 @@ static bool find_listed(struct source *source, const struct listing *listing,
     }
     if (missed.count == 0)
         return true;
-    if (artifacts->count == 0) {
+    if (packages->count == 0) {
         *err = first;
         return false;
     }
     strings_printf(source->arena, query->warnings, "passed over %s %s, which the source lists: %s",
-                   query->part, strings_join(source->arena, &missed, ", "), first.message);
+                   query->product, strings_join(source->arena, &missed, ", "), first.message);
     return true;
 }
 
 static bool find_unlisted(struct source *source, const struct listing *listing,
-                          const struct addon_query *query, struct artifacts *artifacts,
+                          const struct standalone_query *query, struct packages *packages,
                           struct error *err)
 {
     struct strings labels = guess_labels(source->arena, query, listing);
     struct builds builds = rank_builds(source->arena, &labels, query);
 
-    for (size_t i = 0; i < builds.count && artifacts->count == 0; i++)
-        if (!read_addon(source, listing->url, builds.items[i].label, query, artifacts, err) &&
+    for (size_t i = 0; i < builds.count && packages->count == 0; i++)
+        if (!read_standalone(source, listing->url, builds.items[i].label, query, packages, err) &&
             err->kind != ERROR_NOT_FOUND)
             return false;
     return true;
 }
 
-static bool find_addon(struct source *source, const struct addon_query *query,
-                       struct artifacts *artifacts, struct error *err)
+static bool find_standalone(struct source *source, const struct standalone_query *query,
+                            struct packages *packages, struct error *err)
 {
     struct listing listing;
 
-    if (!read_listing(source, product_url(source, query->part), &listing, err))
+    if (!read_listing(source, product_url(source, query->product), &listing, err))
         return false;
     if (listing.cut && query->wanted.count < 3)
         strings_printf(source->arena, query->warnings, "%s, so a newer %s may have been missed",
-                       cut_text(source->arena, &listing), query->part);
-    return find_listed(source, &listing, query, artifacts, err) &&
-           find_unlisted(source, &listing, query, artifacts, err);
+                       cut_text(source->arena, &listing), query->product);
+    return find_listed(source, &listing, query, packages, err) &&
+           find_unlisted(source, &listing, query, packages, err);
 }
 
 const struct source_kind redist_kind = {"redist", recognise, list_releases, read_catalog,
-                                        find_addon};
+                                        find_standalone};
