@@ -1,37 +1,17 @@
 #include "activate/libraries.h"
 
 #include "catalog/product.h"
+#include "model/dependencies.h"
 #include "util/text.h"
 
 #include <string.h>
 
-/* The first match wins. */
-static const struct family {
-    const char *component, *patterns;
-} families[] = {
-    {"cudart", "libcudart.*"},
-    {"cublas", "libcublas.* libcublasLt.* libnvblas.*"},
-    {"cufft", "libcufft.* libcufftw.*"},
-    {"curand", "libcurand.*"},
-    {"cusolver", "libcusolver.* libcusolverMg.*"},
-    {"cusparse", "libcusparse.*"},
-    {"nvrtc", "libnvrtc*"},
-    {"nvjitlink", "libnvJitLink.*"},
-    {"npp", "libnpp*"},
-    {"nvjpeg", "libnvjpeg.*"},
-    {"cufile", "libcufile.* libcufile_rdma.*"},
-    {"cupti", "libcupti.* libnvperf_* libcheckpoint.* libpcsamplingutil.*"},
-    {"nvtx", "libnvToolsExt.* libnvtx*"},
-    {"cudnn", "libcudnn*"},
-    {"nccl", "libnccl.*"},
-};
-
 static const char *component_of(struct arena *arena, const char *soname)
 {
-    array_each (family, families)
-        if (text_matches(soname, family->patterns))
-            return family->component;
-    return component_canonical(arena, arena_strndup(arena, soname, strcspn(soname, ".")));
+    const struct product *product = product_of_library(soname);
+
+    return product ? product->name
+                   : component_canonical(arena, arena_strndup(arena, soname, strcspn(soname, ".")));
 }
 
 static struct library_group *group_for(struct arena *arena, struct groups *groups,
@@ -48,7 +28,7 @@ static struct library_group *group_for(struct arena *arena, struct groups *group
     vec_each (group, groups)
         if (text_equal(group->name, name))
             return group;
-    vec_push(arena, groups, (struct library_group){name, component_part(component)});
+    vec_push(arena, groups, (struct library_group){name, product_id(component)});
     return &groups->items[groups->count - 1];
 }
 
@@ -58,10 +38,10 @@ static bool is_asked_for(struct arena *arena, const struct library_group *group,
     vec_each (name, expose) {
         struct spec spec = {*name};
         struct strings parts =
-            components_parts(arena, &(struct specs){&spec, 1}, (struct release){0});
+            dependencies_of(arena, &(struct specs){&spec, 1}, (struct release){0});
 
-        if (component_part(*name) ? text_equal(component_part(*name), group->product)
-                                  : !parts.count || strings_has(&parts, group->product))
+        if (product_id(*name) ? text_equal(product_id(*name), group->product)
+                              : !parts.count || strings_has(&parts, group->product))
             return true;
     }
     return false;
@@ -98,7 +78,7 @@ struct groups libraries_group(struct arena *arena, const struct libraries *libra
         strings_extend(arena, &group->names, &library->names);
         strings_extend(arena, &group->needed, &library->needed);
         strings_add(arena, &group->sonames, library->soname);
-        group->fragile = text_equal(group->product, component_part("nvjitlink"));
+        group->fragile = product_is(group->product, PRODUCT_FRAGILE);
         group->exposed = is_asked_for(arena, group, expose);
     }
     for (bool changed = true; changed;) {

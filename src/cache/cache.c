@@ -123,7 +123,8 @@ void cache_cleanup(struct cache *cache)
 
 const char *cache_tree_name(struct arena *arena, const struct package *package, bool keep_static)
 {
-    return arena_printf(arena, "%s-%s", package->sha256.hex, keep_static ? "all" : "shared");
+    return arena_printf(arena, "%s-%s", package->archive.sha256.hex,
+                        keep_static ? "all" : "shared");
 }
 
 bool cache_load(struct arena *arena, const char *folder, enum tree_check depth, struct tree *tree,

@@ -190,3 +190,20 @@ bool table_has_platform(struct release release, enum platform platform)
                release_compare_minor(release, (struct release){12, 3}) != 0;
     return true;
 }
+
+/* A build that the table lacks is the update after the last one that it has. */
+struct release release_of_nvcc(struct version version)
+{
+    enum {
+        LAST_BUILD = 999
+    };
+    const unsigned *part = version.parts;
+
+    for (unsigned build = MIN(part[2], LAST_BUILD); build > 0; build--) {
+        struct release known = table_release_of_nvcc(part[0], part[1], build);
+
+        if (known.major)
+            return (struct release){known.major, known.minor, known.update + (build != part[2])};
+    }
+    return (struct release){part[0], part[1]};
+}

@@ -1,7 +1,7 @@
 /* What NVIDIA has published about which release works with what. */
 #pragma once
 
-#include "model/host.h"
+#include "catalog/platforms.h"
 
 /* The oldest release that was published as separate archives with a compiler. */
 #define OLDEST_INSTALLABLE ((struct release){11, 4, 2})
@@ -12,6 +12,9 @@ struct releases table_releases(struct arena *arena);
 bool table_is_outgrown(struct release release);
 /* The newest release whose nvcc has this build number: 12.1.105 is 12.1.1. Major 0 if none. */
 struct release table_release_of_nvcc(unsigned major, unsigned minor, unsigned build);
+
+/* The same for any build, also one that the table lacks. */
+struct release release_of_nvcc(struct version version);
 
 /* The oldest driver that supports the release's minor, such as "550.54.14". Null if unknown. */
 const char *table_driver_for(struct release release);

@@ -102,7 +102,7 @@ bool cli_open_session(struct cli *cli, const char *version, unsigned needs, stru
         !read_connections(cli, &settings.connections, err))
         return false;
     vec_each (spec, &exposed)
-        strings_add(cli->arena, &settings.expose, spec->name);
+        strings_add(cli->arena, &settings.request.expose, spec->name);
     if (settings.require_gpu && settings.request.no_verify) {
         error_set(err, ERROR_USAGE, "--require-gpu needs the verification that --no-verify skips");
         return error_hint(err, "one or the other");

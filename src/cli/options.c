@@ -1,12 +1,14 @@
 #include "cli/options.h"
 
+#include "catalog/product.h"
+
 const struct option options[OPTION_COUNT] = {
     [OPTION_PREFIX] = {"prefix", "DIR", "Where the toolkit lives", "CUDAFETCH_PREFIX"},
     [OPTION_CACHE] = {"cache", "DIR", "Where archives are kept, unpacked", "CUDAFETCH_CACHE"},
     [OPTION_FROM] = {"from", "SOURCE", "A URL or folder in place of NVIDIA; repeat to fail over",
                      "CUDAFETCH_FROM"},
-    [OPTION_WITH] = {"with", "LIST", "Components to add, such as cufft,cudnn=9"},
-    [OPTION_ONLY] = {"only", "LIST", "These components, in place of nvcc,cublas"},
+    [OPTION_WITH] = {"with", "LIST", "Components to add, such as " EXAMPLE_COMPONENTS},
+    [OPTION_ONLY] = {"only", "LIST", "These components, in place of " DEFAULT_COMPONENTS},
     [OPTION_EXPOSE] = {"expose", "LIST", "Components whose libraries are never held back"},
     [OPTION_STATIC] = {"static", NULL, "Keep the large static libraries"},
     [OPTION_DRIVER] = {"driver", "VERSION", "Plan for this driver: 12.2 or 535.104.05",
@@ -23,7 +25,8 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_CONNECTIONS] = {"connections", "N", "At most this many connections to one server"},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "Show the plan, and change nothing", .letter = 'n'},
     [OPTION_AVAILABLE] = {"available", NULL, "List the source's releases, and which fit here"},
-    [OPTION_CUBLAS] = {"cublas", NULL, "Also check a cuBLASLt matrix product on the GPU"},
+    [OPTION_COMPONENTS] = {"components", NULL, "List the components that the sources have"},
+    [OPTION_CUBLAS] = {BLAS_NAME, NULL, "Also check a " BLAS_LT_TITLE " matrix product on the GPU"},
     [OPTION_FORMAT] = {"format", "FORMAT", "The syntax to print the activation in"},
     [OPTION_FIX] = {"fix", NULL, "Mend what can be mended without root"},
     [OPTION_OUTPUT] = {"output", "FILE", "Where to write, or - for standard output", .letter = 'o'},

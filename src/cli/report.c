@@ -21,7 +21,7 @@ void report_packages(const struct cli *cli, const struct packages *packages)
 
     vec_each (package, packages)
         buffer_printf(&table, "%s %s\t%7s\n", package->name, package->version,
-                      package->size ? text_size(cli->arena, package->size) : "");
+                      package->archive.size ? text_size(cli->arena, package->archive.size) : "");
     cli_print(cli, "%s", console_columns(cli->arena, table.text, "  ", "  "));
 }
 
@@ -34,7 +34,7 @@ struct named_check {
     {                                                                                     \
         {"libraries", &(verification)->libraries}, {"compile", &(verification)->compile}, \
             {"link", &(verification)->link}, {"run", &(verification)->run},               \
-            {"cublas", &(verification)->cublas},                                          \
+            {BLAS_NAME, &(verification)->cublas},                                         \
     }
 
 void report_verification_json(const struct cli *cli, const struct verification *verification)

@@ -79,7 +79,7 @@ static json_t *gpu_to_json(const struct gpu *gpu)
     json_put_text(object, "name", gpu->name);
     json_put(object, "sm", gpu->sm ? json_integer(gpu->sm) : json_null());
     json_put(object, "virtual_memory",
-             gpu->virtual_memory ? json_boolean(gpu->virtual_memory == ANSWER_YES) : json_null());
+             gpu->virtual_memory ? json_boolean(gpu->virtual_memory == TRISTATE_YES) : json_null());
     return object;
 }
 
@@ -220,7 +220,7 @@ static bool get_gpu(struct arena *arena, const json_t *object, struct host *host
         return false;
     gpu.sm = (unsigned)sm;
     if (is_given(object, "virtual_memory"))
-        gpu.virtual_memory = virtual_memory ? ANSWER_YES : ANSWER_NO;
+        gpu.virtual_memory = virtual_memory ? TRISTATE_YES : TRISTATE_NO;
     vec_push(arena, &host->gpus, gpu);
     return true;
 }

@@ -37,9 +37,9 @@ static void send_gpu(const struct cuda_api *api, int device, int output)
     int major = attribute(api, CUDA_ATTRIBUTE_CAPABILITY_MAJOR, device);
     int minor = attribute(api, CUDA_ATTRIBUTE_CAPABILITY_MINOR, device);
     int virtual_memory = attribute(api, CUDA_ATTRIBUTE_VIRTUAL_MEMORY, device);
-    enum answer answer = virtual_memory < 0 ? ANSWER_UNKNOWN
-                         : virtual_memory   ? ANSWER_YES
-                                            : ANSWER_NO;
+    enum tristate answer = virtual_memory < 0 ? TRISTATE_UNKNOWN
+                           : virtual_memory   ? TRISTATE_YES
+                                              : TRISTATE_NO;
 
     if (api->device_get_name(name, sizeof name - 1, device) != CUDA_SUCCESS)
         name[0] = '\0';
@@ -89,7 +89,7 @@ static void read_gpu(struct arena *arena, const char *text, struct probe *probe)
         return;
     name = text_trim(arena, name);
     vec_push(arena, &probe->gpus,
-             (struct gpu){*name ? name : NULL, numbers.parts[0], (enum answer)numbers.parts[1]});
+             (struct gpu){*name ? name : NULL, numbers.parts[0], (enum tristate)numbers.parts[1]});
 }
 
 static void read_line(struct arena *arena, const char *line, struct probe *probe)

@@ -1,14 +1,11 @@
 #include "doctor/checks.h"
 
+#include "doctor/quirks.h"
 #include "os/folder.h"
 #include "os/system.h"
 #include "util/path.h"
 
 #define LIBDEVICE "nvvm/libdevice/libdevice.10.bc"
-
-/* ATen's CUDAContextLight.h includes these, so every extension does. */
-static const char *const torch_headers[] = {"cusparse.h", "cublas_v2.h", "cublasLt.h",
-                                            "cusolverDn.h"};
 
 /* The one that torch.utils.cpp_extension takes: by CUDA_HOME, CUDA_PATH, PATH, /usr/local/cuda. */
 static const struct toolkit *toolkit_of_torch(struct doctor_context *context,
@@ -32,7 +29,7 @@ static const char *torch_obstacle(struct doctor_context *context, const struct t
     if (toolkit->release.major && toolkit->release.major != context->python.torch_cuda.major)
         return arena_printf(arena, "torch refuses %s, which is of another major",
                             toolkit_text(arena, toolkit));
-    array_each (header, torch_headers)
+    array_each (header, quirk_torch_headers)
         if (!toolkit_header(arena, toolkit, *header))
             strings_push(arena, &lacking, *header);
     return lacking.count ? arena_printf(arena, "the toolkit in %s lacks %s", toolkit->root,

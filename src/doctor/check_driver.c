@@ -235,7 +235,7 @@ static void check_zluda(struct doctor_context *context)
         if (soname_identify(*name).component)
             check_zluda_library(context, *name, loader_find(&context->loader, *name, NULL));
     vec_each (gpu, &context->host->gpus) {
-        if (gpu->virtual_memory != ANSWER_UNKNOWN)
+        if (gpu->virtual_memory != TRISTATE_UNKNOWN)
             continue;
 
         struct finding *finding =

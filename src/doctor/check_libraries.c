@@ -53,7 +53,7 @@ static const struct strings *opened_by(struct library_scan *library_scan,
         return known;
 
     struct strings *names = arena_new(arena, struct strings);
-    *names = framework_opens(library_scan->context, object);
+    *names = quirk_opens(library_scan->context, object);
     map_put(arena, &library_scan->opened, object->path, names);
     return names;
 }
@@ -77,10 +77,13 @@ static void fill_missing_library(struct trial *trial, const struct dependency *d
         candidate->requester = dependency->requester;
         vec_push(context->arena, &trial->candidates, load_map_load(&trial->link, candidate));
     }
-    if (path && text_starts(dependency->name, "libcudnn.so.")) {
-        /* It opens more of its parts than every program needs, as it comes to them. */
-        const char *pattern =
-            text_replace(context->arena, dependency->name, "libcudnn", "libcudnn_*");
+
+    const struct product *product = product_of_library(dependency->name);
+    const char *ending =
+        product && product->front ? text_after(dependency->name, product->front) : NULL;
+    if (path && ending && *ending == '.') {
+        /* It opens more of its siblings than every program needs, as it comes to them. */
+        const char *pattern = arena_printf(context->arena, "%s_*%s", product->front, ending);
         struct strings parts =
             folder_glob(context->arena, path_parent(context->arena, path), pattern);
 
@@ -132,7 +135,7 @@ static bool matters(const struct trial *trial, const struct dependency *dependen
     if (text_equal(dependency->name, DRIVER_SONAME))
         return false; /* check_driver knows more */
     return trial->named || is_cuda_library(dependency->requester) ||
-           (soname_majors_of(trial->root->elf) &&
+           (soname_majors_of(trial->root->elf->soname, &trial->root->elf->needed) &&
             !scan_site_of(context->arena, trial->root->path) &&
             !map_get(&trial->library_scan->scan->names, dependency->name));
 }
@@ -164,7 +167,7 @@ static void check_driver_age(struct trial *trial)
 {
     struct doctor_context *context = trial->library_scan->context;
     const struct driver *driver = &context->host->driver;
-    uint32_t majors = soname_majors_of(trial->root->elf);
+    uint32_t majors = soname_majors_of(trial->root->elf->soname, &trial->root->elf->needed);
     struct release oldest = {majors ? (unsigned)__builtin_ctz(majors) : 0};
 
     if (trial->stray || !driver->cuda.major || oldest.major <= driver->cuda.major)
@@ -229,10 +232,8 @@ static void check_file(struct library_scan *library_scan, const struct object *f
     struct trial trial = {library_scan, load_map_new(&context->loader), root,
                           .named = strings_has(&context->targets, file->path)};
 
-    /* Whoever opens NVRTC needs its other half, so that one is followed up even by itself. */
-    trial.stray =
-        !trial.named && is_cuda_library(file) && !text_starts(path_name(file->path), "libnvrtc.so");
-    root->requester = framework_prepare(context, &trial.link, file);
+    trial.stray = !trial.named && is_cuda_library(file) && !quirk_always_opens_more(file);
+    root->requester = quirk_prepare(context, &trial.link, file);
     load_map_load(&trial.link, root);
     if (trial.named)
         record_resolutions(&trial);
@@ -293,7 +294,7 @@ void check_libraries(struct doctor_context *context, const struct scan *scan)
                 continue;
             if (elf->state != ELF_USABLE)
                 check_unusable(context, *file);
-            else if (!named && framework_is_optional((*file)->path))
+            else if (!named && quirk_is_optional((*file)->path))
                 note_optional(context, *file);
             else if (is_new(&library_scan, elf, NULL) || named)
                 check_file(&library_scan, *file);

@@ -12,7 +12,7 @@
 static const struct {
     const char *header, *component;
 } essentials[] = {
-    {"cuda_runtime.h", "cudart"},
+    {"cuda_runtime.h", RUNTIME_NAME},
     {"crt/host_config.h", "crt"},
     {"thrust/version.h", "cccl"},
 };
@@ -71,7 +71,7 @@ static void check_fit(struct doctor_context *context, const struct toolkit *tool
     struct host host = *context->host;
     struct hosts hosts = {&host, 1};
     struct verdict verdict =
-        verdict_of(context->arena, &hosts, &(struct request){0}, toolkit->release);
+        constraints_check(context->arena, &hosts, &(struct request){0}, toolkit->release);
     bool minor = verdict.broken == RULE_DRIVER && toolkit->release.major == host.driver.cuda.major;
 
     if (verdict.broken != RULE_DRIVER && verdict.broken != RULE_GPU)
@@ -113,11 +113,12 @@ static struct strings lacks_of(struct doctor_context *context, const struct tool
     if (!file_exists(path_join(arena, toolkit->root, "nvvm/bin/cicc")))
         strings_push(arena, &lacks, "nvvm/bin/cicc, from the component nvvm");
 
-    if (!has_file(context, &toolkit->libraries, "libcudart.so"))
+    if (!has_file(context, &toolkit->libraries, RUNTIME_LIBRARY))
         strings_push(arena, &lacks,
-                     folder_glob(arena, toolkit->root, "lib/libcudart.so*").count
-                         ? "lib64/libcudart.so: the runtime is in lib, and builds look in lib64"
-                         : "lib64/libcudart.so, from the component cudart");
+                     folder_glob(arena, toolkit->root, "lib/" RUNTIME_LIBRARY "*").count
+                         ? "lib64/" RUNTIME_LIBRARY
+                           ": the runtime is in lib, and builds look in lib64"
+                         : "lib64/" RUNTIME_LIBRARY ", from the component " RUNTIME_NAME);
     return lacks;
 }
 

@@ -1,6 +1,7 @@
 #include "doctor/contents.h"
 
 #include "binary/symbols.h"
+#include "doctor/quirks.h"
 #include "util/text.h"
 #include "util/version.h"
 
@@ -42,11 +43,11 @@ static bool exports(struct contents *contents, const struct object *object, cons
     return map_get(&entry->exports, symbol);
 }
 
-/* NVIDIA gives every symbol a version, which names its library, except in NCCL. */
+/* NVIDIA gives nearly every symbol a version, which names its library. */
 static bool comes_from(const struct import *import, const char *library)
 {
     return import->library ? text_equal(import->library, library)
-                           : text_starts(import->name, "nccl") && text_starts(library, "libnccl.");
+                           : quirk_exports_unversioned(library, import->name);
 }
 
 static bool any_exports(struct contents *contents, const struct objects *objects,

@@ -4,7 +4,7 @@
 #include "catalog/soname.h"
 #include "ops/install.h"
 #include "ops/locate.h"
-#include "ops/planner.h"
+#include "ops/plan.h"
 #include "prefix/exposed.h"
 
 /* An environment's needs go in its own prefix, and not in one that others use as well. */
@@ -85,8 +85,7 @@ static struct specs specs_for(const struct session *session, const struct report
     vec_each (missing_library, &report->missing_libraries)
         if (!missing_library->candidate && missing_library->published)
             specs_add(session->arena, &specs,
-                      (struct spec){missing_library->component,
-                                    {{missing_library->version}, missing_library->version != 0},
+                      (struct spec){missing_library->component, missing_library->version,
                                     major_for(session, missing_library, installed)});
 
     return specs;
@@ -109,7 +108,7 @@ static bool plan_group(struct session *session, const struct specs *specs, unsig
         request.selector = selector_exact(installed->release);
         request.allow_newer_minor = true; /* it was accepted once */
     }
-    if (!planner_plan(session, &request, NULL, &plan, err))
+    if (!plan_request(session, &request, NULL, &plan, err))
         return false;
     *addition = plan_extended(session->arena, addition, &plan);
     return true;
@@ -134,7 +133,7 @@ static void describe(struct arena *arena, const struct plan *installed, struct f
         if (!plan_holds(installed, package))
             strings_printf(arena, &fix->steps, "add %s %s, for CUDA %u (%s)", package->name,
                            package->version, package->release.major,
-                           text_size(arena, package->size));
+                           text_size(arena, package->archive.size));
     vec_each (link, &fix->links)
         strings_printf(arena, &fix->steps, "expose %s", *link);
 }

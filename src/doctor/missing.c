@@ -26,7 +26,7 @@ static const char *find_candidate(struct doctor_context *context, const struct s
             continue;
 
         const struct elf *elf = loader_open(&context->loader, *path)->elf;
-        uint32_t majors = soname_majors_of(elf);
+        uint32_t majors = soname_majors_of(elf->soname, &elf->needed);
         if (elf->state == ELF_USABLE &&
             (!elf->soname || text_starts(elf->soname, missing_library->name)) &&
             (!majors || !missing_library->majors || (majors & missing_library->majors)))
@@ -70,10 +70,10 @@ static const char *users_text(struct arena *arena, const struct missing_library 
 
 static const char *origin_text(struct arena *arena, const struct missing_library *missing_library)
 {
-    const char *component =
-        missing_library->version
-            ? arena_printf(arena, "%s %u", missing_library->component, missing_library->version)
-            : missing_library->component;
+    const char *component = missing_library->version.count
+                                ? arena_printf(arena, "%s %u", missing_library->component,
+                                               missing_library->version.parts[0])
+                                : missing_library->component;
 
     return arena_printf(arena, "%s, CUDA %s", component,
                         missing_library->majors ? majors_text(arena, missing_library->majors)

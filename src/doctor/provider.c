@@ -118,7 +118,8 @@ static void check_major(struct doctor_context *context, const struct scan *scan,
 {
     unsigned wanted =
         soname_sole_major(scan_majors_of(context->arena, scan, dependency->requester));
-    unsigned found = soname_sole_major(soname_majors_of(dependency->provider->elf));
+    unsigned found = soname_sole_major(
+        soname_majors_of(dependency->provider->elf->soname, &dependency->provider->elf->needed));
 
     if (!wanted || !found || wanted == found ||
         !(soname_identify(dependency->name).majors & MAJOR_BIT(wanted)))

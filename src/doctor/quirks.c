@@ -26,7 +26,7 @@ static const char *const optional_files[] = {
     "*/triton/_C/libproton.so", /* Triton's profiler */
 };
 
-bool framework_is_optional(const char *path)
+bool quirk_is_optional(const char *path)
 {
     array_each (patterns, optional_files)
         if (text_matches(path, *patterns))
@@ -129,7 +129,7 @@ static struct strings opened_by_jax(struct doctor_context *context, const struct
     vec_each (word, &words) {
         const char *component = soname_identify(*word).component;
 
-        if (component && !text_matches(component, "nccl cupti nvrtc"))
+        if (component && !text_matches(component, "nccl cupti nvrtc nvshmem"))
             strings_add(arena, &names, *word);
     }
     return names;
@@ -147,8 +147,8 @@ static const struct object *python_of(struct doctor_context *context, const char
     return program && program->elf->state == ELF_USABLE ? program : NULL;
 }
 
-const struct object *framework_prepare(struct doctor_context *context, struct load_map *link,
-                                       const struct object *file)
+const struct object *quirk_prepare(struct doctor_context *context, struct load_map *link,
+                                   const struct object *file)
 {
     const char *site = scan_site_of(context->arena, file->path);
     bool torch = builds_on_torch(file);
@@ -175,7 +175,7 @@ const struct object *framework_prepare(struct doctor_context *context, struct lo
     return program;
 }
 
-struct strings framework_opens(struct doctor_context *context, const struct object *file)
+struct strings quirk_opens(struct doctor_context *context, const struct object *file)
 {
     struct arena *arena = context->arena;
     struct strings names = opened_by_jax(context, file);
@@ -197,3 +197,16 @@ struct strings framework_opens(struct doctor_context *context, const struct obje
         strings_push(arena, &names, "libcuda.so");
     return names;
 }
+
+bool quirk_always_opens_more(const struct object *file)
+{
+    return text_starts(path_name(file->path), "libnvrtc.so");
+}
+
+bool quirk_exports_unversioned(const char *soname, const char *symbol)
+{
+    return text_starts(symbol, "nccl") && text_starts(soname, "libnccl.");
+}
+
+const char *const quirk_torch_headers[] = {"cusparse.h", "cublas_v2.h", "cublasLt.h",
+                                           "cusolverDn.h"};

@@ -8,9 +8,16 @@
  * Loads what is in the process before this file is: Python itself, and the framework that the file
  * belongs to or builds on. Returns the program, or null if the file stands by itself.
  */
-const struct object *framework_prepare(struct doctor_context *context, struct load_map *link,
-                                       const struct object *file);
+const struct object *quirk_prepare(struct doctor_context *context, struct load_map *link,
+                                   const struct object *file);
 /* The CUDA libraries that the file, or its framework on its behalf, opens by name at run time. */
-struct strings framework_opens(struct doctor_context *context, const struct object *file);
+struct strings quirk_opens(struct doctor_context *context, const struct object *file);
 /* Whether the file is a plug-in that its package tries, and works without. */
-bool framework_is_optional(const char *path);
+bool quirk_is_optional(const char *path);
+
+/* Whether every user of this library needs what it opens, so that it is judged even by itself. */
+bool quirk_always_opens_more(const struct object *file);
+/* Whether the library is the one that exports this symbol, though the symbol has no version. */
+bool quirk_exports_unversioned(const char *soname, const char *symbol);
+/* ATen's CUDAContextLight.h includes these, so every torch extension does. */
+extern const char *const quirk_torch_headers[4];

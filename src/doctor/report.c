@@ -99,19 +99,6 @@ void finding_fix(struct finding *finding, const char *format, ...)
     va_end(arguments);
 }
 
-const char *majors_text(struct arena *arena, uint32_t majors)
-{
-    struct buffer text = buffer_new(arena);
-
-    while (majors) {
-        int major = __builtin_ctz(majors);
-
-        majors &= majors - 1;
-        buffer_printf(&text, "%s%d", !text.length ? "" : majors ? ", " : " or ", major);
-    }
-    return text.text;
-}
-
 static json_t *finding_to_json(const struct finding *finding)
 {
     AUTO(arena) struct arena scratch = {0};

@@ -1,6 +1,7 @@
 /* What doctor found, as plain data. */
 #pragma once
 
+#include "catalog/soname.h"
 #include "util/json.h"
 
 /* Worst first, which is the order of a report. docs/doctor.md describes each. */
@@ -57,13 +58,13 @@ struct finding {
 
 /* A CUDA library that is needed, and that the loader would not find. */
 struct missing_library {
-    const char *name;      /* such as "libcublasLt.so.11" */
-    const char *component; /* that has it */
-    unsigned version;      /* of cuDNN, which has majors of its own; otherwise 0 */
-    uint32_t majors;       /* the CUDA majors that would do, a bit for each */
-    bool published;        /* the newest release of such a major has a file of this name */
-    const char *candidate; /* a copy that lies out of the loader's reach, or null */
-    struct strings users;  /* the files that need it */
+    const char *name;       /* such as "libcublasLt.so.11" */
+    const char *component;  /* that has it */
+    struct version version; /* as in `struct soname` */
+    uint32_t majors;        /* the CUDA majors that would do, a bit for each */
+    bool published;         /* the newest release of such a major has a file of this name */
+    const char *candidate;  /* a copy that lies out of the loader's reach, or null */
+    struct strings users;   /* the files that need it */
 };
 
 struct missing_libraries {
@@ -109,6 +110,4 @@ void finding_fix(struct finding *finding, const char *format, ...) PRINTF(2, 3);
 const char *fault_id(enum fault fault);
 const char *fault_severity(enum fault fault);
 
-/* "11", "11 or 12", "11, 12 or 13". */
-const char *majors_text(struct arena *arena, uint32_t majors);
 json_t *report_to_json(const struct report *report);

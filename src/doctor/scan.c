@@ -126,7 +126,7 @@ static const char *package_of(struct arena *arena, const char *path)
 static void weigh_packages(struct arena *arena, struct scan *scan)
 {
     vec_each (file, &scan->files) {
-        uint32_t own = soname_majors_of((*file)->elf);
+        uint32_t own = soname_majors_of((*file)->elf->soname, &(*file)->elf->needed);
         const char *package = own ? package_of(arena, (*file)->path) : NULL;
         uint32_t *shared = package ? (uint32_t *)map_get(&scan->packages, package) : NULL;
 
@@ -142,7 +142,7 @@ static void weigh_packages(struct arena *arena, struct scan *scan)
 
 uint32_t scan_majors_of(struct arena *arena, const struct scan *scan, const struct object *file)
 {
-    uint32_t own = soname_majors_of(file->elf);
+    uint32_t own = soname_majors_of(file->elf->soname, &file->elf->needed);
     const char *package = own ? package_of(arena, file->path) : NULL;
     const uint32_t *shared = package ? map_get(&scan->packages, package) : NULL;
 

@@ -68,17 +68,18 @@ struct strings job_urls(struct arena *arena, const struct fetch *fetch,
                         const struct package *package)
 {
     /* A source may also be a copy of NVIDIA's cuda/redist folder alone. */
-    const char *flat = text_after(package->path, "cuda/redist/");
+    const char *flat = text_after(package->archive.path, "cuda/redist/");
     struct strings urls = {0};
 
-    if (package->found_at)
-        strings_push(arena, &urls, package->found_at);
+    if (package->archive.found_at)
+        strings_push(arena, &urls, package->archive.found_at);
     if (!fetch->mirrors_only)
-        strings_push(arena, &urls, package->url);
+        strings_push(arena, &urls, package->archive.url);
     vec_each (mirror, &fetch->mirrors) {
-        bool own = text_starts(package->url, *mirror);
+        bool own = text_starts(package->archive.url, *mirror);
 
-        strings_add(arena, &urls, own ? package->url : url_join(arena, *mirror, package->path));
+        strings_add(arena, &urls,
+                    own ? package->archive.url : url_join(arena, *mirror, package->archive.path));
         if (!own && flat)
             strings_add(arena, &urls, url_join(arena, *mirror, flat));
     }
@@ -110,7 +111,7 @@ static bool keep(struct job *job, const char *stage, struct error *err)
                              cache_tree_name(arena, job->package, fetch->keep_static), stage,
                              &job->tree, err);
 
-    const char *path = path_join(arena, fetch->copy_to, job->package->path);
+    const char *path = path_join(arena, fetch->copy_to, job->package->archive.path);
     return folder_create(path_parent(arena, path), err) &&
            file_rename(path_join(arena, stage, READERS_COPY), path, err);
 }
@@ -192,13 +193,13 @@ static bool try_sources(struct job *job, const char *partial, struct error *err)
     vec_each (url, &urls) {
         struct error *attempt = url == urls.items ? err : &next;
         /* A size that only the first server gave does not bind the others. */
-        struct candidate candidate = {*url, url == urls.items ? job->size : job->package->size};
+        struct candidate candidate = {*url,
+                                      url == urls.items ? job->size : job->package->archive.size};
 
         if (ingest_with_retry(job, &candidate, partial, attempt))
             return true;
         wrong_size = wrong_size || candidate.wrong_size;
-        if (attempt->kind != ERROR_SOURCE && attempt->kind != ERROR_NOT_FOUND &&
-            attempt->kind != ERROR_INTEGRITY) {
+        if (!error_is_of_source(attempt->kind)) {
             *err = *attempt;
             return false;
         }
@@ -216,7 +217,7 @@ bool job_run(struct job *job, struct error *err)
 {
     struct arena *arena = &job->arena;
     const struct cache *cache = job->fetch->cache;
-    const char *hex = job->package->sha256.hex;
+    const char *hex = job->package->archive.sha256.hex;
     const char *lock_path = arena_printf(arena, "%s/locks/%s", cache->writable, hex);
     const char *partial = arena_printf(arena, "%s/downloads/%s.part", cache->writable, hex);
     AUTO(lock) struct lock lock = {0};

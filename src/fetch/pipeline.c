@@ -4,6 +4,7 @@
 #include "net/pool.h"
 #include "net/url.h"
 #include "os/system.h"
+#include "util/map.h"
 #include "util/path.h"
 
 /* Each holds a decoder's window, of 8 MiB in the packages that NVIDIA and conda-forge make. */
@@ -155,7 +156,7 @@ static void estimate_space(struct arena *arena, const struct pipeline *pipeline,
         const struct package *package = task->job.package;
         uint64_t have =
             file_info(arena_printf(arena, "%s/downloads/%s.part", pipeline->fetch->cache->writable,
-                                   package->sha256.hex))
+                                   package->archive.sha256.hex))
                 .size;
 
         trees += task->job.size;
@@ -188,26 +189,30 @@ static int largest_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-bool pipeline_run(struct arena *arena, const struct fetch *fetch, const struct packages *packages,
-                  progress_handler *on_progress, void *context, struct tree **trees,
-                  struct error *err)
+static bool fetch_each_once(struct arena *arena, const struct fetch *fetch,
+                            const struct packages *packages, progress_handler *on_progress,
+                            void *context, struct tree **trees, struct error *err)
 {
     AUTO(pipeline) struct pipeline pipeline = {fetch};
     const char *folder = fetch->copy_to ? fetch->copy_to : fetch->cache->writable;
     const char *option = fetch->copy_to ? "cudafetch mirror DIR" : "--cache DIR";
     uint64_t least;
     uint64_t likely;
+    struct map seen = {0};
 
     monitor_init(&pipeline.monitor);
     *trees = arena_alloc(arena, packages->count, sizeof **trees);
     vec_each (package, packages) {
         struct tree *tree = *trees + (package - packages->items);
 
+        if (!map_add(arena, &seen,
+                     fetch->copy_to ? package->archive.path : package->archive.sha256.hex))
+            continue;
         if (fetch->copy_to ||
             !cache_find(arena, fetch->cache, cache_tree_name(arena, package, fetch->keep_static),
                         tree))
             vec_push(arena, &pipeline,
-                     (struct task){{.package = package, .size = package->size}, tree});
+                     (struct task){{.package = package, .size = package->archive.size}, tree});
     }
     learn_sizes(arena, &pipeline);
     vec_sort(&pipeline, largest_first);
@@ -233,6 +238,26 @@ bool pipeline_run(struct arena *arena, const struct fetch *fetch, const struct p
     vec_each (task, &pipeline) {
         *task->result = task->job.tree;
         arena_adopt(arena, &task->job.arena);
+    }
+    return true;
+}
+
+bool pipeline_run(struct arena *arena, const struct fetch *fetch, const struct packages *packages,
+                  progress_handler *on_progress, void *context, struct tree **trees,
+                  struct error *err)
+{
+    struct map first = {0};
+
+    if (!fetch_each_once(arena, fetch, packages, on_progress, context, trees, err))
+        return false;
+    for (size_t i = 0; i < packages->count; i++) {
+        const char *digest = packages->items[i].archive.sha256.hex;
+        const struct tree *shared = map_get(&first, digest);
+
+        if (shared)
+            (*trees)[i] = *shared;
+        else
+            map_put(arena, &first, digest, &(*trees)[i]);
     }
     return true;
 }

@@ -1,5 +1,6 @@
 #include "fetch/readers.h"
 
+#include "catalog/quirks.h"
 #include "extract/extract.h"
 #include "net/diagnosis.h"
 #include "util/path.h"
@@ -9,12 +10,9 @@ static bool keep_all(const char *path)
     return *path != '\0';
 }
 
-/* Static libraries are over half of most archives. The one kept here is in every nvcc link. */
 static bool keep_shared(const char *path)
 {
-    const char *name = path_name(path);
-
-    return !text_matches(name, "lib*_static*.a") || text_equal(name, "libcudart_static.a");
+    return !quirk_is_large_static(path_name(path));
 }
 
 /* Passes the whole part file to the hash if there is one, and to the file if there is one. */
@@ -57,8 +55,7 @@ static bool copy_whole(struct readers *readers, struct error *err)
 
 static bool keeps_static(const struct job *job)
 {
-    /* That part is one static library, and nothing else. */
-    return job->fetch->keep_static || text_equal(job->package->product, "libnvptxcompiler");
+    return job->fetch->keep_static || product_is(job->package->product, PRODUCT_IS_STATIC);
 }
 
 static bool unpack(struct readers *readers, struct error *err)
@@ -106,12 +103,12 @@ static bool check_identity(const struct readers *readers, struct error *err)
     if (readers->before.type == FILE_REGULAR &&
         file_info_at(readers->part_file->fd, "").time_ns != readers->before.time_ns)
         return error_set(err, ERROR_INTEGRITY, "it changed while it was being read");
-    if (!digest_equal(&readers->digest, &package->sha256))
+    if (!digest_equal(&readers->digest, &package->archive.sha256))
         return error_set(err, ERROR_INTEGRITY,
                          "it does not match its SHA-256 digest\nexpected %s\nreceived %s",
-                         package->sha256.hex, readers->digest.hex);
-    if (package->size && readers->length != package->size)
-        return diagnosis_wrong_size(readers->length, package->size, err);
+                         package->archive.sha256.hex, readers->digest.hex);
+    if (package->archive.size && readers->length != package->archive.size)
+        return diagnosis_wrong_size(readers->length, package->archive.size, err);
     return true;
 }
 

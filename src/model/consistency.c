@@ -1,19 +1,11 @@
 #include "model/consistency.h"
 
 #include "catalog/product.h"
+#include "model/dependencies.h"
 #include "util/path.h"
 #include "util/text.h"
 
 #include <string.h>
-
-/* How many leading numbers of a part's version are the release's, in all of NVIDIA's manifests. */
-static const struct {
-    const char *parts;
-    size_t numbers;
-} version_rules[] = {
-    {"cuda_nvcc cuda_cudart cuda_crt libnvvm cuda_nvrtc cuda_cupti", 2},
-    {"libcublas libnpp libnvjitlink", 1},
-};
 
 static bool check_release(struct arena *arena, const struct plan *plan,
                           const struct package *package, struct error *err)
@@ -25,7 +17,7 @@ static bool check_release(struct arena *arena, const struct plan *plan,
                error_set(err, ERROR_USAGE, "%s is for CUDA %s, but its \"companion\" is %u",
                          package->name, own, package->other_major);
     /* A prefix keeps its cuDNN when it moves to another release of the same major. */
-    if (component_is_standalone(package->product)
+    if (product_is(package->product, PRODUCT_STANDALONE)
             ? package->release.major == plan->release.major
             : release_compare(package->release, plan->release) == 0)
         return true;
@@ -46,7 +38,8 @@ static struct version version_in_name(const char *file_name)
 
 static bool check_version(struct arena *arena, const struct package *package, struct error *err)
 {
-    struct version named = version_in_name(path_name(package->path));
+    const struct product *product = product_find(package->product);
+    struct version named = version_in_name(path_name(package->archive.path));
     struct version release = selector_exact(package->release).parts;
     struct version version;
 
@@ -54,19 +47,16 @@ static bool check_version(struct arena *arena, const struct package *package, st
         return true;
     if (!version_starts(version, named) && !version_starts(named, version))
         return error_set(err, ERROR_USAGE, "%s has the \"version\" %s, but its file is %s",
-                         package->name, package->version, path_name(package->path));
-    array_each (rule, version_rules) {
-        release.count = rule->numbers;
-        if (text_matches(package->product, rule->parts) && !version_starts(version, release))
-            return error_set(err, ERROR_USAGE, "%s %s is not part of CUDA %s", package->name,
-                             package->version, release_text(arena, package->release));
-    }
-    return true;
+                         package->name, package->version, path_name(package->archive.path));
+    release.count = product ? product->release_numbers : 0;
+    return version_starts(version, release) ||
+           error_set(err, ERROR_USAGE, "%s %s is not part of CUDA %s", package->name,
+                     package->version, release_text(arena, package->release));
 }
 
 static bool path_names_platform(const struct package *package, enum platform platform)
 {
-    return strstr(package->path, package_platform_tag(package, platform)) != NULL;
+    return strstr(package->archive.path, package_platform_tag(package, platform)) != NULL;
 }
 
 static bool check_platform(const struct plan *plan, const struct package *package,
@@ -77,7 +67,7 @@ static bool check_platform(const struct plan *plan, const struct package *packag
     for (enum platform other = PLATFORM_X86_64; other <= PLATFORM_PPC64LE; other++)
         if (path_names_platform(package, other))
             return error_set(err, ERROR_USAGE, "its \"platform\" is %s, but %s is for %s",
-                             platform_name(plan->platform), path_name(package->path),
+                             platform_name(plan->platform), path_name(package->archive.path),
                              platform_name(other));
     return true;
 }
@@ -87,7 +77,8 @@ static bool is_duplicate(const struct package *a, const struct package *b)
 {
     if (!text_equal(a->name, b->name) || a->other_major != b->other_major)
         return false;
-    return !component_is_standalone(a->product) || digest_equal(&a->sha256, &b->sha256) ||
+    return !product_is(a->product, PRODUCT_STANDALONE) ||
+           digest_equal(&a->archive.sha256, &b->archive.sha256) ||
            (!a->other_major && !text_equal(a->version, b->version));
 }
 
@@ -103,10 +94,10 @@ static bool check_unique(const struct plan *plan, const struct package *package,
 /* What a component could have been given. An other major of the toolkit's major shares its
  * archives.
  */
-static struct catalog catalog_for(struct arena *arena, const struct plan *plan,
-                                  unsigned other_major)
+static struct toolkit_packages catalog_for(struct arena *arena, const struct plan *plan,
+                                           unsigned other_major)
 {
-    struct catalog catalog = {plan->release, plan->platform};
+    struct toolkit_packages catalog = {plan->release, plan->platform};
 
     vec_each (package, &plan->packages) {
         if (other_major ? package->release.major != other_major : package->other_major != 0)
@@ -118,14 +109,12 @@ static struct catalog catalog_for(struct arena *arena, const struct plan *plan,
     return catalog;
 }
 
-/* An earlier cudafetch could pick one archive of cuDNN 8 for two majors, and then listed it once.
- */
-static bool shares_cudnn_8(const struct plan *plan, const struct standalone_query *query)
+/* Version 0.1.0 could pick one archive for two CUDA majors, and then listed it once. */
+static bool has_build_of(const struct plan *plan, const struct spec *spec)
 {
     vec_each (package, &plan->packages)
-        if (text_equal(query->product, "cudnn") && text_equal(package->product, query->product) &&
-            text_starts(package->version, "8.") &&
-            standalone_query_accepts_text(query, package->version))
+        if (text_equal(package->product, product_id(spec->name)) && package_names_major(package) &&
+            package_has_version(package, spec->version))
             return true;
     return false;
 }
@@ -134,17 +123,16 @@ static bool shares_cudnn_8(const struct plan *plan, const struct standalone_quer
 static bool check_component(struct arena *arena, const struct plan *plan, const struct spec *spec,
                             struct packages *claimed, struct error *err)
 {
-    const struct standalone_query query = {spec->name, .wanted = spec->version};
-    struct catalog catalog = catalog_for(arena, plan, spec->other_major);
-    const char *missing = component_select(arena, spec, &catalog, claimed);
-    bool found =
-        !component_is_standalone(spec->name) || (spec->other_major && shares_cudnn_8(plan, &query));
+    struct toolkit_packages catalog = catalog_for(arena, plan, spec->other_major);
+    const char *missing = dependencies_select(arena, spec, &catalog, claimed);
+    bool found = !(product_is(spec->name, PRODUCT_STANDALONE) || spec->version.count) ||
+                 (spec->other_major && has_build_of(plan, spec));
 
     vec_each (package, &catalog.packages) {
-        if (!text_equal(package->product, component_part(spec->name)))
+        if (!text_equal(package->product, product_id(spec->name)))
             continue;
         packages_add(arena, claimed, *package);
-        found = found || standalone_query_accepts_text(&query, package->version);
+        found = found || package_has_version(package, spec->version);
     }
     if (found && !missing)
         return true;
@@ -179,8 +167,8 @@ struct strings consistency_needs(struct arena *arena, const struct plan *plan,
                                  const struct package *package)
 {
     struct spec spec = {component_canonical(arena, package->product)};
-    struct strings parts = components_parts(arena, &(struct specs){&spec, 1}, package->release);
-    struct catalog catalog = catalog_for(arena, plan, package->other_major);
+    struct strings parts = dependencies_of(arena, &(struct specs){&spec, 1}, package->release);
+    struct toolkit_packages catalog = catalog_for(arena, plan, package->other_major);
     struct strings names = {0};
 
     vec_each (other, &catalog.packages)
@@ -194,7 +182,7 @@ bool consistency_check_needs(struct arena *arena, const struct plan *plan,
                              struct error *err)
 {
     struct strings present = {0};
-    struct catalog catalog = catalog_for(arena, plan, package->other_major);
+    struct toolkit_packages catalog = catalog_for(arena, plan, package->other_major);
 
     vec_each (other, &catalog.packages)
         strings_push(arena, &present, other->name);

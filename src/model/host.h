@@ -1,14 +1,8 @@
 /* The facts about a machine that decide which release suits it. Each is known or absent. */
 #pragma once
 
+#include "catalog/platforms.h"
 #include "util/version.h"
-
-enum platform {
-    PLATFORM_X86_64,
-    PLATFORM_ARM_SERVER,
-    PLATFORM_JETSON,
-    PLATFORM_PPC64LE
-};
 
 enum driver_state {
     DRIVER_ABSENT,  /* no library that could be one; stubs and damaged files do not count */
@@ -57,16 +51,16 @@ struct driver {
     struct driver_files files;    /* all that were found, in the order of the loader's search */
 };
 
-enum answer {
-    ANSWER_UNKNOWN,
-    ANSWER_NO,
-    ANSWER_YES
+enum tristate {
+    TRISTATE_UNKNOWN,
+    TRISTATE_NO,
+    TRISTATE_YES
 };
 
 struct gpu {
-    const char *name;           /* null if the user gave only its architecture */
-    unsigned sm;                /* 86 for compute capability 8.6; 0 if unknown */
-    enum answer virtual_memory; /* whether it has virtual memory management */
+    const char *name;             /* null if the user gave only its architecture */
+    unsigned sm;                  /* 86 for compute capability 8.6; 0 if unknown */
+    enum tristate virtual_memory; /* whether it has virtual memory management */
 };
 
 struct gpus {
@@ -114,14 +108,6 @@ struct host {
 struct hosts {
     VEC(struct host);
 };
-
-/* "x86-64", "arm-server", "jetson" or "ppc64le", as host files and lock files have it. */
-const char *platform_name(enum platform platform);
-MUST_CHECK bool platform_parse(const char *name, enum platform *platform);
-/* NVIDIA's name for the platform in this release, such as "linux-sbsa". */
-const char *platform_redist_name(enum platform platform, struct release release);
-/* The processor as `uname -m` names it. */
-const char *platform_machine(enum platform platform);
 
 /* "gcc" or "clang". */
 const char *compiler_family_name(enum compiler_family family);

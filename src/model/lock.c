@@ -4,6 +4,8 @@
 #include "util/path.h"
 #include "util/text.h"
 
+#include <string.h>
+
 static const char *const kind_names[] = {
     [PACKAGE_REDIST] = "redist", [PACKAGE_WHEEL] = "wheel", [PACKAGE_CONDA] = "conda"};
 
@@ -14,13 +16,13 @@ json_t *package_to_json(const struct package *package)
 
     json_put_text(record, "name", package->name);
     json_put_text(record, "version", package->version);
-    json_put_text(record, "url", package->url);
-    json_put_text(record, "sha256", package->sha256.hex);
-    json_put_size(record, "size", package->size);
+    json_put_text(record, "url", package->archive.url);
+    json_put_text(record, "sha256", package->archive.sha256.hex);
+    json_put_size(record, "size", package->archive.size);
     json_put_text(record, "kind", kind_names[package->kind]);
     json_put_text(record, "release", release_text(&scratch, package->release));
     json_put_text(record, "part", package->product);
-    json_put_text(record, "path", package->path);
+    json_put_text(record, "path", package->archive.path);
     if (package->other_major)
         json_put_size(record, "companion", package->other_major);
     return record;
@@ -44,9 +46,9 @@ static const char *read_package(struct arena *arena, const json_t *record, struc
         const char *key, **value;
     } texts[] = {{"name", &package->name},
                  {"version", &package->version},
-                 {"url", &package->url},
+                 {"url", &package->archive.url},
                  {"part", &package->product},
-                 {"path", &package->path}};
+                 {"path", &package->archive.path}};
     const char *sha256 = json_text_at(record, "sha256");
     const char *release = json_text_at(record, "release");
     uint64_t other_major = 0;
@@ -60,18 +62,20 @@ static const char *read_package(struct arena *arena, const json_t *record, struc
         return "name";
     if (!package_name_is_plain(package->product))
         return "part";
-    if (*package->path == '/' || !text_equal(path_normalize(arena, package->path), package->path))
+    if (*package->archive.path == '/' ||
+        !text_equal(path_normalize(arena, package->archive.path), package->archive.path))
         return "path";
     if (!release || !release_parse(release, &package->release))
         return "release";
-    if (!sha256 || !digest_parse(sha256, &package->sha256))
+    if (!sha256 || !digest_parse(sha256, &package->archive.sha256))
         return "sha256";
-    if (!json_size_at(record, "size", &package->size))
+    if (!json_size_at(record, "size", &package->archive.size))
         return "size";
     if (json_object_get(record, "companion") &&
-        (!json_size_at(record, "companion", &other_major) || other_major > 99))
+        (!json_size_at(record, "companion", &other_major) || other_major > LAST_OTHER_MAJOR))
         return "companion";
     package->other_major = (unsigned)other_major;
+    package->bundled = strchr(package->name, '+') != NULL;
     return parse_kind(json_text_at(record, "kind"), &package->kind) ? NULL : "kind";
 }
 

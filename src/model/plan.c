@@ -20,11 +20,15 @@ bool plan_has_toolkit(const struct plan *plan)
     return false;
 }
 
-/* cuDNN 8 and 9 have different sonames, and live side by side. */
+bool plan_keeps_release(const struct plan *installed, const struct request *request)
+{
+    return installed && plan_has_toolkit(installed) && !request->selector.typed;
+}
+
 static bool is_same_library(const struct package *a, const struct package *b)
 {
     return text_equal(a->product, b->product) && a->release.major == b->release.major &&
-           (!text_equal(a->product, "cudnn") ||
+           (!product_is(a->product, PRODUCT_SIDE_BY_SIDE) ||
             strtoul(a->version, NULL, 10) == strtoul(b->version, NULL, 10));
 }
 
@@ -61,7 +65,8 @@ struct digest plan_key(const struct plan *plan)
     struct buffer text = buffer_new(&scratch);
 
     vec_each (package, &plan->packages)
-        strings_printf(&scratch, &lines, "%s %u", package->sha256.hex, package->other_major);
+        strings_printf(&scratch, &lines, "%s %u%s", package->archive.sha256.hex,
+                       package->other_major, package->bundled ? package->product : "");
     strings_sort(&lines);
     buffer_printf(&text, "%s %d\n%s", release_text(&scratch, plan->release), plan->keep_static,
                   strings_join(&scratch, &lines, "\n"));

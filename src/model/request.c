@@ -68,12 +68,13 @@ static bool parse_spec(struct arena *arena, const char *text, struct spec *spec,
     }
     *spec = (struct spec){.name = component_canonical(arena, name)};
     if (!*name || (version && !version_parse(version, &spec->version)) ||
-        (major && (!text_to_number(major, &other_major) || other_major == 0 || other_major > 99))) {
+        (major && (!text_to_number(major, &other_major) || other_major == 0 ||
+                   other_major > LAST_OTHER_MAJOR))) {
         error_set(err, ERROR_USAGE, "'%s' is not a component", text);
-        return error_hint(err,
-                          "NAME, cudnn=VERSION or NAME@MAJOR, such as cufft,cudnn=9,cublas@11");
+        return error_hint(err, "NAME, NAME=VERSION or NAME@MAJOR, such as " EXAMPLE_COMPONENTS
+                               "," EXAMPLE_OTHER_MAJOR);
     }
-    if (version && !component_is_standalone(spec->name)) {
+    if (version && !product_is(spec->name, PRODUCT_STANDALONE | PRODUCT_PATCHED)) {
         error_set(err, ERROR_USAGE, "%s takes no version: the CUDA release fixes it", spec->name);
         return error_hint(err, "%s, or %s@11 for the runtime library of another CUDA major",
                           spec->name, spec->name);
@@ -95,7 +96,7 @@ bool specs_parse(struct arena *arena, const char *list, struct specs *specs, str
 
     if (words.count == 0) {
         error_set(err, ERROR_USAGE, "the list of components is empty");
-        return error_hint(err, "a list such as nvcc,cublas");
+        return error_hint(err, "a list such as " DEFAULT_COMPONENTS);
     }
     vec_each (word, &words) {
         struct spec spec;
@@ -106,7 +107,8 @@ bool specs_parse(struct arena *arena, const char *list, struct specs *specs, str
             if (is_same_thing(old, &spec) && version_compare(old->version, spec.version) != 0) {
                 error_set(err, ERROR_USAGE, "a prefix holds only one of %s and %s",
                           spec_text(arena, old), *word);
-                return error_hint(err, "cudnn=9,cudnn=8@12\tthe second as runtime libraries alone");
+                return error_hint(err, "%s,%s@12\tthe second as runtime libraries alone", *word,
+                                  spec_text(arena, old));
             }
         }
         specs_add(arena, specs, spec);

@@ -18,8 +18,12 @@ bool selector_matches(const struct selector *selector, struct release release);
 /* A component as it is asked for: NAME[=VERSION][@MAJOR]. */
 struct spec {
     const char *name;
-    struct version version; /* only for cuDNN and NCCL; no parts means the newest that fits */
+    struct version version; /* where the product has its own; no parts means the newest that fits */
     unsigned other_major;   /* not 0: only its runtime libraries, built for this CUDA major */
+};
+
+enum {
+    LAST_OTHER_MAJOR = 99
 };
 
 struct specs {
@@ -37,6 +41,7 @@ struct strings specs_texts(struct arena *arena, const struct specs *specs);
 struct request {
     struct selector selector;
     struct specs with, only;
+    struct strings expose; /* names of components */
     bool keep_static;
     bool allow_newer_minor;
     bool no_verify;

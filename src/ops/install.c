@@ -3,7 +3,7 @@
 #include "cache/gc.h"
 #include "integrate/hooks.h"
 #include "ops/activated.h"
-#include "ops/decide.h"
+#include "ops/prepare.h"
 #include "ops/verify.h"
 #include "prefix/commit.h"
 #include "prefix/links.h"
@@ -26,9 +26,9 @@ static void install_cleanup(struct install *install)
     prefix_cleanup(&install->prefix);
 }
 
-static bool decide(struct install *install, struct error *err)
+static bool prepare(struct install *install, struct error *err)
 {
-    if (!decide_receipt(install->session, &install->prefix, install->receipt, err))
+    if (!prepare_receipt(install->session, &install->prefix, install->receipt, err))
         return false;
     install->digest = receipt_digest(install->receipt);
     return true;
@@ -59,7 +59,8 @@ static bool is_up_to_date(const struct install *install)
     const struct generation *current = &install->prefix.current;
     struct error damage;
 
-    return current->folder && digest_equal(&current->digest, &install->digest) &&
+    return current->folder &&
+           receipt_is_met(install->receipt, &current->receipt, &current->digest) &&
            generation_check(current, &damage);
 }
 
@@ -72,7 +73,7 @@ static bool lock_prefix(struct install *install, struct error *err)
         session_say(install->session, TONE_STEP,
                     "Waiting for another cudafetch that is changing %s", install->prefix.root);
     return prefix_lock(&install->prefix, err) &&
-           (digest_equal(&seen, &install->prefix.current.digest) || decide(install, err));
+           (digest_equal(&seen, &install->prefix.current.digest) || prepare(install, err));
 }
 
 static bool fetch(struct install *install, struct error *err)
@@ -89,8 +90,8 @@ static bool fetch(struct install *install, struct error *err)
 
     const char *header =
         populate_find(session->arena, plan, install->trees, "include/crt/host_config.h");
-    if (header && !decide_compiler_again(session, install->receipt,
-                                         file_text(session->arena, header, MIB), err))
+    if (header && !prepare_compiler_again(session, install->receipt,
+                                          file_text(session->arena, header, MIB), err))
         return false;
     tell_warnings(install);
     return true;
@@ -144,7 +145,7 @@ static void note_dropped(struct install *install)
 
     vec_each (spec, &install->prefix.current.receipt.plan.components)
         if (!strings_has(&kept, spec_text(arena, spec)) &&
-            (spec->other_major || !plan_has_product(plan, component_part(spec->name))))
+            (spec->other_major || !plan_has_product(plan, product_id(spec->name))))
             strings_push(arena, &dropped, spec_text(arena, spec));
     if (dropped.count)
         strings_printf(arena, &install->result->notes,
@@ -219,7 +220,7 @@ bool install_run(struct session *session, struct installed *result, struct error
     AUTO(install) struct install install = {session, result, &result->receipt};
 
     *result = (struct installed){0};
-    if (!decide(&install, err))
+    if (!prepare(&install, err))
         return false;
     announce(&install);
     if (session->settings.dry_run)

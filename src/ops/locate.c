@@ -43,7 +43,7 @@ static const char *data_folder(struct arena *arena)
 const char *locate_fixed(const struct session *session, const struct request *request)
 {
     const char *activated = locate_activated();
-    bool adding = request->with.count || session->settings.expose.count;
+    bool adding = request->with.count || session->settings.request.expose.count;
 
     if (session->settings.prefix)
         return session->settings.prefix;

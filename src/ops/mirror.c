@@ -10,14 +10,12 @@
 static bool check_not_a_source(struct session *session, const char *folder, enum platform platform,
                                struct error *err)
 {
-    struct releases releases;
     struct source source;
-    struct error ignored;
 
     if (!source_locate(session->arena, &session->net, &session->metadata_cache, folder, &source,
                        err))
         return false;
-    BEST_EFFORT(source_releases(&source, platform, &releases, &ignored));
+    source_answer(&source, &(struct query){.kind = QUERY_RELEASES, .platform = platform});
     if (!source.kind || source.kind == &mirror_kind)
         return true;
     error_set(err, ERROR_USAGE, "%s is a source already, and a mirror there would hide what it has",
@@ -46,9 +44,9 @@ static bool add_plan(struct arena *arena, const char *folder, const struct plan 
 {
     vec_each (package, &plan->packages) {
         struct package placed = mirror_add(arena, mirror, *package, plan->platform);
-        const char *path = path_join(arena, folder, placed.path);
+        const char *path = path_join(arena, folder, placed.archive.path);
 
-        if (ownership_has_digest(file_resolve(arena, path), placed.sha256.hex))
+        if (ownership_has_digest(file_resolve(arena, path), placed.archive.sha256.hex))
             continue;
         if (!ownership_keep(arena, path, NULL, notes, err))
             return false;

@@ -134,13 +134,13 @@ bool session_get(struct session *session, const struct fetch *fetch, enum platfo
         if (pipeline_run(session->arena, fetch, packages, reporter->progress, reporter->context,
                          trees, err))
             return true;
-        if (err->kind != ERROR_SOURCE && err->kind != ERROR_NOT_FOUND &&
-            err->kind != ERROR_INTEGRITY)
+        if (!error_is_of_source(err->kind))
             return false;
         for (; !found && next < session->sources.count; next++) {
             vec_each (package, packages) {
-                package->found_at = source_find(&session->sources.items[next], platform, package);
-                found = found || package->found_at;
+                package->archive.found_at =
+                    source_find(&session->sources.items[next], platform, package);
+                found = found || package->archive.found_at;
             }
         }
         if (!found)

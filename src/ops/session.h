@@ -11,7 +11,7 @@
 struct settings {
     const char *prefix, *cache, *lock_file, *ccbin;
     const char *driver, *gpus; /* as typed; an empty `driver` means that there is none */
-    struct strings sources, host_files, expose;
+    struct strings sources, host_files;
     struct request request;
     const struct plan *addition; /* in place of a request: only add this to what the prefix holds */
     unsigned connections;

@@ -10,7 +10,7 @@
 
 static bool is_library(const struct tree_entry *entry)
 {
-    return text_matches(entry->path, "lib64/lib*.so lib64/lib*.so.*") &&
+    return text_matches(entry->path, "lib64/*.so lib64/*.so.*") &&
            !text_matches(entry->path, "lib64/*/* *[!A-Za-z0-9/._+-]*");
 }
 
@@ -51,7 +51,7 @@ static struct contents read_contents(const struct writer *writer, const struct r
                          path_name(entry->path));
     }
     return (struct contents){
-        .compiler = plan_has_product(&receipt->plan, "cuda_nvcc"),
+        .compiler = plan_has_product(&receipt->plan, NVCC_ID),
         .headers = writer_find(writer, "include/cuda_runtime.h") != NULL,
         .libdevice = writer_find(writer, "nvvm/libdevice/libdevice.10.bc") != NULL,
         .groups = libraries_group(arena, &libraries, receipt->plan.release.major, &receipt->expose),

@@ -1,6 +1,7 @@
 #include "prefix/layout.h"
 
 #include "catalog/product.h"
+#include "catalog/quirks.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -30,9 +31,10 @@ static const char *unwrap(const struct package *package, const char *path)
     case PACKAGE_WHEEL:
         if (text_matches(path, "*.dist-info/*[Ll][Ii][Cc][Ee][Nn]*"))
             return path_name(path);
-        return text_starts(path, "nvidia/") && !text_ends(path, "/__init__.py")
-                   ? without_levels(path, 2)
-                   : NULL;
+        /* nvidia/cublas/lib, nvidia/cu13/lib, or without the namespace: cutensor/lib. */
+        return text_matches(path, "*.py *.dist-info/* *.data/*")
+                   ? NULL
+                   : without_levels(path, text_starts(path, "nvidia/") ? 2 : 1);
     case PACKAGE_CONDA:
         if (text_starts(path, "info/licenses/"))
             return path_name(path);
@@ -42,26 +44,36 @@ static const char *unwrap(const struct package *package, const char *path)
     return path;
 }
 
-static const char *place_in_toolkit(struct arena *arena, const char *part, const char *path)
+/* Some archives have libraries for several CUDA majors, as lib/11 and lib/12. Null for the rest. */
+static const char *for_own_major(struct arena *arena, const struct package *package,
+                                 const char *path)
 {
+    const char *rest = text_after(path, arena_printf(arena, "lib/%u/", package->release.major));
+
+    return rest ? path_join(arena, "lib", rest) : text_matches(path, "lib/[0-9]*/*") ? NULL : path;
+}
+
+static const char *place_in_toolkit(struct arena *arena, const struct package *package,
+                                    const char *path)
+{
+    const struct product *product = product_find(package->product);
+    const char *id = package->product;
+
     if (text_starts(path, "targets/"))
         path = without_levels(path, 2);
+    if (path && text_starts(path, "lib/"))
+        path = for_own_major(arena, package, path);
     if (!path || *path == '.')
         return NULL;
-    /* Drivers and compat libraries must stay off the library path; profilers are programs apart. */
-    if (part_is_system(part) || text_starts(part, "nsight_"))
-        return arena_printf(arena, "extras/%s/%s", part, path);
+    /* Drivers and compat libraries must stay off the library path. */
+    if (product_is_system(id) || (product && product->programs))
+        return arena_printf(arena, "extras/%s/%s", id, path);
     /* Every archive has a LICENSE. Our own folders stand for any link to them. */
     if (!strchr(path, '/'))
         return text_matches(path, "bin include lib lib64 nvvm targets")
                    ? NULL
-                   : arena_printf(arena, "share/doc/%s/%s", part, path);
-    /*
-     * CUDA 11's runtime has an OpenCL loader, which in lib64 would shadow the system's for every
-     * program. Linkers search stubs/, and the loader does not.
-     */
-    if (text_equal(part, "cuda_cudart") &&
-        text_matches(path, "lib/libOpenCL.so* lib64/libOpenCL.so*"))
+                   : arena_printf(arena, "share/doc/%s/%s", id, path);
+    if (quirk_is_for_linking_only(id, path_name(path)))
         return path_join(arena, "lib64/stubs", path_name(path));
     array_each (move, moves)
         if (path_below(path, move->from))
@@ -69,33 +81,28 @@ static const char *place_in_toolkit(struct arena *arena, const char *part, const
     return path;
 }
 
-/*
- * Of a package with all of CUDA 11's libraries, listed as PACKAGE+PART, only the part's are taken.
- * The others would do harm: its libcusolver.so.11 has the same name as CUDA 12's.
- */
-static bool is_of_another_part(struct arena *arena, const struct package *package,
-                               const char *place)
+/* The bundle's other libraries would do harm: its libcusolver.so.11 has the name of CUDA 12's. */
+static bool is_of_another_product(const struct package *package, const char *place)
 {
-    const char *stem = text_after(package->product, "cuda_");
-    const char *library = stem ? arena_printf(arena, "lib%s", stem) : package->product;
-
-    return !text_starts(place, "share/doc/") && !text_starts(path_name(place), library);
+    return package->bundled && !text_starts(place, "share/doc/") &&
+           product_of_library(path_name(place)) != product_find(package->product);
 }
 
 const char *layout_place(struct arena *arena, const struct package *package, const char *path)
 {
     const char *inner = unwrap(package, path);
-    const char *place = inner ? place_in_toolkit(arena, package->product, inner) : NULL;
+    const char *place = inner ? place_in_toolkit(arena, package, inner) : NULL;
 
-    if (place && strchr(package->name, '+') && is_of_another_part(arena, package, place))
+    if (place && is_of_another_product(package, place))
         return NULL;
     if (!place || !package->other_major)
         return place;
-    /* An other major brings only what programs load by its versioned name, and its licence. */
+    /* Another major's package brings only what programs load by its versioned name, and its
+     * licence. */
     return text_starts(place, "share/doc/") || layout_is_versioned_library(place) ? place : NULL;
 }
 
 bool layout_is_versioned_library(const char *place)
 {
-    return text_matches(place, "lib64/lib*.so.*") && !text_matches(place, "lib64/*/*");
+    return text_matches(place, "lib64/*.so.*") && !text_matches(place, "lib64/*/*");
 }

@@ -124,7 +124,7 @@ bool nvcc_write(struct writer *writer, const struct receipt *receipt, struct err
 {
     return writer_add_text(writer, "version.json", version_json(writer->arena, &receipt->plan),
                            err) &&
-           (!plan_has_product(&receipt->plan, "cuda_nvcc") ||
+           (!plan_has_product(&receipt->plan, NVCC_ID) ||
             writer_add_text(writer, NVCC_PATH ".profile", nvcc_profile(writer->arena, receipt),
                             err));
 }

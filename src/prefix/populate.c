@@ -1,5 +1,6 @@
 #include "prefix/populate.h"
 
+#include "catalog/quirks.h"
 #include "os/folder.h"
 #include "os/system.h"
 #include "prefix/activation.h"
@@ -60,9 +61,30 @@ static void supply_wheel_links(struct population *population, const char *place)
 
     const char *plain = arena_strndup(arena, place, (size_t)(strstr(place, ".so.") - place) + 3);
     want_link(population, plain, place);
-    if (text_equal(plain, "lib64/libnvvm.so")) {
+    if (quirk_belongs_in_nvvm(path_name(plain))) {
         want_link(population, path_join(arena, "nvvm", plain), place);
         want_link(population, path_join(arena, "nvvm", place), place);
+    }
+}
+
+/* Each release puts them at another depth. The least deep is the launcher. */
+static void link_programs(struct population *population, const struct package *package,
+                          const struct tree *tree)
+{
+    struct arena *arena = population->writer.arena;
+    const struct product *product = product_find(package->product);
+    struct strings names = strings_split(arena, product ? product->programs : NULL, " ");
+
+    vec_each (name, &names) {
+        const char *best = NULL;
+
+        vec_each (entry, tree)
+            if (entry->executable && text_equal(path_name(entry->path), *name) &&
+                (!best || strlen(entry->path) < strlen(best)))
+                best = entry->path;
+        if (best && layout_place(arena, package, best))
+            want_link(population, path_join(arena, "bin", *name),
+                      layout_place(arena, package, best));
     }
 }
 
@@ -105,6 +127,7 @@ static bool add_tree(struct population *population, const struct package *packag
         if (package->kind == PACKAGE_WHEEL && !package->other_major)
             supply_wheel_links(population, place);
     }
+    link_programs(population, package, tree);
     return writer_adopt_all(writer, root, &population->files, err) && interrupt_check(err);
 }
 

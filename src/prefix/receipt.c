@@ -39,12 +39,15 @@ json_t *receipt_to_json(const struct receipt *receipt)
     json_t *document = json_object();
 
     json_put_size(document, "format", PREFIX_FORMAT);
-    json_put_text(document, "cudafetch", PROGRAM_VERSION);
+    json_put_text(document, "cudafetch",
+                  receipt->written_by ? receipt->written_by : PROGRAM_VERSION);
     json_put_text(document, "root", receipt->root);
     json_put_text(document, "ccbin", receipt->ccbin);
     json_put_text(document, "glibc", version_text(&scratch, receipt->glibc));
     json_put(document, "newer_minor", json_boolean(receipt->newer_minor));
     json_put(document, "expose", json_strings(&receipt->expose));
+    if (receipt->hosts.count)
+        json_put(document, "hosts", json_strings(&receipt->hosts));
     if (receipt->plan.compiler)
         json_put(document, "compiler", compiler_to_json(&scratch, receipt->plan.compiler));
     json_put(document, "plan", lock_to_json(&receipt->plan));
@@ -57,7 +60,9 @@ bool receipt_from_json(struct arena *arena, const json_t *document, struct recei
     const char *glibc = json_text_at(document, "glibc");
 
     *receipt =
-        (struct receipt){.root = json_copy_at(arena, document, "root"),
+        (struct receipt){.written_by = json_copy_at(arena, document, "cudafetch"),
+                         .hosts = json_strings_at(arena, document, "hosts"),
+                         .root = json_copy_at(arena, document, "root"),
                          .ccbin = json_copy_at(arena, document, "ccbin"),
                          .newer_minor = json_is_true(json_object_get(document, "newer_minor")),
                          .expose = json_strings_at(arena, document, "expose")};
@@ -80,6 +85,20 @@ struct digest receipt_digest(const struct receipt *receipt)
     json_put_text(json_object_get(document, "plan"), "artifacts", plan_key(&receipt->plan).hex);
     buffer_add(&text, json_format(&scratch, document));
     return digest_of(text.text, text.length);
+}
+
+bool receipt_is_met(const struct receipt *wanted, const struct receipt *installed,
+                    const struct digest *digest)
+{
+    struct receipt comparable = *wanted;
+
+    comparable.written_by = installed->written_by;
+    if (!installed->hosts.count)
+        comparable.hosts = installed->hosts;
+
+    /* The first has the compiler that was planned, and the second today's names of components. */
+    struct digest asked = receipt_digest(&comparable), read_back = receipt_digest(installed);
+    return digest_equal(&asked, digest) || digest_equal(&asked, &read_back);
 }
 
 bool receipt_is_newer(const json_t *document, struct error *err)

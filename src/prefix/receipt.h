@@ -6,11 +6,13 @@
 
 struct receipt {
     struct plan plan;
-    const char *root;      /* the prefix, since some files name it */
-    const char *ccbin;     /* the user's own choice of host compiler, or null */
-    struct version glibc;  /* of the machine that installed it */
-    bool newer_minor;      /* --allow-newer-minor was given for this release */
-    struct strings expose; /* components whose libraries activation never holds back */
+    const char *written_by; /* the version of cudafetch; null for this one */
+    struct strings hosts;   /* the JSON of each host that --host described */
+    const char *root;       /* the prefix, since some files name it */
+    const char *ccbin;      /* the user's own choice of host compiler, or null */
+    struct version glibc;   /* the newest of its hosts' */
+    bool newer_minor;       /* --allow-newer-minor was given for this release */
+    struct strings expose;  /* components whose libraries activation never holds back */
 };
 
 json_t *receipt_to_json(const struct receipt *receipt);
@@ -18,5 +20,10 @@ MUST_CHECK bool receipt_from_json(struct arena *arena, const json_t *document,
                                   struct receipt *receipt, struct error *err);
 /* Whether a later cudafetch wrote it, in a format that this one must leave alone. */
 bool receipt_is_newer(const json_t *document, struct error *err);
-/* Equal for two receipts that this version of cudafetch would build alike. */
 struct digest receipt_digest(const struct receipt *receipt);
+/*
+ * Whether a generation with this receipt, which had `digest` when it was planned, is what `wanted`
+ * asks for. It makes no difference which version of cudafetch built it.
+ */
+bool receipt_is_met(const struct receipt *wanted, const struct receipt *installed,
+                    const struct digest *digest);

@@ -2,7 +2,7 @@
 
 #include "catalog/releases.h"
 
-struct trial {
+struct constraint_check {
     struct arena *arena;
     const struct host *host;
     const struct request *request;
@@ -28,133 +28,134 @@ const char *driver_ceiling_text(struct arena *arena, const struct driver *driver
 }
 
 PRINTF(4, 5)
-static bool reject(struct trial *trial, enum rule rule, const char *what, const char *why, ...)
+static bool reject(struct constraint_check *check, enum rule rule, const char *what,
+                   const char *why, ...)
 {
     va_list arguments;
 
     va_start(arguments, why);
-    *trial->verdict = (struct verdict){
-        rule, trial->host, what,
-        host_says(trial->arena, trial->host, arena_vprintf(trial->arena, why, arguments))};
+    *check->verdict = (struct verdict){
+        rule, check->host, what,
+        host_says(check->arena, check->host, arena_vprintf(check->arena, why, arguments))};
     va_end(arguments);
     return false;
 }
 
-PRINTF(2, 3) static bool warn(struct trial *trial, const char *format, ...)
+PRINTF(2, 3) static bool warn(struct constraint_check *check, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
     strings_add(
-        trial->arena, &trial->verdict->warnings,
-        host_says(trial->arena, trial->host, arena_vprintf(trial->arena, format, arguments)));
+        check->arena, &check->verdict->warnings,
+        host_says(check->arena, check->host, arena_vprintf(check->arena, format, arguments)));
     va_end(arguments);
     return true;
 }
 
-static const char *driver_needed(const struct trial *trial)
+static const char *driver_needed(const struct constraint_check *check)
 {
-    const char *version = table_driver_for(trial->release);
+    const char *version = table_driver_for(check->release);
 
-    if (trial->host->platform == PLATFORM_JETSON) /* its driver comes only with JetPack */
+    if (check->host->platform == PLATFORM_JETSON) /* its driver comes only with JetPack */
         return "a newer JetPack";
-    return version ? arena_printf(trial->arena, "%s or later", version) : "a newer driver";
+    return version ? arena_printf(check->arena, "%s or later", version) : "a newer driver";
 }
 
-static bool check_driver(struct trial *trial)
+static bool check_driver(struct constraint_check *check)
 {
-    const struct driver *driver = &trial->host->driver;
+    const struct driver *driver = &check->host->driver;
 
-    if (!driver->cuda.major || release_compare_minor(trial->release, driver->cuda) <= 0)
+    if (!driver->cuda.major || release_compare_minor(check->release, driver->cuda) <= 0)
         return true;
 
-    const char *ceiling = driver_ceiling_text(trial->arena, driver);
-    if (trial->request->allow_newer_minor && trial->release.major == driver->cuda.major)
-        return warn(trial, "%s: native code from CUDA %s will run, but its PTX will not load",
-                    ceiling, trial->minor);
+    const char *ceiling = driver_ceiling_text(check->arena, driver);
+    if (check->request->allow_newer_minor && check->release.major == driver->cuda.major)
+        return warn(check, "%s: native code from CUDA %s will run, but its PTX will not load",
+                    ceiling, check->minor);
 
-    return reject(trial, RULE_DRIVER, "is newer than this driver supports", "%s; CUDA %s needs %s",
-                  ceiling, trial->minor, driver_needed(trial));
+    return reject(check, RULE_DRIVER, "is newer than this driver supports", "%s; CUDA %s needs %s",
+                  ceiling, check->minor, driver_needed(check));
 }
 
-static bool check_platform(struct trial *trial)
+static bool check_platform(struct constraint_check *check)
 {
-    return table_has_platform(trial->release, trial->host->platform) ||
-           reject(trial, RULE_PLATFORM, "has no build for this platform",
-                  "NVIDIA published no archives of CUDA %s for %s", trial->minor,
-                  platform_name(trial->host->platform));
+    return table_has_platform(check->release, check->host->platform) ||
+           reject(check, RULE_PLATFORM, "has no build for this platform",
+                  "NVIDIA published no archives of CUDA %s for %s", check->minor,
+                  platform_name(check->host->platform));
 }
 
-static bool check_gpu(struct trial *trial, const struct gpu *gpu)
+static bool check_gpu(struct constraint_check *check, const struct gpu *gpu)
 {
-    struct arena *arena = trial->arena;
+    struct arena *arena = check->arena;
     struct gpu_support support = table_gpu_support(gpu->sm);
-    unsigned target = table_native_target(gpu->sm, trial->release);
+    unsigned target = table_native_target(gpu->sm, check->release);
     const char *card = gpu->name ? arena_printf(arena, "%s (sm_%u)", gpu->name, gpu->sm)
                                  : arena_printf(arena, "sm_%u", gpu->sm);
 
-    if (support.last.major && release_compare_minor(trial->release, support.last) > 0)
-        return reject(trial, RULE_GPU, "cannot compile for this GPU",
+    if (support.last.major && release_compare_minor(check->release, support.last) > 0)
+        return reject(check, RULE_GPU, "cannot compile for this GPU",
                       "CUDA %s is the last release for %s", release_minor_text(arena, support.last),
                       card);
-    if (release_compare_minor(trial->release, support.first) >= 0)
+    if (release_compare_minor(check->release, support.first) >= 0)
         return true;
     if (target)
-        return warn(trial,
+        return warn(check,
                     "CUDA %s predates %s, which will run sm_%u code; CUDA %s is the first "
                     "to compile for it",
-                    trial->minor, card, target, release_minor_text(arena, support.first));
+                    check->minor, card, target, release_minor_text(arena, support.first));
     /* Our kernel would run there as PTX, but cuBLAS and its kin need native code. */
-    return reject(trial, RULE_GPU, "is too old for this GPU", "%s needs CUDA %s or later", card,
+    return reject(check, RULE_GPU, "is too old for this GPU", "%s needs CUDA %s or later", card,
                   release_minor_text(arena, support.first));
 }
 
-static bool check_gpus(struct trial *trial)
+static bool check_gpus(struct constraint_check *check)
 {
     /*
      * ZLUDA compiles PTX for another maker's card, and makes up the architecture that it reports.
      */
-    if (!trial->host->driver.zluda)
-        vec_each (gpu, &trial->host->gpus)
-            if (gpu->sm && !check_gpu(trial, gpu))
+    if (!check->host->driver.zluda)
+        vec_each (gpu, &check->host->gpus)
+            if (gpu->sm && !check_gpu(check, gpu))
                 return false;
     return true;
 }
 
-static bool check_glibc(struct trial *trial)
+static bool check_glibc(struct constraint_check *check)
 {
-    struct version found = trial->host->glibc;
-    struct version needed = table_glibc_for(trial->release);
+    struct version found = check->host->glibc;
+    struct version needed = table_glibc_for(check->release);
 
     return !found.count || version_compare(found, needed) >= 0 ||
-           reject(trial, RULE_GLIBC, "needs a newer glibc",
-                  "glibc is %s; CUDA %s needs %s or later", version_text(trial->arena, found),
-                  trial->minor, version_text(trial->arena, needed));
+           reject(check, RULE_GLIBC, "needs a newer glibc",
+                  "glibc is %s; CUDA %s needs %s or later", version_text(check->arena, found),
+                  check->minor, version_text(check->arena, needed));
 }
 
-struct verdict verdict_of(struct arena *arena, const struct hosts *hosts,
-                          const struct request *request, struct release release)
+struct verdict constraints_check(struct arena *arena, const struct hosts *hosts,
+                                 const struct request *request, struct release release)
 {
     struct verdict verdict = {0};
-    struct trial trial = {arena,   NULL, request, release, release_minor_text(arena, release),
-                          &verdict};
+    struct constraint_check check = {
+        arena, NULL, request, release, release_minor_text(arena, release), &verdict};
 
     if (release_compare(release, OLDEST_INSTALLABLE) < 0) {
-        reject(&trial, RULE_UNPUBLISHED, "cannot be installed",
+        reject(&check, RULE_UNPUBLISHED, "cannot be installed",
                "NVIDIA published no compiler archive before CUDA %s: older releases come only as "
                "whole installers",
                release_text(arena, OLDEST_INSTALLABLE));
         return verdict;
     }
     if (table_is_outgrown(release))
-        warn(&trial,
+        warn(&check,
              "CUDA %s is newer than this cudafetch: which GPUs it dropped and which glibc "
              "it needs are unknown",
-             trial.minor);
+             check.minor);
     vec_each (host, hosts) {
-        trial.host = host;
-        if (!check_driver(&trial) || !check_platform(&trial) || !check_gpus(&trial) ||
-            !check_glibc(&trial))
+        check.host = host;
+        if (!check_driver(&check) || !check_platform(&check) || !check_gpus(&check) ||
+            !check_glibc(&check))
             break;
     }
     return verdict;

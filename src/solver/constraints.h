@@ -21,8 +21,8 @@ struct verdict {
 };
 
 /* Judges the release on each host, and stops at the first rule that it breaks. */
-struct verdict verdict_of(struct arena *arena, const struct hosts *hosts,
-                          const struct request *request, struct release release);
+struct verdict constraints_check(struct arena *arena, const struct hosts *hosts,
+                                 const struct request *request, struct release release);
 
 /* "driver 535.104.05 supports up to CUDA 12.2". The driver's CUDA version must be known. */
 const char *driver_ceiling_text(struct arena *arena, const struct driver *driver);

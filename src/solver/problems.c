@@ -6,58 +6,58 @@
 
 static const struct selector anything = {0};
 
-static struct verdict judge(const struct question *question, struct release release)
+static struct verdict judge(const struct release_choice *choice, struct release release)
 {
-    return verdict_of(question->arena, question->hosts, question->request, release);
+    return constraints_check(choice->arena, choice->hosts, choice->request, release);
 }
 
-struct release question_newest_usable(const struct question *question,
-                                      const struct releases *releases,
-                                      const struct selector *selector)
+struct release choice_newest_usable(const struct release_choice *choice,
+                                    const struct releases *releases,
+                                    const struct selector *selector)
 {
     for (size_t i = releases->count; i-- > 0;)
         if (selector_matches(selector, releases->items[i]) &&
-            !judge(question, releases->items[i]).broken)
+            !judge(choice, releases->items[i]).broken)
             return releases->items[i];
     return (struct release){0};
 }
 
 /* What would still rule the release out after any upgrade of the drivers. */
-static struct verdict judge_upgraded(const struct question *question, struct release release)
+static struct verdict judge_upgraded(const struct release_choice *choice, struct release release)
 {
     struct hosts upgraded = {0};
 
-    vec_each (host, question->hosts) {
-        vec_push(question->arena, &upgraded, *host);
+    vec_each (host, choice->hosts) {
+        vec_push(choice->arena, &upgraded, *host);
         upgraded.items[upgraded.count - 1].driver.cuda = (struct release){0};
     }
-    return verdict_of(question->arena, &upgraded, question->request, release);
+    return constraints_check(choice->arena, &upgraded, choice->request, release);
 }
 
 /* The selected release that comes closest to working, so that a refusal asks for the least. */
-static struct release closest_selected(const struct question *question,
+static struct release closest_selected(const struct release_choice *choice,
                                        const struct releases *releases)
 {
     struct release closest = {0};
 
     vec_each (release, releases) {
-        if (!selector_matches(&question->request->selector, *release))
+        if (!selector_matches(&choice->request->selector, *release))
             continue;
-        if (closest.major && !judge_upgraded(question, closest).broken)
+        if (closest.major && !judge_upgraded(choice, closest).broken)
             break;
         closest = *release;
     }
     return closest;
 }
 
-static bool unknown_version(const struct question *question, struct error *err)
+static bool unknown_version(const struct release_choice *choice, struct error *err)
 {
     enum {
         NEIGHBOURS = 3
     };
-    struct arena *arena = question->arena;
-    const struct releases *offered = question->offered;
-    struct version asked = question->request->selector.parts;
+    struct arena *arena = choice->arena;
+    const struct releases *offered = choice->offered;
+    struct version asked = choice->request->selector.parts;
     struct strings nearby = {0};
     size_t place = 0;
 
@@ -68,7 +68,7 @@ static bool unknown_version(const struct question *question, struct error *err)
          i++)
         strings_push(arena, &nearby, release_text(arena, offered->items[i]));
 
-    error_set(err, ERROR_USAGE, "the source has no CUDA %s",
+    error_set(err, ERROR_ABSENT, "the source has no CUDA %s",
               asked.count ? version_text(arena, asked) : "release");
     if (nearby.count)
         error_detail(err, "the nearest %s %s", nearby.count == 1 ? "is" : "are",
@@ -76,34 +76,35 @@ static bool unknown_version(const struct question *question, struct error *err)
     return error_hint(err, "cudafetch list --available\tall that it has, and which fit here");
 }
 
-static struct release newest_for(const struct question *question, const struct host *a,
+static struct release newest_for(const struct release_choice *choice, const struct host *a,
                                  const struct host *b)
 {
     struct host pair[] = {*a, *b};
     const struct hosts hosts = {pair, COUNT(pair)};
-    struct question smaller = *question;
+    struct release_choice smaller = *choice;
 
     smaller.hosts = &hosts;
-    return question_newest_usable(&smaller, question->offered, &question->request->selector);
+    return choice_newest_usable(&smaller, choice->offered, &choice->request->selector);
 }
 
 /*
  * Looks for two hosts that each have a release, but none in common. Returns whether it told of it.
  */
-static bool explain_conflict(const struct question *question, struct error *err)
+static bool explain_conflict(const struct release_choice *choice, struct error *err)
 {
-    vec_each (a, question->hosts) {
-        vec_each (b, question->hosts) {
-            struct release own[] = {newest_for(question, a, a), newest_for(question, b, b)};
+    vec_each (a, choice->hosts) {
+        vec_each (b, choice->hosts) {
+            struct release own[] = {newest_for(choice, a, a), newest_for(choice, b, b)};
             struct host pair[] = {*a, *b};
             const struct hosts hosts = {pair, COUNT(pair)};
 
-            if (!own[0].major || !own[1].major || newest_for(question, a, b).major)
+            if (!own[0].major || !own[1].major || newest_for(choice, a, b).major)
                 continue;
             error_set(err, ERROR_REFUSED, "no CUDA release suits both %s and %s", a->name, b->name);
             array_each (release, own)
-                error_detail(err, "%s",
-                             verdict_of(question->arena, &hosts, question->request, *release).why);
+                error_detail(
+                    err, "%s",
+                    constraints_check(choice->arena, &hosts, choice->request, *release).why);
             error_hint(err, "one install for each of the two, each with its own --prefix");
             return true;
         }
@@ -111,15 +112,15 @@ static bool explain_conflict(const struct question *question, struct error *err)
     return false;
 }
 
-static void suggest_release(const struct question *question, struct error *err)
+static void suggest_release(const struct release_choice *choice, struct error *err)
 {
-    struct arena *arena = question->arena;
+    struct arena *arena = choice->arena;
     struct releases known = table_releases(arena);
-    struct question strict = *question;
+    struct release_choice strict = *choice;
 
     strict.request = &(struct request){0}; /* the suggestion must work as it is typed */
-    struct release offered = question_newest_usable(&strict, question->offered, &anything);
-    struct release elsewhere = question_newest_usable(&strict, &known, &anything);
+    struct release offered = choice_newest_usable(&strict, choice->offered, &anything);
+    struct release elsewhere = choice_newest_usable(&strict, &known, &anything);
 
     if (offered.major)
         error_hint(err, "cudafetch %s\tthe newest release that fits",
@@ -129,14 +130,14 @@ static void suggest_release(const struct question *question, struct error *err)
                    release_minor_text(arena, elsewhere), offered.major ? " too" : "");
 }
 
-static void suggest_for_driver(const struct question *question, const struct host *host,
+static void suggest_for_driver(const struct release_choice *choice, const struct host *host,
                                struct release release, struct error *err)
 {
-    struct arena *arena = question->arena;
-    struct request lenient = *question->request;
+    struct arena *arena = choice->arena;
+    struct request lenient = *choice->request;
     const char *needed = table_driver_for(release);
-    struct verdict beyond = judge_upgraded(question, release);
-    struct verdict own = judge_upgraded(question, host->driver.cuda);
+    struct verdict beyond = judge_upgraded(choice, release);
+    struct verdict own = judge_upgraded(choice, host->driver.cuda);
 
     if (beyond.broken) {
         error_append(err, "and no driver would help: %s", beyond.why);
@@ -145,10 +146,10 @@ static void suggest_for_driver(const struct question *question, const struct hos
     if (own.broken == RULE_GPU)
         error_append(err, "%s", own.why);
     lenient.allow_newer_minor = true;
-    if (!verdict_of(arena, question->hosts, &lenient, release).broken)
+    if (!constraints_check(arena, choice->hosts, &lenient, release).broken)
         error_hint(err, "cudafetch %s --allow-newer-minor\tnative code only: PTX will not load",
                    release_minor_text(arena, release));
-    else if (question->request->allow_newer_minor && release.major > host->driver.cuda.major)
+    else if (choice->request->allow_newer_minor && release.major > host->driver.cuda.major)
         error_append(err, "--allow-newer-minor reaches only to the last CUDA %u",
                      host->driver.cuda.major);
     if (host->platform == PLATFORM_JETSON) {
@@ -170,32 +171,32 @@ static void suggest_for_driver(const struct question *question, const struct hos
         error_hint(err, "upgrading the driver to %s or later", needed);
 }
 
-bool refusal_explain(const struct question *question, struct error *err)
+bool problems_explain(const struct release_choice *choice, struct error *err)
 {
-    struct arena *arena = question->arena;
-    const struct selector *selector = &question->request->selector;
+    struct arena *arena = choice->arena;
+    const struct selector *selector = &choice->request->selector;
     struct releases known = table_releases(arena);
-    struct release release = closest_selected(question, question->offered);
+    struct release release = closest_selected(choice, choice->offered);
 
     /* If it could not work here anyway, that is more use to know than that this source lacks it. */
-    if (!release.major && !question_newest_usable(question, &known, selector).major)
-        release = closest_selected(question, &known);
+    if (!release.major && !choice_newest_usable(choice, &known, selector).major)
+        release = closest_selected(choice, &known);
     if (!release.major && selector->parts.count && selector->parts.parts[0] < known.items[0].major)
         release = (struct release){selector->parts.parts[0], selector->parts.parts[1]};
     if (!release.major)
-        return unknown_version(question, err);
-    if (explain_conflict(question, err))
+        return unknown_version(choice, err);
+    if (explain_conflict(choice, err))
         return false;
 
-    struct verdict verdict = judge(question, release);
+    struct verdict verdict = judge(choice, release);
     bool unpublished = verdict.broken == RULE_UNPUBLISHED;
     error_set(err, unpublished ? ERROR_USAGE : ERROR_REFUSED, "CUDA %s %s\n%s",
               unpublished && selector->parts.count ? version_text(arena, selector->parts)
                                                    : release_minor_text(arena, release),
               verdict.what, verdict.why);
-    suggest_release(question, err);
+    suggest_release(choice, err);
     if (verdict.broken == RULE_DRIVER)
-        suggest_for_driver(question, verdict.host, release, err);
+        suggest_for_driver(choice, verdict.host, release, err);
     if (verdict.host && verdict.host->platform == PLATFORM_JETSON)
         error_hint(err, "sudo apt-get install nvidia-jetpack\tthe toolkit of this JetPack");
     if (!*err->hint)

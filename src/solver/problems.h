@@ -3,7 +3,7 @@
 
 #include "model/request.h"
 
-struct question {
+struct release_choice {
     struct arena *arena;
     const struct hosts *hosts;
     const struct request *request;
@@ -11,9 +11,9 @@ struct question {
 };
 
 /* The newest of `releases` that the selector matches and every host allows. Major 0 if none. */
-struct release question_newest_usable(const struct question *question,
-                                      const struct releases *releases,
-                                      const struct selector *selector);
+struct release choice_newest_usable(const struct release_choice *choice,
+                                    const struct releases *releases,
+                                    const struct selector *selector);
 
 /* Explains why the request selects no usable release. Returns false. */
-bool refusal_explain(const struct question *question, struct error *err);
+bool problems_explain(const struct release_choice *choice, struct error *err);

@@ -32,10 +32,10 @@ static const struct host *oldest_driver(const struct hosts *hosts)
     return oldest;
 }
 
-static bool ask_for_version(const struct question *question, struct error *err)
+static bool ask_for_version(const struct release_choice *choice, struct error *err)
 {
-    const struct driver *driver = &question->hosts->items[0].driver;
-    const struct releases *offered = question->offered;
+    const struct driver *driver = &choice->hosts->items[0].driver;
+    const struct releases *offered = choice->offered;
 
     error_set(err, ERROR_USAGE, "there is no %sNVIDIA driver to choose a CUDA version by",
               driver->state == DRIVER_ABSENT ? "" : "working ");
@@ -43,7 +43,7 @@ static bool ask_for_version(const struct question *question, struct error *err)
         error_detail(err, "%s", driver->problem);
     if (offered->count)
         error_hint(err, "cudafetch %s\tname the version",
-                   release_minor_text(question->arena, offered->items[offered->count - 1]));
+                   release_minor_text(choice->arena, offered->items[offered->count - 1]));
     error_hint(err, "cudafetch install --driver 12.2\tchoose for a driver that is elsewhere");
     return error_hint(err, "cudafetch install --host FILE\tfor what `detect --json` wrote there");
 }
@@ -61,7 +61,7 @@ static bool has_unknown_gpus(const struct host *host)
  * A driver that only reported an error, such as a pending reboot, still decides the release, unless
  * that release has dropped GPUs that the driver runs: driver 580 runs a V100, and CUDA 13 does not.
  */
-static bool check_gpus_known(const struct question *question, struct release release,
+static bool check_gpus_known(const struct release_choice *choice, struct release release,
                              struct error *err)
 {
     enum {
@@ -69,31 +69,31 @@ static bool check_gpus_known(const struct question *question, struct release rel
     };
     bool drops_gpus = !table_native_target(SM_VOLTA, release);
 
-    vec_each (host, question->hosts) {
+    vec_each (host, choice->hosts) {
         const struct driver *driver = &host->driver;
 
         if (!has_unknown_gpus(host) || (driver->result && !drops_gpus))
             continue;
         error_set(err, ERROR_USAGE, "%s",
-                  host_says(question->arena, host,
+                  host_says(choice->arena, host,
                             "the GPUs are unknown, and they decide which CUDA version fits"));
         error_detail(err, "%s",
                      driver->problem ? driver->problem : "the driver gave no architecture");
         error_hint(err, "--gpu sm_80\tname each GPU's architecture (its compute capability)");
         return error_hint(err, "cudafetch %s\tor name the version",
-                          release_minor_text(question->arena, release));
+                          release_minor_text(choice->arena, release));
     }
     return true;
 }
 
 /* torch refuses to build an extension with another major, and warns about another minor. */
-static struct release match_torch(const struct question *question, struct release torch)
+static struct release match_torch(const struct release_choice *choice, struct release torch)
 {
     struct selector selector = selector_exact(torch);
     struct release release = {0};
 
     for (selector.parts.count = 2; selector.parts.count && !release.major; selector.parts.count--)
-        release = question_newest_usable(question, question->offered, &selector);
+        release = choice_newest_usable(choice, choice->offered, &selector);
     return release;
 }
 
@@ -112,29 +112,30 @@ static void explain_torch(struct arena *arena, const struct python *python, bool
 }
 
 /* Says what ruled out the next newer release, unless that was the driver, which is always named. */
-static void explain_runner_up(const struct question *question, struct plan *plan)
+static void explain_runner_up(const struct release_choice *choice, struct plan *plan)
 {
-    vec_each (release, question->offered) {
+    vec_each (release, choice->offered) {
         if (release_compare(*release, plan->release) <= 0 ||
-            !selector_matches(&question->request->selector, *release))
+            !selector_matches(&choice->request->selector, *release))
             continue;
 
         struct verdict verdict =
-            verdict_of(question->arena, question->hosts, question->request, *release);
+            constraints_check(choice->arena, choice->hosts, choice->request, *release);
         if (verdict.broken && verdict.broken != RULE_DRIVER) {
-            strings_push(question->arena, &plan->reasons, verdict.why);
+            strings_push(choice->arena, &plan->reasons, verdict.why);
             return;
         }
     }
 }
 
-static void explain(const struct question *question, bool by_torch, struct plan *plan)
+static void explain(const struct release_choice *choice, bool by_torch, struct plan *plan)
 {
-    struct arena *arena = question->arena;
-    const struct selector *selector = &question->request->selector;
-    const struct host *limiting = oldest_driver(question->hosts);
+    struct arena *arena = choice->arena;
+    const struct selector *selector = &choice->request->selector;
+    const struct host *limiting = oldest_driver(choice->hosts);
     const char *release = release_text(arena, plan->release);
-    struct verdict verdict = verdict_of(arena, question->hosts, question->request, plan->release);
+    struct verdict verdict =
+        constraints_check(arena, choice->hosts, choice->request, plan->release);
 
     if (selector->typed && selector->parts.count && !text_equal(selector->typed, release))
         strings_printf(arena, &plan->reasons, "%s means %s", selector->typed, release);
@@ -145,12 +146,12 @@ static void explain(const struct question *question, bool by_torch, struct plan 
                      ? host_says(arena, limiting, driver_ceiling_text(arena, &limiting->driver))
                      : "no driver was found to check the release against");
     if (!by_torch)
-        explain_runner_up(question, plan);
-    if (question->hosts->items[0].python.torch_cuda.major)
-        explain_torch(arena, &question->hosts->items[0].python, by_torch, plan);
+        explain_runner_up(choice, plan);
+    if (choice->hosts->items[0].python.torch_cuda.major)
+        explain_torch(arena, &choice->hosts->items[0].python, by_torch, plan);
 
     strings_extend(arena, &plan->warnings, &verdict.warnings);
-    vec_each (host, question->hosts) {
+    vec_each (host, choice->hosts) {
         if (host->driver.state == DRIVER_BROKEN && host->driver.problem)
             strings_push(arena, &plan->warnings, host_says(arena, host, host->driver.problem));
         if (has_unknown_gpus(host))
@@ -161,10 +162,10 @@ static void explain(const struct question *question, bool by_torch, struct plan 
     }
 }
 
-bool resolve_release(struct arena *arena, const struct hosts *hosts, const struct request *request,
-                     const struct releases *offered, struct plan *plan, struct error *err)
+bool release_choose(struct arena *arena, const struct hosts *hosts, const struct request *request,
+                    const struct releases *offered, struct plan *plan, struct error *err)
 {
-    const struct question question = {arena, hosts, request, offered};
+    const struct release_choice choice = {arena, hosts, request, offered};
     struct release torch = hosts->items[0].python.torch_cuda;
     bool open_choice = request->selector.parts.count == 0;
     struct release release = {0};
@@ -172,21 +173,21 @@ bool resolve_release(struct arena *arena, const struct hosts *hosts, const struc
     if (!check_one_platform(hosts, err))
         return false;
     if (open_choice && torch.major)
-        release = match_torch(&question, torch);
+        release = match_torch(&choice, torch);
 
     bool by_torch = release.major != 0;
     if (!by_torch && open_choice && !oldest_driver(hosts))
-        return ask_for_version(&question, err);
+        return ask_for_version(&choice, err);
     if (!by_torch)
-        release = question_newest_usable(&question, offered, &request->selector);
+        release = choice_newest_usable(&choice, offered, &request->selector);
     if (!release.major)
-        return refusal_explain(&question, err);
-    if (open_choice && !by_torch && !check_gpus_known(&question, release, err))
+        return problems_explain(&choice, err);
+    if (open_choice && !by_torch && !check_gpus_known(&choice, release, err))
         return false;
 
     plan->release = release;
     plan->platform = hosts->items[0].platform;
-    explain(&question, by_torch, plan);
+    explain(&choice, by_torch, plan);
     return true;
 }
 
@@ -201,7 +202,7 @@ static void guess_updates(struct arena *arena, struct releases *guesses, struct 
             releases_add(arena, guesses, minor);
 }
 
-struct releases resolve_guesses(struct arena *arena, const struct hosts *hosts,
+struct releases release_guesses(struct arena *arena, const struct hosts *hosts,
                                 const struct selector *selector)
 {
     struct releases guesses = table_releases(arena);

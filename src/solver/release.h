@@ -8,10 +8,10 @@
  * oldest first, and there is at least one host. Fails with ERROR_REFUSED if the hosts rule out all
  * that the request selects, and with ERROR_USAGE if it selects nothing.
  */
-MUST_CHECK bool resolve_release(struct arena *arena, const struct hosts *hosts,
-                                const struct request *request, const struct releases *offered,
-                                struct plan *plan, struct error *err);
+MUST_CHECK bool release_choose(struct arena *arena, const struct hosts *hosts,
+                               const struct request *request, const struct releases *offered,
+                               struct plan *plan, struct error *err);
 
 /* The releases to try for this request at a source that cannot list its own. */
-struct releases resolve_guesses(struct arena *arena, const struct hosts *hosts,
+struct releases release_guesses(struct arena *arena, const struct hosts *hosts,
                                 const struct selector *selector);

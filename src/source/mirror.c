@@ -22,8 +22,8 @@ bool mirror_from_json(struct arena *arena, const json_t *document, const char *u
 
         if (!package_from_json(arena, record, ERROR_SOURCE, &entry.package, err))
             return false;
-        entry.package.url = url_join(arena, url, entry.package.path);
-        if (!entry.package.url ||
+        entry.package.archive.url = url_join(arena, url, entry.package.archive.path);
+        if (!entry.package.archive.url ||
             !platform_parse(json_text_at(record, "platform"), &entry.platform))
             return error_set(err, ERROR_SOURCE, "%s has no valid place", entry.package.name);
         vec_push(arena, mirror, entry);
@@ -59,7 +59,7 @@ const char *mirror_text(struct arena *arena, const struct mirror *mirror)
         json_t *record = package_to_json(&entry->package);
 
         json_put_text(record, "url",
-                      entry->package.path); /* a mirror moves, and may be handed on */
+                      entry->package.archive.path); /* a mirror moves, and may be handed on */
         json_put_text(record, "platform", platform_name(entry->platform));
         json_push(records, record);
     }
@@ -93,11 +93,14 @@ struct package mirror_add(struct arena *arena, struct mirror *mirror, struct pac
         const struct package *old = &entry->package;
 
         /* NVIDIA has published two different archives of NCCL under one path. */
-        if (text_equal(old->path, package.path) && !digest_equal(&old->sha256, &package.sha256))
-            package.path = path_join(arena, package.sha256.hex, path_name(package.path));
+        if (text_equal(old->archive.path, package.archive.path) &&
+            !digest_equal(&old->archive.sha256, &package.archive.sha256))
+            package.archive.path =
+                path_join(arena, package.archive.sha256.hex, path_name(package.archive.path));
         if (entry->platform == platform && release_compare(old->release, package.release) == 0 &&
             text_equal(old->name, package.name) &&
-            (!component_is_standalone(old->product) || text_equal(old->version, package.version)))
+            (!product_is(old->product, PRODUCT_STANDALONE) ||
+             text_equal(old->version, package.version)))
             same = entry;
     }
     if (same)
@@ -126,7 +129,7 @@ static bool contents(struct source *source, const struct mirror **found, struct 
     return true;
 }
 
-static bool list_releases(struct source *source, enum platform platform, struct releases *releases,
+static bool list_releases(struct source *source, const struct query *query, struct answer *answer,
                           struct error *err)
 {
     const struct mirror *mirror;
@@ -134,8 +137,8 @@ static bool list_releases(struct source *source, enum platform platform, struct 
     if (!contents(source, &mirror, err))
         return false;
     vec_each (entry, mirror)
-        if (entry->platform == platform)
-            releases_add(source->arena, releases, entry->package.release);
+        if (entry->platform == query->platform)
+            releases_add(source->arena, &answer->releases, entry->package.release);
     return true;
 }
 
@@ -145,8 +148,8 @@ static bool is_large_and_static(const struct package *package)
     return text_ends(package->name, "-static") && !text_equal(package->product, "cuda_culibos");
 }
 
-static bool read_catalog(struct source *source, const struct catalog_query *query,
-                         struct packages *packages, struct error *err)
+static bool read_toolkit(struct source *source, const struct query *query, struct answer *answer,
+                         struct error *err)
 {
     const struct mirror *mirror;
 
@@ -154,15 +157,22 @@ static bool read_catalog(struct source *source, const struct catalog_query *quer
         return false;
     vec_each (entry, mirror)
         if (entry->platform == query->platform &&
-            !component_is_standalone(entry->package.product) &&
+            !product_is(entry->package.product, PRODUCT_STANDALONE) &&
             release_compare(entry->package.release, query->release) == 0 &&
             (query->keep_static || !is_large_and_static(&entry->package)))
-            vec_push(source->arena, packages, entry->package);
+            vec_push(source->arena, &answer->packages, entry->package);
     return true;
 }
 
-static bool find_standalone(struct source *source, const struct standalone_query *query,
-                            struct packages *packages, struct error *err)
+static bool is_for_release(const struct package *package, struct release release)
+{
+    return product_is(package->product, PRODUCT_STANDALONE)
+               ? package->release.major == release.major
+               : release_compare(package->release, release) == 0;
+}
+
+static bool find_build(struct source *source, const struct query *query, struct answer *answer,
+                       struct error *err)
 {
     const struct mirror *mirror;
     struct version best = {0};
@@ -173,18 +183,23 @@ static bool find_standalone(struct source *source, const struct standalone_query
         const struct package *package = &entry->package;
         struct version version;
 
-        if (entry->platform != query->platform || !text_equal(package->product, query->product) ||
-            package->release.major != query->release.major ||
-            !version_scan(package->version, &version) ||
-            !standalone_query_accepts(query, version) || version_compare(version, best) < 0)
+        if (entry->platform != query->platform ||
+            !text_equal(package->product, query->product->id) ||
+            !is_for_release(package, query->release) || !version_scan(package->version, &version) ||
+            !query_accepts(query, version) || version_compare(version, best) < 0)
             continue;
         if (version_compare(version, best) > 0)
-            *packages = (struct packages){0};
+            answer->packages = (struct packages){0};
         best = version;
-        vec_push(source->arena, packages, *package);
+        vec_push(source->arena, &answer->packages, *package);
     }
     return true;
 }
 
-const struct source_kind mirror_kind = {"mirror", recognise, list_releases, read_catalog,
-                                        find_standalone};
+const struct source_kind mirror_kind = {
+    .scheme = "mirror",
+    .recognise = recognise,
+    .releases = list_releases,
+    .toolkit = read_toolkit,
+    .build = find_build,
+};

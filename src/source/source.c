@@ -15,11 +15,6 @@
 static const struct source_kind *const kinds[] = {&mirror_kind, &redist_kind, &conda_kind,
                                                   &pypi_kind};
 
-bool catalog_query_wants(const struct catalog_query *query, const char *part)
-{
-    return query->parts.count == 0 || strings_has(&query->parts, part);
-}
-
 static const char *take_scheme(const char *text, const struct source_kind **forced)
 {
     array_each (kind, kinds) {
@@ -60,14 +55,6 @@ bool source_locate(struct arena *arena, struct net *net, struct metadata_cache *
     return true;
 }
 
-static bool holds_nothing(const struct source *source, struct error *err)
-{
-    error_set(err, ERROR_SOURCE, "found no CUDA release in %s",
-              url_display(source->arena, source->url));
-    return error_hint(err, "--from with the place that holds cuda/redist/, a conda channel, a "
-                           "wheel index, or a folder of NVIDIA's wheels");
-}
-
 static bool recognise(struct source *source, struct error *err)
 {
     const char *path = url_to_path(source->arena, source->url);
@@ -90,66 +77,30 @@ static bool recognise(struct source *source, struct error *err)
     /* A copy of NVIDIA's server that lists no folders cannot be told from nothing at all. */
     if (!source->kind && !path)
         source->kind = &redist_kind;
-    return source->kind || holds_nothing(source, err);
+    return source->kind || source_holds_nothing(url_display(source->arena, source->url), err);
 }
 
-bool source_releases(struct source *source, enum platform platform, struct releases *releases,
-                     struct error *err)
+static bool ask(struct source *source, const struct query *query, struct answer *answer,
+                struct error *err)
 {
-    *releases = (struct releases){0};
-    return recognise(source, err) && source->kind->releases(source, platform, releases, err) &&
-           (releases->count > 0 || holds_nothing(source, err));
-}
-
-static void stamp(struct packages *packages, struct release release)
-{
-    vec_each (package, packages)
-        package->release = release;
-}
-
-bool source_catalog(struct source *source, const struct catalog_query *query,
-                    struct catalog *catalog, struct error *err)
-{
-    *catalog = (struct catalog){query->release, query->platform};
-    if (!recognise(source, err) || !source->kind->catalog(source, query, &catalog->packages, err))
+    if (!recognise(source, err))
         return false;
-    stamp(&catalog->packages, query->release);
-    return true;
+    if (query->kind == QUERY_RELEASES)
+        return source->kind->releases(source, query, answer, err);
+    return (query->kind == QUERY_TOOLKIT ? source->kind->toolkit
+                                         : source->kind->build)(source, query, answer, err);
 }
 
-bool source_standalone(struct source *source, const struct standalone_query *query,
-                       struct packages *packages, struct error *err)
+struct answer source_answer(struct source *source, const struct query *query)
 {
-    *packages = (struct packages){0};
-    if (!recognise(source, err) || !source->kind->standalone(source, query, packages, err))
-        return false;
-    stamp(packages, query->release);
-    return true;
-}
+    struct answer answer = {0};
+    struct error error;
 
-bool source_confirm(struct source *source, enum platform platform, struct releases *guesses,
-                    struct error *err)
-{
-    struct releases found = {0};
-
-    vec_each (guess, guesses) {
-        struct catalog catalog;
-
-        if (source_catalog(source, &(struct catalog_query){*guess, platform}, &catalog, err))
-            vec_push(source->arena, &found, *guess);
-        else if (err->kind != ERROR_NOT_FOUND)
-            return false;
-    }
-    *guesses = found;
-    if (found.count > 0 || source->metadata_cache->client.net->offline)
-        return found.count > 0;
-
-    const char *last_answer = arena_strdup(source->arena, err->message);
-    const char *last_hint = arena_strdup(source->arena, err->hint); /* a 403 may want a login */
-    holds_nothing(source, err);
-    if (*last_hint)
-        error_hint(err, "%s", last_hint);
-    return error_detail(err, "the last name tried: %s", last_answer);
+    if (!ask(source, query, &answer, &error))
+        answer.error = memcpy(arena_new(source->arena, struct error), &error, sizeof error);
+    vec_each (package, &answer.packages)
+        package->release = query->release;
+    return answer;
 }
 
 const char *source_find(struct source *source, enum platform platform,
@@ -179,37 +130,21 @@ bool source_add_package(struct source *source, struct package package, struct pa
                         struct error *err)
 {
     struct arena *arena = source->arena;
-    const char *path = url_to_path(arena, package.url);
+    const char *path = url_to_path(arena, package.archive.url);
 
-    if (!source_may_link(source, package.url, err))
+    if (!source_may_link(source, package.archive.url, err))
         return false;
-    if (!*package.sha256.hex && !path) {
+    if (!*package.archive.sha256.hex && !path) {
         error_set(err, ERROR_SOURCE, "the source gives no SHA-256 digest for %s",
-                  url_display(arena, package.url));
+                  url_display(arena, package.archive.url));
         error_detail(err, "without one, a damaged or altered download would go unnoticed");
         return error_hint(err, "--from DIR\ta local copy of the source, whose files are trusted\n"
                                "another source with --from");
     }
-    if (!*package.sha256.hex &&
-        !metadata_digest(source->metadata_cache, path, &package.sha256, &package.size, err))
+    if (!*package.archive.sha256.hex &&
+        !metadata_digest(source->metadata_cache, path, &package.archive.sha256,
+                         &package.archive.size, err))
         return false;
     vec_push(arena, packages, package);
     return true;
-}
-
-/* A build that the table lacks is the update after the last one that it has. */
-struct release source_release_of_nvcc(struct version version)
-{
-    enum {
-        LAST_BUILD = 999
-    };
-    const unsigned *part = version.parts;
-
-    for (unsigned build = MIN(part[2], LAST_BUILD); build > 0; build--) {
-        struct release known = table_release_of_nvcc(part[0], part[1], build);
-
-        if (known.major)
-            return (struct release){known.major, known.minor, known.update + (build != part[2])};
-    }
-    return (struct release){part[0], part[1]};
 }

@@ -11,9 +11,10 @@ static const struct {
 } kinds[] = {
     [ERROR_FAILED] = {"failed", 1},       [ERROR_DISK_FULL] = {"disk-full", 1},
     [ERROR_CANCELLED] = {"cancelled", 1}, [ERROR_USAGE] = {"usage", 2},
-    [ERROR_REFUSED] = {"refused", 3},     [ERROR_SOURCE] = {"source", 4},
-    [ERROR_NOT_FOUND] = {"source", 4},    [ERROR_INTEGRITY] = {"integrity", 5},
-    [ERROR_UNSAFE] = {"unsafe", 5},       [ERROR_VERIFY] = {"verification", 6},
+    [ERROR_ABSENT] = {"usage", 2},        [ERROR_REFUSED] = {"refused", 3},
+    [ERROR_SOURCE] = {"source", 4},       [ERROR_NOT_FOUND] = {"source", 4},
+    [ERROR_INTEGRITY] = {"integrity", 5}, [ERROR_UNSAFE] = {"unsafe", 5},
+    [ERROR_VERIFY] = {"verification", 6},
 };
 
 PRINTF(3, 0)
@@ -104,4 +105,10 @@ const char *error_kind_name(enum error_kind kind)
 int error_exit_status(enum error_kind kind)
 {
     return kinds[kind].exit_status;
+}
+
+bool error_is_of_source(enum error_kind kind)
+{
+    return kind == ERROR_ABSENT || kind == ERROR_SOURCE || kind == ERROR_NOT_FOUND ||
+           kind == ERROR_INTEGRITY;
 }

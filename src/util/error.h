@@ -10,7 +10,8 @@ enum error_kind {
     ERROR_FAILED,    /* anything that has no kind below */
     ERROR_DISK_FULL, /* no space, or over quota */
     ERROR_CANCELLED, /* by a signal, or because a sibling job failed */
-    ERROR_USAGE,     /* wrong usage, or an unknown version or component */
+    ERROR_USAGE,     /* wrong usage */
+    ERROR_ABSENT,    /* the source works, and lacks the release or component */
     ERROR_REFUSED,   /* the release cannot work on this host */
     ERROR_SOURCE,    /* the network or the source failed */
     ERROR_NOT_FOUND, /* the source answered, and has no such file */
@@ -52,3 +53,5 @@ static inline bool error_result(void)
 /* The kind's name in JSON output, and the exit status that goes with it. Both are promised. */
 const char *error_kind_name(enum error_kind kind);
 int error_exit_status(enum error_kind kind);
+/* Whether another source might succeed where one has failed so. */
+bool error_is_of_source(enum error_kind kind);

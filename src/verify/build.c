@@ -181,9 +181,9 @@ static void check_libraries(const struct build_context *build, struct check *che
     const char *report = run_program(build, NULL, check).output.text;
     struct strings loaded = {0};
 
-    expect_library(build, report, "cudart", &loaded, check);
+    expect_library(build, report, RUNTIME_NAME, &loaded, check);
     if (build->options->has_cublas)
-        expect_library(build, report, "cublasLt", &loaded, check);
+        expect_library(build, report, BLAS_LT_LIBRARY, &loaded, check);
     if (check->outcome == OUTCOME_PASSED)
         check->detail = arena_printf(build->arena, "%s, loaded from this prefix",
                                      strings_join(build->arena, &loaded, " and "));
@@ -199,7 +199,7 @@ bool build_all(struct arena *arena, const struct verify_options *options, const 
     struct strings ptx = nvcc_command(&build, "kernel.cu", PTX_IMAGE, "-ptx");
     struct strings program =
         nvcc_command(&build, "program.cu", "program",
-                     options->has_cublas ? "-cudart shared -ldl -DWITH_CUBLAS -lcublasLt"
+                     options->has_cublas ? "-cudart shared -ldl -DWITH_CUBLAS -l" BLAS_LT_LIBRARY
                                          : "-cudart shared -ldl");
     const char *targets = gencode_flags(&build, &native, &ptx);
     AUTO(process) struct process native_build = {0};

@@ -1,6 +1,8 @@
 #include "verify/libraries.h"
 
+#include "binary/elf.h"
 #include "catalog/product.h"
+#include "catalog/quirks.h"
 #include "catalog/releases.h"
 #include "catalog/soname.h"
 #include "os/file.h"
@@ -12,12 +14,6 @@
 
 /* Not stubs, which are for linking, nor the private libraries of Nsight and the other programs. */
 #define LIBRARY_FOLDERS "lib64 nvvm/lib64 extras/CUPTI/lib64"
-/*
- * nvprof and compute-sanitizer inject these into the program that they watch. Loaded in any other
- * way they may not work: libsanitizer-collection.so crashes.
- */
-#define INJECTED "lib*inj64.* libsanitizer-collection.* libTreeLauncher* libInterceptorInjection*"
-
 struct library {
     const char *path;
     const char *name; /* its soname, if it has one */
@@ -29,7 +25,7 @@ struct tally {
     const struct verify_options *options;
     size_t loaded, injected;
     struct strings skipped, failed;
-    uint32_t cudnn_asked; /* a bit for each version of cuDNN that has told its major */
+    struct strings told; /* the front libraries whose siblings have told their CUDA major */
 };
 
 static bool read_library(struct arena *arena, const char *folder, const char *file,
@@ -60,7 +56,7 @@ static uint32_t majors_asked_for(const struct verify_options *options,
                                  const struct library *library)
 {
     struct soname soname = soname_identify(library->name);
-    const char *part = soname.component ? component_part(soname.component) : NULL;
+    const char *part = soname.component ? product_id(soname.component) : NULL;
     uint32_t of_part = 0;
     uint32_t of_any = 0;
 
@@ -71,22 +67,21 @@ static uint32_t majors_asked_for(const struct verify_options *options,
         of_any |= MAJOR_BIT(major);
         version_scan(package->version, &version);
         if (!part || !text_equal(package->product, part) ||
-            (soname.version && soname.version != version.parts[0]))
+            !version_starts(version, soname.version))
             continue;
         of_part |= MAJOR_BIT(major);
-        if (component_is_standalone(part))
+        if (product_is(part, PRODUCT_STANDALONE))
             break; /* its builds share their file names, and the first archive wins */
     }
     return of_part ? of_part : of_any;
 }
 
-/* NCCL has no function for it, but holds a banner such as "NCCL version 2.21.5+cuda12.4". */
-static unsigned nccl_major(struct arena *arena, const char *path)
+/* From a text such as "NCCL version 2.21.5+cuda12.4". */
+static unsigned major_in_banner(struct arena *arena, const char *path, const char *start)
 {
     enum {
         BANNER_SIZE = 64
     };
-    static const char start[] = "NCCL version 2.";
     AUTO(mapping) struct mapping file = {0};
     struct version version = {0};
     struct error ignored;
@@ -109,23 +104,17 @@ static unsigned nccl_major(struct arena *arena, const char *path)
 /* The majors that it can have been built for, as far as the file tells. 0 if it does not. */
 static uint32_t majors_in_file(const struct tally *tally, const struct library *library)
 {
-    unsigned nccl =
-        text_starts(library->name, "libnccl.") ? nccl_major(tally->arena, library->path) : 0;
+    const struct product *product = product_of_library(library->name);
+    unsigned major = product && product->banner
+                         ? major_in_banner(tally->arena, library->path, product->banner)
+                         : 0;
 
-    if (nccl)
-        return MAJOR_BIT(nccl);
+    if (major)
+        return MAJOR_BIT(major);
     /* Which sonames a release has is not known before it exists. */
-    return table_is_outgrown(tally->options->release) ? 0 : soname_majors_of(&library->elf);
-}
-
-static const char *majors_text(struct arena *arena, uint32_t majors)
-{
-    struct strings numbers = {0};
-
-    for (unsigned major = 1; MAJOR_BIT(major); major++)
-        if (majors & MAJOR_BIT(major))
-            strings_printf(arena, &numbers, "%u", major);
-    return strings_join(arena, &numbers, " or ");
+    return table_is_outgrown(tally->options->release)
+               ? 0
+               : soname_majors_of(library->elf.soname, &library->elf.needed);
 }
 
 static bool check_major(struct tally *tally, const struct library *library, uint32_t built_for)
@@ -140,18 +129,22 @@ static bool check_major(struct tally *tally, const struct library *library, uint
     return false;
 }
 
-/*
- * libcudnn itself passes each call to a libcudnn_* that it opens by name, and so perhaps on
- * LD_LIBRARY_PATH. It is asked only if none of those has answered.
- */
+/* The soname of the library that passes calls to this one, or is this one; else null. */
+static const char *front_of(struct arena *arena, const struct library *library)
+{
+    const struct product *product = product_of_library(library->name);
+
+    return product && product->front && strstr(library->name, ".so")
+               ? arena_printf(arena, "%s%s", product->front, strstr(library->name, ".so"))
+               : NULL;
+}
+
+/* A front opens its siblings by name, perhaps on LD_LIBRARY_PATH, so it is the last to be asked. */
 static const char *cudart_version_function(const struct tally *tally, const struct library *library)
 {
-    uint32_t bit = MAJOR_BIT(soname_identify(library->name).version);
+    const struct product *product = product_of_library(library->name);
 
-    return text_starts(library->name, "libcudnn_") ||
-                   (text_starts(library->name, "libcudnn.") && !(tally->cudnn_asked & bit))
-               ? "cudnnGetCudartVersion"
-               : NULL;
+    return product && !strings_has(&tally->told, library->name) ? product->cudart_version : NULL;
 }
 
 static bool check_library(struct tally *tally, const struct library *library, struct error *err)
@@ -159,7 +152,7 @@ static bool check_library(struct tally *tally, const struct library *library, st
     struct arena *arena = tally->arena;
     struct load load = {{OUTCOME_SKIPPED}};
 
-    if (text_matches(library->name, INJECTED)) {
+    if (quirk_is_injected(library->name)) {
         tally->injected++;
         return true;
     }
@@ -175,8 +168,8 @@ static bool check_library(struct tally *tally, const struct library *library, st
                            cudart_version_function(tally, library), &load, err))
         return false;
 
-    if (load.major)
-        tally->cudnn_asked |= MAJOR_BIT(soname_identify(library->name).version);
+    if (load.major && front_of(arena, library))
+        strings_add(arena, &tally->told, front_of(arena, library));
     if (load.check.outcome != OUTCOME_PASSED)
         strings_printf(arena,
                        load.check.outcome == OUTCOME_FAILED ? &tally->failed : &tally->skipped,
@@ -212,7 +205,7 @@ bool libraries_check(struct arena *arena, const struct verify_options *options, 
 
     strings_extend(arena, &files, &options->files);
     strings_sort(&files);
-    for (size_t i = files.count; i-- > 0;) /* backwards, so that libcudnn comes after libcudnn_* */
+    for (size_t i = files.count; i-- > 0;) /* backwards, so that a front comes after its siblings */
         if (read_library(arena, options->folder, files.items[i], &library) &&
             !check_library(&tally, &library, err))
             return false;

@@ -1,5 +1,7 @@
 #include "verify/load.h"
 
+#include "binary/elf.h"
+#include "catalog/quirks.h"
 #include "catalog/soname.h"
 #include "os/file.h"
 #include "os/library.h"
@@ -19,23 +21,8 @@ enum {
 #define ABSENT "absent "
 #define FAILED "failed "
 
-#define DRIVER_LIBRARIES "libcuda.so* libnvidia-* libnvcuvid.* libnvcudla.* libnvdla_* libnvrm*"
-/* CUDA's libraries that soname_identify does not know. */
-#define OTHER_CUDA_LIBRARIES "libnvvm.* libnvperf_* libcufile_*"
-
-/* What a machine may lack without any fault in the toolkit. The first match wins. */
-static const struct optional {
-    const char *needed_by, *needed, *owner;
-} optionals[] = {
-    {"*", DRIVER_LIBRARIES, "NVIDIA's driver"},
-    {"*", "libibverbs.* librdmacm.* libmlx5.*", "the system's RDMA packages"},
-    {"libcufile* libcuobj*", "libnuma.* liburcu* libmount.* libudev.*",
-     "the system's packages for GPUDirect Storage"},
-};
-
 struct need {
-    const char *name;
-    const struct optional *optional;
+    const char *name, *owner;
 };
 
 struct loading {
@@ -48,7 +35,8 @@ struct loading {
         VEC(struct need);
     } needs;
     bool needs_driver;
-    const char *missing; /* a CUDA library that is needed, and that the prefix lacks */
+    const char *missing;       /* a CUDA library that is needed, and that the prefix lacks */
+    const char *not_installed; /* the same for a plug-in, and so no fault */
 };
 
 static const char *find_in_prefix(const struct loading *loading, const char *requester,
@@ -66,16 +54,20 @@ static const char *find_in_prefix(const struct loading *loading, const char *req
 
 static void add_outside_need(struct loading *loading, const char *requester, const char *name)
 {
-    if (soname_identify(name).component || text_matches(name, OTHER_CUDA_LIBRARIES))
-        loading->missing = name;
+    const struct product *product = product_of_library(path_name(requester));
+    const struct product *provider = product_of_library(name);
+    const char *owner = quirk_optional_dependency(path_name(requester), name);
+    bool is_plugin =
+        product && product->plugins && text_matches(path_name(requester), product->plugins);
+
     loading->needs_driver |= text_matches(name, DRIVER_LIBRARIES);
-    array_each (optional, optionals) {
-        if (text_matches(path_name(requester), optional->needed_by) &&
-            text_matches(name, optional->needed)) {
-            vec_push(loading->arena, &loading->needs, (struct need){name, optional});
-            return;
-        }
-    }
+    if (provider && is_plugin)
+        loading->not_installed = arena_printf(loading->arena, "needs --with %s", provider->name);
+    else if (provider)
+        loading->missing = name;
+    else if (owner || is_plugin)
+        vec_push(loading->arena, &loading->needs,
+                 (struct need){name, owner ? owner : "the system"});
 }
 
 static void add_file(struct loading *loading, const char *path)
@@ -133,7 +125,7 @@ static void in_child(void *context, int output)
 
     vec_each (need, &loading->needs) {
         if (!open_need(loading, need->name)) {
-            process_send(output, ABSENT "needs %s, from %s", need->name, need->optional->owner);
+            process_send(output, ABSENT "needs %s, from %s", need->name, need->owner);
             return;
         }
     }
@@ -194,6 +186,10 @@ bool load_library(struct arena *arena, const struct verify_options *options, con
         *load =
             (struct load){{OUTCOME_FAILED, arena_printf(arena, "needs %s, which the prefix lacks",
                                                         loading.missing)}};
+        return true;
+    }
+    if (loading.not_installed) {
+        *load = (struct load){{OUTCOME_SKIPPED, loading.not_installed}};
         return true;
     }
     if (!process_fork(&child, in_child, &loading, err))

@@ -72,7 +72,7 @@ static bool judge(const struct verify_options *options, const struct verificatio
         {&result->link, "a program does not build, or loads the wrong libraries",
          "cudafetch install --ccbin PATH\tanother host compiler"},
         {&result->run, "the kernel does not run correctly", "cudafetch detect\tshows the driver"},
-        {&result->cublas, "cuBLASLt does not multiply correctly",
+        {&result->cublas, BLAS_LT_TITLE " does not multiply correctly",
          "cudafetch detect\tshows the driver"},
     };
 

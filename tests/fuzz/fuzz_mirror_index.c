@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         !mirror_from_json(&arena, document, ROOT, &mirror, &err))
         return 0;
     vec_each (entry, &mirror)
-        if (!text_starts(entry->package.url, ROOT))
+        if (!text_starts(entry->package.archive.url, ROOT))
             abort();
     return 0;
 }

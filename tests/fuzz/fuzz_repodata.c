@@ -68,9 +68,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     struct releases releases = channel_releases(&channel);
     vec_each (release, &releases) {
-        if (channel_toolkit(&channel, *release, true).count == 0)
+        if (channel_toolkit(&channel, &(struct query){.release = *release, .keep_static = true})
+                .count == 0)
             abort();
-        channel_standalone(&channel, &(struct standalone_query){"cudnn", *release});
+        channel_build(&channel,
+                      &(struct query){.release = *release, .product = product_find("cudnn")});
     }
     return 0;
 }

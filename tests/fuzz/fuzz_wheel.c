@@ -15,13 +15,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
     if (wheel_parse_name(&arena, text, &wheel) && wheel_fits(&wheel, PLATFORM_X86_64) &&
         wheel_serves_major(wheel.project, 13)) {
-        const char *part = wheel_part(&arena, wheel.project);
+        const char *part = wheel_product(&arena, wheel.project);
 
         if (part && !package_name_is_plain(part))
             abort();
     }
     vec_each (pin, &pins) {
-        wheel_part(&arena, pin->project);
+        wheel_product(&arena, pin->project);
         if (!pin->below.count && !pin_allows(pin, pin->version))
             abort();
     }

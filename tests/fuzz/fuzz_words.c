@@ -19,7 +19,7 @@ static void read_request(struct arena *arena, const char *text)
     BEST_EFFORT(specs_parse(arena, text, &request.with, &err));
     if (gpus_parse(arena, text, &host.gpus, &err) || selector_parse(text, &request.selector, &err))
         BEST_EFFORT(
-            resolve_release(arena, &(struct hosts){&host, 1}, &request, &known, &plan, &err));
+            release_choose(arena, &(struct hosts){&host, 1}, &request, &known, &plan, &err));
 }
 
 static void read_url(struct arena *arena, const char *text)

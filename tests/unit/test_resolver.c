@@ -127,8 +127,8 @@ static const char *outcome_of(struct situation *situation)
 
     if (situation->offered.count == 0)
         situation->offered = table_releases(&arena);
-    if (!resolve_release(&arena, &situation->hosts, &situation->request, &situation->offered, &plan,
-                         &err) ||
+    if (!release_choose(&arena, &situation->hosts, &situation->request, &situation->offered, &plan,
+                        &err) ||
         (situation->choose_compiler &&
          !compiler_choose(&arena, situation->hosts.items, &situation->request,
                           table_compiler_limits(plan.release), &plan, &err))) {

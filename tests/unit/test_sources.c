@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "catalog/releases.h"
 #include "source/conda/match_spec.h"
 #include "source/source.h"
 
@@ -54,7 +55,7 @@ TEST(the_release_of_an_nvcc)
         struct version version;
 
         assert_true(version_parse((*row)[0], &version));
-        assert_string_equal(release_text(&arena, source_release_of_nvcc(version)), (*row)[1]);
+        assert_string_equal(release_text(&arena, release_of_nvcc(version)), (*row)[1]);
     }
 }
 

@@ -57,8 +57,8 @@ static bool run(struct cli *cli, struct error *err)
     json_put_text(cli->document, "prefix", installed.receipt.root);
     report_plan_json(cli, &installed.receipt.plan);
     vec_each (package, &installed.receipt.plan.packages)
-        session_say(&session, TONE_DETAIL, "%s  %s", package->sha256.hex,
-                    url_display(cli->arena, package->url));
+        session_say(&session, TONE_DETAIL, "%s  %s", package->archive.sha256.hex,
+                    url_display(cli->arena, package->archive.url));
     if (!session.settings.dry_run)
         report_verification_json(cli, &installed.verification);
     report_notes(cli, &installed.notes);

@@ -2,7 +2,7 @@
 #include "cli/unused.h"
 #include "detect/detect.h"
 #include "ops/locate.h"
-#include "ops/planner.h"
+#include "ops/plan.h"
 #include "solver/compiler.h"
 #include "solver/constraints.h"
 
@@ -12,7 +12,7 @@ static const char *obstacle(const struct session *session, struct release releas
 {
     struct arena *arena = session->arena;
     const struct request *request = &session->settings.request;
-    struct verdict verdict = verdict_of(arena, &session->hosts, request, release);
+    struct verdict verdict = constraints_check(arena, &session->hosts, request, release);
     struct plan plan = {release};
     struct error refusal;
 
@@ -31,7 +31,7 @@ static bool list_available(struct cli *cli, struct session *session, struct erro
     struct releases releases;
 
     unused_option_warn(cli, OPTION_PREFIX, "it is for `list` without --available");
-    if (!planner_available(session, &releases, err))
+    if (!plan_releases(session, &releases, err))
         return false;
 
     json_t *records = json_array();
@@ -55,6 +55,52 @@ static bool list_available(struct cli *cli, struct session *session, struct erro
                   why_not ? why_not : strings_join(cli->arena, &warnings, "; "));
     }
     json_put(cli->document, "releases", records);
+    return true;
+}
+
+static json_t *component_to_json(struct arena *arena, const struct listed_component *component)
+{
+    const struct product *product = component->product;
+    struct strings aliases = strings_split(arena, product ? product->aliases : NULL, " ");
+    json_t *record = json_object();
+
+    if (product && product->id && !text_equal(product->id, product->name))
+        strings_push(arena, &aliases, product->id);
+    json_put_text(record, "name", component->name);
+    json_put(record, "aliases", json_strings(&aliases));
+    json_put_text(record, "summary", product ? product->summary : "Listed in NVIDIA's manifest");
+    json_put_size(record, "size", component->size);
+    return record;
+}
+
+static bool list_components(struct cli *cli, struct session *session, struct error *err)
+{
+    struct arena *arena = cli->arena;
+    struct buffer table = buffer_new(arena);
+    struct component_list list;
+
+    unused_option_warn(cli, OPTION_PREFIX, "it is for `list` without --components");
+    if (!plan_components(session, &list, err))
+        return false;
+    vec_each (warning, &list.warnings)
+        session_say(session, TONE_WARNING, "%s", *warning);
+
+    json_t *records = json_array();
+    vec_each (component, &list) {
+        json_t *record = component_to_json(arena, component);
+        const char *aliases = component->product ? component->product->aliases : NULL;
+
+        buffer_printf(&table, "%s\t%7s  %s\n", component->name,
+                      component->size ? text_size(arena, component->size) : "",
+                      json_text_at(record, "summary"));
+        if (aliases)
+            buffer_printf(&table, "\t%7s  also: %s\n", "", text_replace(arena, aliases, " ", ", "));
+        json_push(records, record);
+    }
+    json_put_text(cli->document, "release", release_text(arena, list.release));
+    json_put(cli->document, "components", records);
+    cli_print(cli, "Components of CUDA %s, for --with and --only:\n%s",
+              release_text(arena, list.release), console_columns(arena, table.text, "  ", "  "));
     return true;
 }
 
@@ -97,12 +143,20 @@ static bool run(struct cli *cli, struct error *err)
 {
     AUTO(session) struct session session = {0};
     bool available = cli_flag(cli, OPTION_AVAILABLE);
+    bool components = cli_flag(cli, OPTION_COMPONENTS);
 
+    if (available && components) {
+        error_set(err, ERROR_USAGE, "--available and --components ask for two lists");
+        return error_hint(err, "one or the other");
+    }
     if (!cli_open_session(cli, cli_operand(cli, 0),
-                          available ? HOST_ALL | SESSION_SOURCES : HOST_PYTHON, &session, err))
+                          available || components ? HOST_ALL | SESSION_SOURCES : HOST_PYTHON,
+                          &session, err))
         return false;
     if (available)
         return list_available(cli, &session, err);
+    if (components)
+        return list_components(cli, &session, err);
     list_installed(cli, &session);
     return true;
 }
@@ -110,10 +164,11 @@ static bool run(struct cli *cli, struct error *err)
 const struct command command_list = {
     "list",
     "[VERSION]",
-    "List installed prefixes, or with --available the releases",
+    "List installed prefixes, or the releases or components on offer",
     "Lists the installed prefixes. With --available it lists the source's releases,\n"
-    "each marked usable here, or with what rules it out.",
-    ACCEPT_HOSTS | ACCEPT(AVAILABLE),
+    "each marked usable here, or with what rules it out. With --components it lists\n"
+    "what --with and --only take for a release, with the size of each download.",
+    ACCEPT_HOSTS | ACCEPT(AVAILABLE) | ACCEPT(COMPONENTS),
     1,
     run,
 };

@@ -4,7 +4,7 @@
 #include "cli/report.h"
 #include "detect/detect.h"
 #include "ops/locate.h"
-#include "ops/planner.h"
+#include "ops/plan.h"
 
 /* Any other file may have been named by mistake, or hold a half-done merge or a user's remarks. */
 static bool is_plain_lock(struct arena *arena, const char *path)
@@ -61,7 +61,7 @@ static bool run(struct cli *cli, struct error *err)
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_DRIVER | HOST_PYTHON | SESSION_SOURCES,
                           &session, err) ||
         !open_prefix(cli, &session, &prefix, err) ||
-        !planner_plan(&session, &session.settings.request, prefix.root ? &prefix : NULL, &plan,
+        !plan_request(&session, &session.settings.request, prefix.root ? &prefix : NULL, &plan,
                       err))
         return false;
     vec_each (warning, &plan.warnings)

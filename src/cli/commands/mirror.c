@@ -3,7 +3,7 @@
 #include "cli/unused.h"
 #include "detect/detect.h"
 #include "ops/locate.h"
-#include "ops/planner.h"
+#include "ops/plan.h"
 
 static bool plan_each(struct cli *cli, struct session *session, struct plans *plans,
                       struct error *err)
@@ -20,7 +20,7 @@ static bool plan_each(struct cli *cli, struct session *session, struct plans *pl
         struct plan plan;
 
         if ((cli_operand(cli, i) && !selector_parse(cli_operand(cli, i), &request.selector, err)) ||
-            !planner_plan(session, &request, prefix.root ? &prefix : NULL, &plan, err))
+            !plan_request(session, &request, prefix.root ? &prefix : NULL, &plan, err))
             return false;
         vec_each (warning, &plan.warnings)
             session_say(session, TONE_WARNING, "%s", *warning);

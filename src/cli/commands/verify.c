@@ -11,7 +11,8 @@ static bool check_host(const struct session *session, const struct receipt *rece
 {
     const struct plan *plan = &receipt->plan;
     const struct request request = {.allow_newer_minor = receipt->newer_minor};
-    struct verdict verdict = verdict_of(session->arena, &session->hosts, &request, plan->release);
+    struct verdict verdict =
+        constraints_check(session->arena, &session->hosts, &request, plan->release);
 
     vec_each (warning, &verdict.warnings)
         session_say(session, TONE_WARNING, "%s", *warning);
@@ -47,10 +48,11 @@ static bool run(struct cli *cli, struct error *err)
     receipt.root = prefix.root;
     json_put_text(cli->document, "release", release);
     json_put_text(cli->document, "prefix", prefix.root);
-    if (multiply && !(plan_has_product(&receipt.plan, "libcublas") &&
-                      plan_has_product(&receipt.plan, "cuda_nvcc"))) {
-        error_set(err, ERROR_USAGE, "--cublas needs both nvcc and cuBLAS in %s", prefix.root);
-        return error_hint(err, "cudafetch install --with nvcc,cublas --prefix %s",
+    if (multiply &&
+        !(plan_has_product(&receipt.plan, BLAS_ID) && plan_has_product(&receipt.plan, NVCC_ID))) {
+        error_set(err, ERROR_USAGE, "--" BLAS_NAME " needs both nvcc and " BLAS_NAME " in %s",
+                  prefix.root);
+        return error_hint(err, "cudafetch install --with nvcc," BLAS_NAME " --prefix %s",
                           text_shell_word(cli->arena, prefix.root));
     }
 

@@ -1,15 +1,15 @@
 #include "source/conda/channel.h"
 
+#include "catalog/releases.h"
 #include "source/conda/match_spec.h"
 #include "source/conda/names.h"
-#include "source/source.h"
 
 #include <limits.h>
 #include <string.h>
 
-static const char *constraint_on(const struct conda_record *conda_record, const char *name)
+static const char *constraint_on(const struct conda_record *record, const char *name)
 {
-    vec_each (spec, &conda_record->depends)
+    vec_each (spec, &record->depends)
         if (match_spec_constraint(*spec, name))
             return match_spec_constraint(*spec, name);
     return NULL;
@@ -18,7 +18,7 @@ static const char *constraint_on(const struct conda_record *conda_record, const 
 /* Jetsons and ARM servers share a folder, and before CUDA 13 no builds. */
 static bool fits_platform(const struct build *build, enum platform platform)
 {
-    const char *variant = constraint_on(build->conda_record, "arm-variant");
+    const char *variant = constraint_on(build->record, "arm-variant");
     bool for_jetson = variant && strstr(variant, "tegra");
 
     return build->first.major >= 13 || for_jetson == (platform == PLATFORM_JETSON);
@@ -28,23 +28,28 @@ void channel_add(struct channel *channel, const char *subdir, const struct repod
 {
     struct arena *arena = channel->arena;
 
-    vec_each (conda_record, repodata) {
-        struct build build = {conda_record, {0}, {UINT_MAX}, subdir, repodata->base_url};
-        struct builds *builds = (struct builds *)map_get(&channel->builds, conda_record->name);
+    vec_each (record, repodata) {
+        struct build build = {.record = record,
+                              .beyond = {UINT_MAX},
+                              .subdir = subdir,
+                              .base_url = repodata->base_url};
+        const char *glibc = constraint_on(record, "__glibc");
+        struct builds *builds = (struct builds *)map_get(&channel->builds, record->name);
 
-        vec_each (spec, &conda_record->depends) {
+        vec_each (spec, &record->depends) {
             const char *constraint = match_spec_constraint(*spec, "cuda-version");
 
             constraint = constraint ? constraint : match_spec_constraint(*spec, BUNDLE);
             if (constraint)
                 match_spec_narrow(arena, constraint, &build.first, &build.beyond);
         }
-        if (!text_matches(conda_record->name, METAPACKAGES) &&
-            !fits_platform(&build, channel->platform))
+        if (glibc && text_starts(glibc, ">="))
+            version_scan(glibc + strlen(">="), &build.glibc);
+        if (!text_matches(record->name, METAPACKAGES) && !fits_platform(&build, channel->platform))
             continue;
         if (!builds) {
             builds = arena_new(arena, struct builds);
-            map_put(arena, &channel->builds, conda_record->name, builds);
+            map_put(arena, &channel->builds, record->name, builds);
         }
         vec_push(arena, builds, build);
     }
@@ -64,59 +69,77 @@ const struct build *channel_find(const struct channel *channel, const char *file
 
     words.count -= MIN(words.count, 2);
     vec_each (build, builds_of(channel, strings_join(channel->arena, &words, "-")))
-        if (text_equal(build->conda_record->file_name, file_name))
+        if (text_equal(build->record->file_name, file_name))
             return build;
     return NULL;
 }
 
 /* nvJitLink serves older minors too, so a toolkit's package belongs to the last that it allows. */
-static bool belongs(const struct build *build, const char *part, struct release release)
+static bool belongs(const struct build *build, const struct product *product,
+                    struct release release)
 {
-    if (!component_is_standalone(part))
+    if (!(product->traits & PRODUCT_STANDALONE))
         return build->beyond.major == release.major && build->beyond.minor == release.minor + 1;
     return build->first.major == release.major && build->first.minor <= release.minor &&
            release_compare_minor(release, build->beyond) < 0;
 }
 
-/* Among builds of one version: one that can be checked, then the latest, then the faster format. */
-static bool is_better(const struct conda_record *conda_record, const struct build *than)
+/* Among builds of one version. cuda-gdb has some that need conda's own Python. */
+static bool is_better(const struct query *query, const struct build *build,
+                      const struct build *than)
 {
-    if (!than || !*conda_record->sha256.hex != !*than->conda_record->sha256.hex)
-        return !than || *conda_record->sha256.hex;
-    if (conda_record->build_number != than->conda_record->build_number)
-        return conda_record->build_number > than->conda_record->build_number;
-    return text_ends(conda_record->file_name, ".conda");
+    const struct build *both[] = {build, than};
+    uint64_t merits[COUNT(both)][5] = {0};
+
+    for (size_t i = 0; i < COUNT(both) && both[i]; i++) {
+        const struct conda_record *record = both[i]->record;
+
+        merits[i][0] = 1U + query_fits_glibc(query, both[i]->glibc);
+        merits[i][1] = *record->sha256.hex != '\0';
+        merits[i][2] = !constraint_on(record, "python");
+        merits[i][3] = record->build_number;
+        merits[i][4] = text_ends(record->file_name, ".conda"); /* the faster format */
+    }
+    for (size_t merit = 0; merit < COUNT(merits[0]); merit++)
+        if (merits[0][merit] != merits[1][merit])
+            return merits[0][merit] > merits[1][merit];
+    return true;
 }
 
-static bool pick(const struct channel *channel, const char *part, const char *name,
-                 struct release release, struct version version, struct picks *picks)
+/* A package of headers may name no CUDA version, and only the build of the library before it. */
+static bool pick(const struct channel *channel, const struct query *query,
+                 const struct product *product, const char *name, struct version version,
+                 struct picks *picks)
 {
     const struct build *best = NULL;
 
     vec_each (build, builds_of(channel, name))
-        if (version_compare(build->conda_record->version, version) == 0 &&
-            belongs(build, part, release) && is_better(build->conda_record, best))
+        if (version_compare(build->record->version, version) == 0 &&
+            (belongs(build, product, query->release) ||
+             (picks->count && product->traits & PRODUCT_STANDALONE &&
+              build->beyond.major == UINT_MAX)) &&
+            is_better(query, build, best))
             best = build;
     if (best)
-        vec_push(channel->arena, picks, (struct pick){part, best});
+        vec_push(channel->arena, picks, (struct pick){product->id, best});
     return best != NULL;
 }
 
 /* Nothing unless the channel has every one of the packages in this version. */
-static struct picks pick_all(const struct channel *channel, const struct conda_split *split,
-                             struct release release, struct version version)
+static struct picks pick_all(const struct channel *channel, const struct query *query,
+                             const struct conda_split *split, struct version version)
 {
     struct picks picks = {0};
 
     vec_each (name, &split->packages)
-        if (!pick(channel, split->product, *name, release, version, &picks))
+        if (!pick(channel, query, split->product, *name, version, &picks))
             return (struct picks){0};
     return picks;
 }
 
 static struct version version_of(const struct picks *picks)
 {
-    return picks->count ? picks->items[0].build->conda_record->version : (struct version){0};
+    return picks->count ? picks->items[0].build->record->version : (struct version){0};
 }
 
 static struct release label_of(struct version version)
@@ -133,14 +156,14 @@ static bool is_pinned(const struct channel *channel, const struct strings *names
 
     vec_each (metapackage, &metapackages) {
         vec_each (build, builds_of(channel, *metapackage)) {
-            if (release_compare(label_of(build->conda_record->version), release) != 0)
+            if (release_compare(label_of(build->record->version), release) != 0)
                 continue;
             vec_each (name, names) {
-                const char *pin = constraint_on(build->conda_record, *name);
+                const char *pin = constraint_on(build->record, *name);
                 struct version pinned;
 
                 if (!pin)
-                    pin = constraint_on(build->conda_record,
+                    pin = constraint_on(build->record,
                                         arena_strndup(arena, *name, strcspn(*name, "_")));
                 if (pin && version_scan(pin, &pinned) && version_compare(pinned, version) == 0)
                     return true;
@@ -151,21 +174,21 @@ static bool is_pinned(const struct channel *channel, const struct strings *names
 }
 
 /* The version that came with this very update if that can be told, else the minor's newest. */
-static struct picks pick_part(const struct channel *channel, const struct conda_split *split,
-                              struct release release)
+static struct picks pick_split(const struct channel *channel, const struct query *query,
+                               const struct conda_split *split)
 {
-    bool with_nvcc = text_matches(split->product, "cuda_nvcc cuda_crt libnvvm libnvptxcompiler");
     struct picks newest = {0};
 
     vec_each (build, builds_of(channel, split->packages.items[0])) {
-        struct version version = build->conda_record->version;
+        struct version version = build->record->version;
 
-        if (!belongs(build, split->product, release) ||
-            (with_nvcc && release_compare(source_release_of_nvcc(version), release) != 0))
+        if (!belongs(build, split->product, query->release) ||
+            (split->product->traits & PRODUCT_NVCC_VERSION &&
+             release_compare(release_of_nvcc(version), query->release) != 0))
             continue;
 
-        struct picks picks = pick_all(channel, split, release, version);
-        if (picks.count && is_pinned(channel, &split->packages, release, version))
+        struct picks picks = pick_all(channel, query, split, version);
+        if (picks.count && is_pinned(channel, &split->packages, query->release, version))
             return picks;
         if (picks.count && version_compare(version, version_of(&newest)) > 0)
             newest = picks;
@@ -173,20 +196,36 @@ static struct picks pick_part(const struct channel *channel, const struct conda_
     return newest;
 }
 
-/* Whether it has each of the parts that this release has apart. */
-static bool has_parts(const struct channel *channel, const char *parts, struct release release)
+static struct conda_splits splits_of(const struct channel *channel, const struct product *product,
+                                     struct release release)
 {
-    struct conda_splits splits = conda_splits_of(channel->arena, release, channel->platform);
+    return conda_splits_of(channel->arena, product, release, channel->platform);
+}
 
-    vec_each (split, &splits)
-        if (text_matches(split->product, parts) && pick_part(channel, split, release).count == 0)
-            return false;
-    return true;
+/* Whether the channel has the product, or this release does not have it apart. */
+static bool has_product(const struct channel *channel, const struct product *product,
+                        struct release release)
+{
+    struct conda_splits splits = splits_of(channel, product, release);
+
+    return !splits.count ||
+           pick_split(channel, &(struct query){.release = release}, splits.items).count;
 }
 
 static bool has_compiler(const struct channel *channel, struct release release)
 {
-    return has_parts(channel, "cuda_nvcc cuda_crt libnvvm cuda_cudart cuda_cccl", release);
+    vec_each (product, &products)
+        if (product->traits & PRODUCT_FOR_NVCC && !has_product(channel, product, release))
+            return false;
+    return true;
+}
+
+/* The builds of a product's first package, whose name is the same in every release. */
+static const struct builds *main_builds(const struct channel *channel, const char *id)
+{
+    struct conda_splits splits = splits_of(channel, product_find(id), (struct release){0});
+
+    return builds_of(channel, splits.items[0].packages.items[0]);
 }
 
 static bool has_minor(const struct releases *releases, struct release release)
@@ -200,87 +239,100 @@ static bool has_minor(const struct releases *releases, struct release release)
 struct releases channel_releases(const struct channel *channel)
 {
     struct arena *arena = channel->arena;
-    const char *cudart =
-        arena_printf(arena, "cuda-cudart_%s", platform_conda_subdir(channel->platform));
     struct releases compilers = {0};
     struct releases runtimes = {0};
     struct releases releases = {0};
 
-    vec_each (build, builds_of(channel, NVCC_CONDA_RECORD))
-        releases_add(arena, &compilers, source_release_of_nvcc(build->conda_record->version));
+    vec_each (build, main_builds(channel, NVCC_ID))
+        releases_add(arena, &compilers, release_of_nvcc(build->record->version));
     vec_each (release, &compilers)
         if (has_compiler(channel, *release))
             releases_add(arena, &releases, *release);
 
-    vec_each (build, builds_of(channel, cudart))
+    vec_each (build, main_builds(channel, RUNTIME_ID))
         if (build->beyond.minor > 0)
             releases_add(arena, &runtimes,
                          (struct release){build->beyond.major, build->beyond.minor - 1});
     vec_each (release, &runtimes)
-        if (!has_minor(&releases, *release) && has_parts(channel, "cuda_cudart", *release))
+        if (!has_minor(&releases, *release) &&
+            has_product(channel, product_find(RUNTIME_ID), *release))
             releases_add(arena, &releases, *release);
 
     vec_each (build, builds_of(channel, BUNDLE))
-        if (build->conda_record->version.parts[0] == 11)
-            releases_add(arena, &releases, label_of(build->conda_record->version));
+        if (build->record->version.parts[0] == 11)
+            releases_add(arena, &releases, label_of(build->record->version));
     return releases;
 }
 
-static struct picks pick_bundle(const struct channel *channel, struct release release)
+static struct picks pick_bundle(const struct channel *channel, const struct query *query)
 {
-    struct strings parts = strings_split(channel->arena, BUNDLE_PARTS, " ");
     const struct build *best = NULL;
     struct picks picks = {0};
 
     vec_each (build, builds_of(channel, BUNDLE))
-        if (release_compare(label_of(build->conda_record->version), release) == 0 &&
-            is_better(build->conda_record, best))
+        if (release_compare(label_of(build->record->version), query->release) == 0 &&
+            is_better(query, build, best))
             best = build;
-    for (size_t i = 0; best && i < parts.count; i++)
-        vec_push(channel->arena, &picks, (struct pick){parts.items[i], best, true});
+    vec_each (product, &products)
+        if (best && product->traits & PRODUCT_IN_BUNDLE)
+            vec_push(channel->arena, &picks, (struct pick){product->id, best, true});
     return picks;
 }
 
-struct picks channel_toolkit(const struct channel *channel, struct release release,
-                             bool keep_static)
+static void pick_static(const struct channel *channel, const struct query *query,
+                        const struct conda_split *split, struct picks *picks)
 {
-    struct arena *arena = channel->arena;
-    struct conda_splits splits = conda_splits_of(arena, release, channel->platform);
-    struct picks all = pick_bundle(channel, release);
+    if (query->keep_static && picks->count)
+        pick(channel, query, split->product, conda_static_name(channel->arena, split),
+             version_of(picks), picks);
+}
 
-    vec_each (split, &splits) {
-        if (component_is_standalone(split->product) ||
-            (text_equal(split->product, "cuda_nvcc") && !has_compiler(channel, release)))
+struct picks channel_toolkit(const struct channel *channel, const struct query *query)
+{
+    struct picks all = pick_bundle(channel, query);
+
+    vec_each (product, &products) {
+        struct conda_splits splits = splits_of(channel, product, query->release);
+
+        if (!splits.count || product->traits & PRODUCT_STANDALONE ||
+            (text_equal(product->id, NVCC_ID) && !has_compiler(channel, query->release)))
             continue;
 
-        struct picks picks = pick_part(channel, split, release);
-        if (keep_static && picks.count)
-            pick(channel, split->product, split_static_conda_record(arena, split), release,
-                 version_of(&picks), &picks);
+        struct picks picks = pick_split(channel, query, splits.items);
+        pick_static(channel, query, splits.items, &picks);
         vec_each (one, &picks)
-            vec_push(arena, &all, *one);
+            vec_push(channel->arena, &all, *one);
     }
     return all;
 }
 
-struct picks channel_standalone(const struct channel *channel, const struct standalone_query *query)
+/* Whether a package has become an empty one, which only depends on those of a later split. */
+static bool is_placeholder(const struct build *build, const struct conda_splits *splits,
+                           const struct conda_split *own)
 {
-    struct conda_splits splits = conda_splits_of(channel->arena, query->release, channel->platform);
+    return own != splits->items &&
+           constraint_on(build->record,
+                         splits->items->packages.items[splits->items->packages.count - 1]);
+}
+
+struct picks channel_build(const struct channel *channel, const struct query *query)
+{
+    struct conda_splits splits = splits_of(channel, query->product, query->release);
     struct picks newest = {0};
 
     vec_each (split, &splits) {
-        if (!text_equal(split->product, query->product))
-            continue;
         vec_each (build, builds_of(channel, split->packages.items[0])) {
-            struct version version = build->conda_record->version;
+            struct version version = build->record->version;
 
-            if (!standalone_query_accepts(query, version) ||
-                constraint_on(build->conda_record, "libcudnn-dev") ||
+            if (!query_accepts(query, version) || is_placeholder(build, &splits, split) ||
                 version_compare(version, version_of(&newest)) <= 0)
                 continue;
 
-            struct picks picks = pick_all(channel, split, query->release, version);
-            newest = picks.count ? picks : newest;
+            struct picks picks = pick_all(channel, query, split, version);
+            if (picks.count && query_fits_glibc(query, picks.items[0].build->glibc)) {
+                pick_static(channel, query, split, &picks);
+                newest = picks;
+            }
         }
     }
     return newest;

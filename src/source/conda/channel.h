@@ -1,13 +1,14 @@
 /* Which of a conda channel's packages make up a CUDA release. Nothing here makes a request. */
 #pragma once
 
-#include "catalog/product.h"
+#include "model/query.h"
 #include "source/conda/repodata.h"
 
 /* A package, the CUDA releases that it is built for, and where it lies. */
 struct build {
-    const struct conda_record *conda_record;
+    const struct conda_record *record;
     struct release first, beyond; /* minors; `beyond` is the first that it does not allow */
+    struct version glibc;         /* the oldest that it loads on; no parts if it names none */
     const char *subdir;
     const char *base_url; /* as in its repodata */
 };
@@ -23,11 +24,11 @@ struct channel {
     struct map builds; /* by name */
 };
 
-/* A package that was chosen, and the part that it helps to make. */
+/* A package that was chosen, and the product that it helps to make. */
 struct pick {
     const char *product;
     const struct build *build;
-    bool shared; /* it holds other parts too */
+    bool shared; /* it holds other products too */
 };
 
 struct picks {
@@ -41,9 +42,7 @@ const struct build *channel_find(const struct channel *channel, const char *file
 
 /* Those whose compiler is whole; and of a minor that has none such, X.Y.0 if its runtime is. */
 struct releases channel_releases(const struct channel *channel);
-/* All parts of the release that the channel has whole. */
-struct picks channel_toolkit(const struct channel *channel, struct release release,
-                             bool keep_static);
+/* All products of the release that the channel has whole. */
+struct picks channel_toolkit(const struct channel *channel, const struct query *query);
 /* The packages of the newest build that the query accepts. */
-struct picks channel_standalone(const struct channel *channel,
-                                const struct standalone_query *query);
+struct picks channel_build(const struct channel *channel, const struct query *query);

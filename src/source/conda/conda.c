@@ -11,7 +11,7 @@
 #define NOARCH "noarch"
 
 enum {
-    EXTRACT_FORMAT = 1,
+    EXTRACT_FORMAT = 2,
     CHUNK_SIZE = 256 * 1024
 };
 
@@ -94,8 +94,8 @@ static bool open_channel(struct source *source, struct error *err)
     const char *name =
         arena_printf(arena, "repodata %d %s", EXTRACT_FORMAT, strings_join(arena, &names, " "));
 
-    vec_each (conda_record, &names)
-        map_add(arena, &conda->names, *conda_record);
+    vec_each (record, &names)
+        map_add(arena, &conda->names, *record);
     conda->extractor = (struct extractor){name, REPODATA_LIMIT, extract, &conda->names};
     conda->compressed = true;
     if (!read_subdir(source, conda, NOARCH, &conda->noarch, err))
@@ -143,67 +143,70 @@ static const char *url_of(const struct source *source, const struct build *build
     if (base && *base)
         folder = url_resolve(arena, folder,
                              text_ends(base, "/") ? base : arena_printf(arena, "%s/", base));
-    return folder ? url_join(arena, folder, build->conda_record->file_name) : NULL;
+    return folder ? url_join(arena, folder, build->record->file_name) : NULL;
 }
 
 static bool add_pick(struct source *source, const struct pick *pick, struct packages *packages,
                      struct error *err)
 {
     struct arena *arena = source->arena;
-    const struct conda_record *conda_record = pick->build->conda_record;
+    const struct conda_record *record = pick->build->record;
     struct package package = {
-        PACKAGE_CONDA,
-        /* A package holds one part, so a package that holds several is listed once for each. */
-        pick->shared ? arena_printf(arena, "%s+%s", conda_record->name, pick->product)
-                     : conda_record->name,
-        pick->product, version_text(arena, conda_record->version),
-        .url = url_of(source, pick->build),
-        .path = path_join(arena, pick->build->subdir, conda_record->file_name),
-        .sha256 = conda_record->sha256, .size = conda_record->size};
+        .kind = PACKAGE_CONDA,
+        .name =
+            pick->shared ? arena_printf(arena, "%s+%s", record->name, pick->product) : record->name,
+        .product = pick->product,
+        .version = version_text(arena, record->version),
+        .bundled = pick->shared,
+        .archive = {.url = url_of(source, pick->build),
+                    .path = path_join(arena, pick->build->subdir, record->file_name),
+                    .sha256 = record->sha256,
+                    .size = record->size},
+    };
 
-    if (package.url)
+    if (package.archive.url)
         return source_add_package(source, package, packages, err);
     error_set(err, ERROR_SOURCE, "the \"base_url\" of %s is not a URL", pick->build->subdir);
     return metadata_blame(source->url, err);
 }
 
-static bool list_releases(struct source *source, enum platform platform, struct releases *releases,
+static bool list_releases(struct source *source, const struct query *query, struct answer *answer,
                           struct error *err)
 {
     const struct channel *channel;
 
-    if (!load(source, platform, &channel, err))
+    if (!load(source, query->platform, &channel, err))
         return false;
-    *releases = channel_releases(channel);
+    answer->releases = channel_releases(channel);
     return true;
 }
 
-static bool read_catalog(struct source *source, const struct catalog_query *query,
-                         struct packages *packages, struct error *err)
+static bool read_toolkit(struct source *source, const struct query *query, struct answer *answer,
+                         struct error *err)
 {
     const struct channel *channel;
 
     if (!load(source, query->platform, &channel, err))
         return false;
 
-    struct picks picks = channel_toolkit(channel, query->release, query->keep_static);
+    struct picks picks = channel_toolkit(channel, query);
     vec_each (pick, &picks)
-        if (catalog_query_wants(query, pick->product) && !add_pick(source, pick, packages, err))
+        if (query_wants(query, pick->product) && !add_pick(source, pick, &answer->packages, err))
             return false;
     return true;
 }
 
-static bool find_standalone(struct source *source, const struct standalone_query *query,
-                            struct packages *packages, struct error *err)
+static bool find_build(struct source *source, const struct query *query, struct answer *answer,
+                       struct error *err)
 {
     const struct channel *channel;
 
     if (!load(source, query->platform, &channel, err))
         return false;
 
-    struct picks picks = channel_standalone(channel, query);
+    struct picks picks = channel_build(channel, query);
     vec_each (pick, &picks)
-        if (!add_pick(source, pick, packages, err))
+        if (!add_pick(source, pick, &answer->packages, err))
             return false;
     return true;
 }
@@ -217,10 +220,16 @@ static bool find(struct source *source, enum platform platform, const struct pac
     if (!load(source, platform, &channel, err))
         return false;
 
-    const struct build *build = channel_find(channel, path_name(package->path));
+    const struct build *build = channel_find(channel, path_name(package->archive.path));
     *url = build ? url_of(source, build) : NULL;
     return true;
 }
 
-const struct source_kind conda_kind = {"conda",      recognise,       list_releases,
-                                       read_catalog, find_standalone, find};
+const struct source_kind conda_kind = {
+    .scheme = "conda",
+    .recognise = recognise,
+    .releases = list_releases,
+    .toolkit = read_toolkit,
+    .build = find_build,
+    .find = find,
+};

@@ -34,10 +34,10 @@ static const char *match_name(struct repodata_reader *reader, const char **name)
     return *name ? version + 1 : NULL;
 }
 
-static bool parse_file_name(struct repodata_reader *reader, struct conda_record *conda_record)
+static bool parse_file_name(struct repodata_reader *reader, struct conda_record *package_record)
 {
-    const char *version = match_name(reader, &conda_record->name);
-    const char *rest = version ? version_scan(version, &conda_record->version) : NULL;
+    const char *version = match_name(reader, &package_record->name);
+    const char *rest = version ? version_scan(version, &package_record->version) : NULL;
 
     return rest && *rest == '-' && text_matches(reader->word, "*.conda *.tar.bz2") &&
            package_name_is_plain(reader->word);
@@ -51,29 +51,30 @@ static bool count_kept(struct repodata_reader *reader, size_t size, struct error
                      text_size(reader->arena, KEPT_LIMIT));
 }
 
-static bool add_conda_record(struct repodata_reader *reader, const json_t *record,
-                             struct error *err)
+static bool add_record(struct repodata_reader *reader, const json_t *record, struct error *err)
 {
     struct arena *arena = reader->arena;
     const json_t *sha256 = json_object_get(record, "sha256");
-    struct conda_record conda_record = {arena_strdup(arena, reader->word)};
+    struct conda_record package_record = {arena_strdup(arena, reader->word)};
     size_t index;
     json_t *spec;
 
-    parse_file_name(reader, &conda_record);
+    parse_file_name(reader, &package_record);
     if (sha256 && !json_is_null(sha256) &&
-        !(json_is_string(sha256) && digest_parse(json_string_value(sha256), &conda_record.sha256)))
-        return error_set(err, ERROR_SOURCE, "%s has no valid \"sha256\"", conda_record.file_name);
-    if (!json_size_at(record, "size", &conda_record.size))
-        conda_record.size = 0;
-    if (!json_size_at(record, "build_number", &conda_record.build_number))
-        conda_record.build_number = 0;
+        !(json_is_string(sha256) &&
+          digest_parse(json_string_value(sha256), &package_record.sha256)))
+        return error_set(err, ERROR_SOURCE, "%s has no valid \"sha256\"", package_record.file_name);
+    if (!json_size_at(record, "size", &package_record.size))
+        package_record.size = 0;
+    if (!json_size_at(record, "build_number", &package_record.build_number))
+        package_record.build_number = 0;
     json_array_foreach (json_object_get(record, "depends"), index, spec)
         if (json_is_string(spec) &&
-            text_matches(json_string_value(spec), "cuda* libcu* libn[pv]* arm-variant*"))
-            strings_push(arena, &conda_record.depends,
+            text_matches(json_string_value(spec),
+                         "cuda* libcu* libn[pv]* arm-variant* __glibc* python*"))
+            strings_push(arena, &package_record.depends,
                          arena_strdup(arena, json_string_value(spec)));
-    vec_push(arena, &reader->found, conda_record);
+    vec_push(arena, &reader->found, package_record);
     return true;
 }
 
@@ -86,7 +87,7 @@ static bool end_record(struct repodata_reader *reader, struct error *err)
         !json_parse(reader->record.text, reader->record.length, ERROR_SOURCE, &record, err))
         return false;
     if (reader->section == SECTION_PACKAGES)
-        return add_conda_record(reader, record, err);
+        return add_record(reader, record, err);
 
     /* A login or token in it must reach neither the cache nor a lock. The user's is still sent. */
     const char *base = json_copy_at(reader->arena, record, "base_url");
@@ -107,13 +108,13 @@ static bool add_to_record(struct repodata_reader *reader, const char *from, cons
 
 static bool end_word(struct repodata_reader *reader, struct error *err)
 {
-    struct conda_record conda_record;
+    struct conda_record package_record;
 
     if (reader->word_length == sizeof reader->word) /* longer than any file's name */
         reader->word_length = 0;
     reader->word[reader->word_length] = '\0';
     if (reader->section != SECTION_REMOVED || reader->depth != IN_SECTION ||
-        !parse_file_name(reader, &conda_record))
+        !parse_file_name(reader, &package_record))
         return true;
     map_add(reader->arena, &reader->removed, arena_strdup(reader->arena, reader->word));
     return count_kept(reader, reader->word_length, err);
@@ -147,7 +148,7 @@ static const char *read_string(struct repodata_reader *reader, const char *from,
 static bool descend(struct repodata_reader *reader, char bracket)
 {
     const char *word = reader->word;
-    struct conda_record conda_record;
+    struct conda_record package_record;
 
     reader->begun = true;
     if (++reader->depth == IN_SECTION) {
@@ -158,7 +159,7 @@ static bool descend(struct repodata_reader *reader, char bracket)
         return bracket == '{' && reader->section == SECTION_INFO;
     }
     return bracket == '{' && reader->depth == IN_SECTION + 1 &&
-           reader->section == SECTION_PACKAGES && parse_file_name(reader, &conda_record);
+           reader->section == SECTION_PACKAGES && parse_file_name(reader, &package_record);
 }
 
 /* Returns whether a record that is wanted ends here. */
@@ -213,9 +214,9 @@ bool repodata_finish(struct repodata_reader *reader, struct repodata *repodata, 
     if (!reader->begun || reader->depth > 0)
         return error_set(err, ERROR_SOURCE, "it is cut short");
     *repodata = (struct repodata){.base_url = reader->found.base_url};
-    vec_each (conda_record, &reader->found)
-        if (!map_get(&reader->removed, conda_record->file_name))
-            vec_push(reader->arena, repodata, *conda_record);
+    vec_each (package_record, &reader->found)
+        if (!map_get(&reader->removed, package_record->file_name))
+            vec_push(reader->arena, repodata, *package_record);
     return true;
 }
 
@@ -238,16 +239,16 @@ void repodata_format(const struct repodata *repodata, struct buffer *text)
     buffer_add(text, "{\"info\":");
     add_json(text, info);
     buffer_add(text, ",\"packages\":{");
-    vec_each (conda_record, repodata) {
+    vec_each (package_record, repodata) {
         json_t *record = json_object();
 
-        json_put_size(record, "build_number", conda_record->build_number);
-        json_put_size(record, "size", conda_record->size);
+        json_put_size(record, "build_number", package_record->build_number);
+        json_put_size(record, "size", package_record->size);
         json_put_text(record, "sha256",
-                      *conda_record->sha256.hex ? conda_record->sha256.hex : NULL);
-        json_put(record, "depends", json_strings(&conda_record->depends));
-        buffer_printf(text, "%s\n\"%s\":", conda_record == repodata->items ? "" : ",",
-                      conda_record->file_name);
+                      *package_record->sha256.hex ? package_record->sha256.hex : NULL);
+        json_put(record, "depends", json_strings(&package_record->depends));
+        buffer_printf(text, "%s\n\"%s\":", package_record == repodata->items ? "" : ",",
+                      package_record->file_name);
         add_json(text, record);
     }
     buffer_add(text, "}}\n");

@@ -16,7 +16,7 @@ struct conda_record {
     struct version version;
     uint64_t build_number, size;
     struct digest sha256;   /* may be unknown */
-    struct strings depends; /* only those on NVIDIA's packages */
+    struct strings depends; /* only those on NVIDIA's packages, glibc and Python */
 };
 
 struct repodata {

@@ -10,13 +10,6 @@
 #define PAGE_LIMIT (2 * MIB)
 #define METADATA_LIMIT MIB
 
-bool pypi_is_folder(const struct source *source)
-{
-    const char *folder = url_to_path(source->arena, source->url);
-
-    return folder && folder_glob(source->arena, folder, "nvidia_*.whl").count > 0;
-}
-
 static struct wheels list_folder(struct arena *arena, const char *url)
 {
     struct strings names = folder_names(arena, url_to_path(arena, url));
@@ -30,6 +23,18 @@ static struct wheels list_folder(struct arena *arena, const char *url)
         vec_push(arena, &wheels, wheel);
     }
     return wheels;
+}
+
+bool pypi_is_folder(const struct source *source)
+{
+    struct wheels wheels = {0};
+
+    if (!url_is_remote(source->url))
+        wheels = list_folder(source->arena, source->url);
+    vec_each (wheel, &wheels)
+        if (wheel_product(source->arena, wheel->project))
+            return true;
+    return false;
 }
 
 /* A null project stands for all. */

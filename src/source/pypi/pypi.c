@@ -1,5 +1,6 @@
 #include "source/pypi/pypi.h"
 
+#include "catalog/releases.h"
 #include "source/pypi/index.h"
 #include "util/path.h"
 
@@ -23,34 +24,34 @@ static struct release release_of_version(struct version version)
 static void infer_releases(struct arena *arena, const struct wheels *wheels,
                            struct releases *releases)
 {
-    static const char *const tellers[] = {"cuda_nvcc", "cuda_cudart"};
+    static const char *const tellers[] = {NVCC_ID, RUNTIME_ID};
 
     array_each (teller, tellers) {
         vec_each (wheel, wheels) {
-            struct release release = source_release_of_nvcc(wheel->version);
+            struct release release = release_of_nvcc(wheel->version);
             bool listed = false;
 
             vec_each (other, releases)
                 listed = listed || release_compare_minor(*other, release) == 0;
-            if (!listed && text_equal(wheel_part(arena, wheel->project), *teller))
+            if (!listed && text_equal(wheel_product(arena, wheel->project), *teller))
                 releases_add(arena, releases, release);
         }
     }
 }
 
-static bool list_releases(struct source *source, enum platform platform, struct releases *releases,
+static bool list_releases(struct source *source, const struct query *query, struct answer *answer,
                           struct error *err)
 {
     struct wheels wheels;
 
-    if (!pypi_project(source, TOOLKIT_PROJECT, platform, &wheels, err))
+    if (!pypi_project(source, TOOLKIT_PROJECT, query->platform, &wheels, err))
         return false;
     vec_each (wheel, &wheels)
         if (!wheel->yanked)
-            releases_add(source->arena, releases, release_of_version(wheel->version));
+            releases_add(source->arena, &answer->releases, release_of_version(wheel->version));
     if (pypi_is_folder(source)) {
-        wheels = pypi_folder(source, platform);
-        infer_releases(source->arena, &wheels, releases);
+        wheels = pypi_folder(source, query->platform);
+        infer_releases(source->arena, &wheels, &answer->releases);
     }
     return true;
 }
@@ -59,14 +60,13 @@ static bool add_package(struct source *source, const struct wheel *wheel, struct
                         struct error *err)
 {
     struct arena *arena = source->arena;
-    const struct package package = {PACKAGE_WHEEL,
-                                    wheel->project,
-                                    wheel_part(arena, wheel->project),
-                                    version_text(arena, wheel->version),
-                                    .url = wheel->url,
-                                    .path = wheel->file_name,
-                                    .sha256 = wheel->sha256,
-                                    .size = wheel->size};
+    const struct package package = {
+        .kind = PACKAGE_WHEEL,
+        .name = wheel->project,
+        .product = wheel_product(arena, wheel->project),
+        .version = version_text(arena, wheel->version),
+        .archive = {wheel->url, wheel->file_name, wheel->sha256, wheel->size},
+    };
 
     return source_add_package(source, package, packages, err);
 }
@@ -75,7 +75,7 @@ static bool add_package(struct source *source, const struct wheel *wheel, struct
  * Only the compiler's and the runtime's versions follow the release. A library's says nothing
  * (cuBLAS 13.2 belongs to CUDA 13.1), so without pins the folder must hold just one of it.
  */
-static bool infer_pins(struct source *source, const struct catalog_query *query, struct pins *pins,
+static bool infer_pins(struct source *source, const struct query *query, struct pins *pins,
                        struct error *err)
 {
     struct arena *arena = source->arena;
@@ -83,14 +83,14 @@ static bool infer_pins(struct source *source, const struct catalog_query *query,
     struct release release = query->release;
 
     vec_each (wheel, &wheels) {
-        const char *part = wheel_part(arena, wheel->project);
+        const char *id = wheel_product(arena, wheel->project);
         struct pin pin = {wheel->project, wheel->version};
         const struct pin *earlier = NULL;
 
-        if (!part || component_is_standalone(part) ||
-            !wheel_serves_major(wheel->project, release.major) || !catalog_query_wants(query, part))
+        if (!id || product_is(id, PRODUCT_STANDALONE) ||
+            !wheel_serves_major(wheel->project, release.major) || !query_wants(query, id))
             continue;
-        if (text_matches(part, "cuda_nvcc cuda_cudart cuda_crt libnvvm cuda_nvrtc"))
+        if (product_find(id) && product_find(id)->release_numbers == 2)
             pin.version = (struct version){{release.major, release.minor}, 2};
         vec_each (other, pins)
             earlier = text_equal(other->project, pin.project) ? other : earlier;
@@ -106,7 +106,7 @@ static bool infer_pins(struct source *source, const struct catalog_query *query,
     return true;
 }
 
-static bool read_pins(struct source *source, const struct catalog_query *query, struct pins *pins,
+static bool read_pins(struct source *source, const struct query *query, struct pins *pins,
                       struct error *err)
 {
     const struct wheel *toolkit = NULL;
@@ -128,15 +128,21 @@ static bool read_pins(struct source *source, const struct catalog_query *query, 
     return true;
 }
 
-/* The oldest that the pin allows, which for a range is the one that came with the release. */
-static const struct wheel *find_pinned(const struct wheels *wheels, const struct pin *pin)
+/* One that loads; then the oldest, which for a range is the one that came with the release. */
+static const struct wheel *find_pinned(const struct query *query, const struct wheels *wheels,
+                                       const struct pin *pin)
 {
     const struct wheel *best = NULL;
 
-    vec_each (wheel, wheels)
+    vec_each (wheel, wheels) {
+        int gain = best ? query_fits_glibc(query, wheel_glibc(wheel)) -
+                              query_fits_glibc(query, wheel_glibc(best))
+                        : 1;
+
         if (!wheel->yanked && pin_allows(pin, wheel->version) &&
-            (!best || version_compare(wheel->version, best->version) < 0))
+            (gain > 0 || (gain == 0 && version_compare(wheel->version, best->version) < 0)))
             best = wheel;
+    }
     return best;
 }
 
@@ -144,59 +150,58 @@ static const struct wheel *find_pinned(const struct wheels *wheels, const struct
 static bool check_compiler_set(struct arena *arena, const struct packages *packages,
                                struct release release, struct error *err)
 {
-    static const char *const parts[] = {"cuda_crt", "libnvvm", "cuda_cccl"};
-
-    array_each (part, parts) {
-        if (!packages_have_product(packages, "cuda_nvcc") || packages_have_product(packages, *part))
+    vec_each (product, &products) {
+        if (!(product->traits & PRODUCT_FOR_NVCC) || !packages_have_product(packages, NVCC_ID) ||
+            packages_have_product(packages, product->id))
             continue;
         error_set(err, ERROR_SOURCE, "the source has nvcc %s, but no wheel of %s to go with it",
-                  release_minor_text(arena, release), *part);
-        return error_hint(err, "pip download 'cuda-toolkit[nvcc,cudart,crt,nvvm,cccl,cublas]==%s'",
+                  release_minor_text(arena, release), product->id);
+        return error_hint(err, "pip download 'cuda-toolkit[" NVCC_EXTRAS "," BLAS_NAME "]==%s'",
                           release_text(arena, release));
     }
     return true;
 }
 
-static bool read_catalog(struct source *source, const struct catalog_query *query,
-                         struct packages *packages, struct error *err)
+static bool read_toolkit(struct source *source, const struct query *query, struct answer *answer,
+                         struct error *err)
 {
     struct pins pins = {0};
 
     if (!read_pins(source, query, &pins, err))
         return false;
     vec_each (pin, &pins) {
-        const char *part = wheel_part(source->arena, pin->project);
+        const char *id = wheel_product(source->arena, pin->project);
         struct wheels wheels;
 
         /* Before CUDA 13 the wheel of that name holds ptxas, but no nvcc. */
-        if (!part || !catalog_query_wants(query, part) ||
-            (text_equal(part, "cuda_nvcc") && query->release.major < 13))
+        if (!id || !query_wants(query, id) ||
+            (text_equal(id, NVCC_ID) && query->release.major < 13))
             continue;
         if (!pypi_project(source, pin->project, query->platform, &wheels, err))
             return false;
 
-        const struct wheel *wheel = find_pinned(&wheels, pin);
-        if (wheel && !add_package(source, wheel, packages, err))
+        const struct wheel *wheel = find_pinned(query, &wheels, pin);
+        if (wheel && !add_package(source, wheel, &answer->packages, err))
             return false;
     }
-    return check_compiler_set(source->arena, packages, query->release, err);
+    return check_compiler_set(source->arena, &answer->packages, query->release, err);
 }
 
-static bool find_standalone(struct source *source, const struct standalone_query *query,
-                            struct packages *packages, struct error *err)
+static bool find_build(struct source *source, const struct query *query, struct answer *answer,
+                       struct error *err)
 {
-    const char *project =
-        arena_printf(source->arena, "nvidia-%s-cu%u", query->product, query->release.major);
+    const char *project = wheel_project(source->arena, query->product, query->release.major);
     const struct wheel *best = NULL;
     struct wheels wheels;
 
     if (!pypi_project(source, project, query->platform, &wheels, err))
         return false;
     vec_each (wheel, &wheels)
-        if (!wheel->yanked && standalone_query_accepts(query, wheel->version) &&
+        if (!wheel->yanked && query_accepts(query, wheel->version) &&
+            query_fits_glibc(query, wheel_glibc(wheel)) &&
             (!best || version_compare(wheel->version, best->version) > 0))
             best = wheel;
-    return !best || add_package(source, best, packages, err);
+    return !best || add_package(source, best, &answer->packages, err);
 }
 
 static bool find(struct source *source, enum platform platform, const struct package *package,
@@ -207,10 +212,16 @@ static bool find(struct source *source, enum platform platform, const struct pac
     if (!pypi_project(source, package->name, platform, &wheels, err))
         return false;
     vec_each (wheel, &wheels)
-        if (text_equal(wheel->file_name, path_name(package->path)))
+        if (text_equal(wheel->file_name, path_name(package->archive.path)))
             *url = wheel->url;
     return true;
 }
 
-const struct source_kind pypi_kind = {"pip",        recognise,       list_releases,
-                                      read_catalog, find_standalone, find};
+const struct source_kind pypi_kind = {
+    .scheme = "pip",
+    .recognise = recognise,
+    .releases = list_releases,
+    .toolkit = read_toolkit,
+    .build = find_build,
+    .find = find,
+};

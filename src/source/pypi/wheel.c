@@ -3,6 +3,7 @@
 #include "util/map.h"
 #include "util/text.h"
 
+#include <limits.h>
 #include <string.h>
 
 static const char *normalize(struct arena *arena, const char *name)
@@ -36,7 +37,30 @@ bool wheel_fits(const struct wheel *wheel, enum platform platform)
             strstr(wheel->platforms, platform_machine(platform)));
 }
 
-/* CUDA 11 and 12 have "-cu11" and "-cu12"; from 13 on only cuDNN and NCCL keep a suffix. */
+/* PEP 600, and the three names from before it. A wheel with several tags claims each of them. */
+struct version wheel_glibc(const struct wheel *wheel)
+{
+    static const struct {
+        const char *tag;
+        unsigned minor;
+    } early[] = {{"manylinux1_", 5}, {"manylinux2010_", 12}, {"manylinux2014_", 17}};
+    unsigned oldest = UINT_MAX;
+    struct version named;
+
+    array_each (row, early)
+        if (strstr(wheel->platforms, row->tag))
+            oldest = MIN(oldest, row->minor);
+    for (const char *at = wheel->platforms; (at = strstr(at, "manylinux_2_")); at++)
+        if (version_scan(at + strlen("manylinux_2_"), &named))
+            oldest = MIN(oldest, named.parts[0]);
+    return oldest == UINT_MAX ? (struct version){0} : (struct version){{2, oldest}, 2};
+}
+
+/* CUDA 11 and 12 have "-cu11" and "-cu12"; from 13 on only standalone products keep a suffix. */
+enum {
+    FIRST_WITHOUT_SUFFIX = 13
+};
+
 static const char *major_suffix(const char *project)
 {
     const char *last = strrchr(project, '-');
@@ -44,19 +68,28 @@ static const char *major_suffix(const char *project)
     return last && text_matches(last, "-cu[0-9][0-9]") ? last : NULL;
 }
 
-const char *wheel_part(struct arena *arena, const char *project)
+/* A project with no row is named after its product: nvidia-cuda-nvcc, or nvidia-cufft for libcufft.
+ */
+const char *wheel_product(struct arena *arena, const char *project)
 {
-    const char *name = text_after(project, "nvidia-");
+    const char *suffix = major_suffix(project);
+    const char *stem = suffix ? arena_strndup(arena, project, (size_t)(suffix - project)) : project;
+    const char *name = text_after(stem, "nvidia-");
 
+    vec_each (product, &products)
+        if (text_equal(product->wheel, stem))
+            return product->id;
     if (!name)
         return NULL;
-    name = text_replace(
-        arena, arena_strndup(arena, name, strlen(name) - (major_suffix(name) ? 5 : 0)), "-", "_");
-    if (text_equal(name, "cuda_runtime"))
-        return "cuda_cudart";
-    if (text_matches(name, "nvtx nvml_dev"))
-        return arena_printf(arena, "cuda_%s", name);
-    return text_matches(name, "cuda_* cudnn nccl") ? name : arena_printf(arena, "lib%s", name);
+    name = text_replace(arena, name, "-", "_");
+    return text_starts(name, "cuda_") ? name : arena_printf(arena, "lib%s", name);
+}
+
+const char *wheel_project(struct arena *arena, const struct product *product, unsigned major)
+{
+    return major >= FIRST_WITHOUT_SUFFIX && !(product->traits & PRODUCT_STANDALONE)
+               ? product->wheel
+               : arena_printf(arena, "%s-cu%u", product->wheel, major);
 }
 
 bool wheel_serves_major(const char *project, unsigned major)
@@ -64,7 +97,8 @@ bool wheel_serves_major(const char *project, unsigned major)
     const char *suffix = major_suffix(project);
     uint64_t named;
 
-    return suffix ? text_to_number(suffix + 3, &named) && named == major : major >= 13;
+    return suffix ? text_to_number(suffix + 3, &named) && named == major
+                  : major >= FIRST_WITHOUT_SUFFIX;
 }
 
 static bool parse_pin(struct arena *arena, const char *requirement, struct pin *pin)

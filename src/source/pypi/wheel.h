@@ -25,9 +25,13 @@ struct wheels {
 /* Fills what the name tells. False for any other file, and for a pre-release. */
 MUST_CHECK bool wheel_parse_name(struct arena *arena, const char *file_name, struct wheel *wheel);
 bool wheel_fits(const struct wheel *wheel, enum platform platform);
+/* The oldest glibc that its tags allow; no parts if they name none. */
+struct version wheel_glibc(const struct wheel *wheel);
 
-/* The part of the toolkit that a project holds, or null if it is not one of NVIDIA's. */
-const char *wheel_part(struct arena *arena, const char *project);
+/* The id of the product that a project holds, or null if it is not one of NVIDIA's. */
+const char *wheel_product(struct arena *arena, const char *project);
+/* The project that has a product's builds for a CUDA major. The product's `wheel` must be set. */
+const char *wheel_project(struct arena *arena, const struct product *product, unsigned major);
 /* Whether the project's wheels are for this CUDA major, as far as its name tells. */
 bool wheel_serves_major(const char *project, unsigned major);
 

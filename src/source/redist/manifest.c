@@ -42,13 +42,13 @@ static const char *read_record(struct arena *arena, const json_t *record,
     if (!relative || *relative == '/' || text_has_control(relative) ||
         text_matches(path_name(relative), ". ..") || !*path_name(relative))
         return "relative_path";
-    package->url = url_join(arena, place->url, relative);
-    package->path = path_in_mirror(arena, place->folder, relative);
-    if (!package->url)
+    package->archive.url = url_join(arena, place->url, relative);
+    package->archive.path = path_in_mirror(arena, place->folder, relative);
+    if (!package->archive.url)
         return "relative_path";
-    if (!sha256 || !digest_parse(sha256, &package->sha256))
+    if (!sha256 || !digest_parse(sha256, &package->archive.sha256))
         return "sha256";
-    return json_size_at(record, "size", &package->size) ? NULL : "size";
+    return json_size_at(record, "size", &package->archive.size) ? NULL : "size";
 }
 
 static bool is_old_schema(json_t *component)
@@ -91,7 +91,7 @@ bool manifest_read(struct arena *arena, json_t *manifest, const struct manifest_
                                       : NULL;
         if (wrong)
             return error_set(err, ERROR_SOURCE, "%s has no valid \"%s\"", name, wrong);
-        package.product = part_canonical(package.name);
+        package.product = product_id_in_manifest(package.name);
         if (record)
             vec_push(arena, packages, package);
     }

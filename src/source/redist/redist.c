@@ -99,38 +99,43 @@ static bool find_toolkit(struct source *source, struct listing **found, struct e
 static bool recognise(struct source *source, bool *yes, struct error *err)
 {
     struct listing *folder = arena_new(source->arena, struct listing);
+    const char *path = url_to_path(source->arena, source->url);
 
     if (!look_in(source, product_url(source, "cuda"), folder, err) ||
         (!url_is_remote(source->url) && !look_in(source, source->url, folder, err)))
         return false;
-    *yes = folder->url != NULL;
+    *yes = folder->url || (path && folder_glob(source->arena, path, "*/redist/redistrib_*").count);
     source->state = folder;
     return true;
 }
 
 /* A listing that is cut short counts as none, but its releases are still added. */
-static bool list_releases(struct source *source, enum platform platform, struct releases *releases,
+static bool list_releases(struct source *source, const struct query *query, struct answer *answer,
                           struct error *err)
 {
     struct listing *folder;
     struct release release;
 
-    (void)platform;
+    (void)query;
     if (!find_toolkit(source, &folder, err))
         return false;
     vec_each (label, &folder->labels)
         if (release_parse(*label, &release) &&
             text_equal(*label, release_text(source->arena, release)))
-            releases_add(source->arena, releases, release);
-    if (folder->cut)
-        return error_set(err, ERROR_NOT_FOUND, "%s", cut_text(source->arena, folder));
-    return folder->labels.count > 0 || !url_is_remote(source->url) ||
-           error_set(err, ERROR_NOT_FOUND, "the source has no listing");
+            releases_add(source->arena, &answer->releases, release);
+    if (folder->cut && answer->releases.count)
+        strings_printf(source->arena, &answer->warnings,
+                       "%s, so a release newer than this cudafetch may have been missed",
+                       cut_text(source->arena, folder));
+    answer->listing = folder->cut || (!folder->labels.count && url_is_remote(source->url))
+                          ? LISTING_NONE
+                          : LISTING_MAY_OMIT;
+    return true;
 }
 
 static bool read_manifest(struct source *source, const char *folder_url, const char *product,
-                          const char *label, const struct catalog_query *query,
-                          struct packages *packages, struct error *err)
+                          const char *label, const struct query *query, struct packages *packages,
+                          struct error *err)
 {
     struct arena *arena = source->arena;
     const struct manifest_place place = {
@@ -144,8 +149,8 @@ static bool read_manifest(struct source *source, const char *folder_url, const c
             metadata_blame(place.url, err));
 }
 
-static bool read_catalog(struct source *source, const struct catalog_query *query,
-                         struct packages *packages, struct error *err)
+static bool read_toolkit(struct source *source, const struct query *query, struct answer *answer,
+                         struct error *err)
 {
     const char *label = release_text(source->arena, query->release);
     const char *places[] = {source->url, product_url(source, "cuda")};
@@ -154,9 +159,9 @@ static bool read_catalog(struct source *source, const struct catalog_query *quer
     if (!find_toolkit(source, &folder, err))
         return false;
     if (folder->url)
-        return read_manifest(source, folder->url, "cuda", label, query, packages, err);
+        return read_manifest(source, folder->url, "cuda", label, query, &answer->packages, err);
     array_each (place, places) {
-        bool found = read_manifest(source, *place, "cuda", label, query, packages, err);
+        bool found = read_manifest(source, *place, "cuda", label, query, &answer->packages, err);
 
         if (found)
             folder->url = *place;
@@ -166,24 +171,24 @@ static bool read_catalog(struct source *source, const struct catalog_query *quer
     return false;
 }
 
-/* cuDNN's labels are its versions; NCCL's are VERSION-cudaX.Y. */
-struct build {
-    const char *label;
+/* The label of a product's manifest: its version, or for NCCL VERSION-cudaX.Y. */
+struct label {
+    const char *text;
     struct version version;
     unsigned distance; /* from the toolkit's minor: the same is best, then older, then newer */
 };
 
 static int best_first(const void *a, const void *b)
 {
-    const struct build *first = a;
-    const struct build *second = b;
+    const struct label *first = a;
+    const struct label *second = b;
     int order = version_compare(second->version, first->version);
 
     return order ? order
                  : (first->distance > second->distance) - (first->distance < second->distance);
 }
 
-static bool consider(const char *label, const struct standalone_query *query, struct build *build)
+static bool consider(const char *label, const struct query *query, struct label *build)
 {
     const char *rest = version_scan(label, &build->version);
     struct release built_for = query->release;
@@ -191,14 +196,13 @@ static bool consider(const char *label, const struct standalone_query *query, st
 
     if (!rest || (*rest && !(text_starts(rest, "-cuda") && release_parse(rest + 5, &built_for))))
         return false;
-    build->label = label;
+    build->text = label;
     build->distance = built_for.minor <= minor ? minor - built_for.minor : built_for.minor;
-    return built_for.major == query->release.major &&
-           standalone_query_accepts(query, build->version);
+    return built_for.major == query->release.major && query_accepts(query, build->version);
 }
 
 /* The labels that an exact version could have, other than those that are listed. */
-static struct strings guess_labels(struct arena *arena, const struct standalone_query *query,
+static struct strings guess_labels(struct arena *arena, const struct query *query,
                                    const struct listing *listing)
 {
     struct strings guesses = {0};
@@ -206,7 +210,7 @@ static struct strings guess_labels(struct arena *arena, const struct standalone_
 
     for (struct version exact = query->wanted; exact.count >= 3; exact.count--)
         strings_push(arena, &guesses, version_text(arena, exact));
-    if (guesses.count && text_equal(query->product, "nccl"))
+    if (guesses.count && query->product->traits & PRODUCT_LABELS_NAME_CUDA)
         for (size_t minor = 0, shortest = guesses.count - 1; minor < 10; minor++)
             strings_printf(arena, &guesses, "%s-cuda%u.%zu", guesses.items[shortest],
                            query->release.major, minor);
@@ -217,33 +221,34 @@ static struct strings guess_labels(struct arena *arena, const struct standalone_
 }
 
 /* cuDNN 8's four-part manifests have no variants: each holds one CUDA major's build, unlabelled. */
-static bool read_standalone(struct source *source, const char *folder_url, const char *label,
-                            const struct standalone_query *query, struct packages *packages,
-                            struct error *err)
+static bool read_build(struct source *source, const char *folder_url, const char *label,
+                       const struct query *query, struct packages *packages, struct error *err)
 {
-    const struct catalog_query target = {query->release, query->platform};
     struct packages all = {0};
 
-    if (!read_manifest(source, folder_url, query->product, label, &target, &all, err))
+    if (!read_manifest(source, folder_url, query->product->name, label, query, &all, err))
         return false;
     vec_each (package, &all) {
+        struct version version;
+
         package->release = query->release;
-        if (text_equal(package->product, query->product) && !standalone_is_wrong_build(package) &&
-            standalone_query_accepts_text(query, package->version))
+        if (text_equal(package->product, query->product->id) &&
+            !package_wrong_build(source->arena, package) &&
+            version_scan(package->version, &version) && query_accepts(query, version))
             vec_push(source->arena, packages, *package);
     }
     return true;
 }
 
-struct builds {
-    VEC(struct build);
+struct labels {
+    VEC(struct label);
 };
 
-static struct builds rank_builds(struct arena *arena, const struct strings *labels,
-                                 const struct standalone_query *query)
+static struct labels rank_builds(struct arena *arena, const struct strings *labels,
+                                 const struct query *query)
 {
-    struct builds builds = {0};
-    struct build build;
+    struct labels builds = {0};
+    struct label build;
 
     vec_each (label, labels)
         if (consider(*label, query, &build))
@@ -254,21 +259,21 @@ static struct builds rank_builds(struct arena *arena, const struct strings *labe
 
 /* A manifest that is listed but not served is a warning if an older one will do, else an error. */
 static bool find_listed(struct source *source, const struct listing *listing,
-                        const struct standalone_query *query, struct packages *packages,
-                        struct error *err)
+                        const struct query *query, struct answer *answer, struct error *err)
 {
-    struct builds builds = rank_builds(source->arena, &listing->labels, query);
+    struct packages *packages = &answer->packages;
+    struct labels builds = rank_builds(source->arena, &listing->labels, query);
     struct strings missed = {0};
     struct error first = {0};
 
     for (size_t i = 0; i < builds.count && packages->count == 0; i++) {
-        if (read_standalone(source, listing->url, builds.items[i].label, query, packages, err))
+        if (read_build(source, listing->url, builds.items[i].text, query, packages, err))
             continue;
         if (err->kind != ERROR_NOT_FOUND)
             return false;
         if (missed.count == 0)
             first = *err;
-        strings_push(source->arena, &missed, builds.items[i].label);
+        strings_push(source->arena, &missed, builds.items[i].text);
     }
     if (missed.count == 0)
         return true;
@@ -276,38 +281,43 @@ static bool find_listed(struct source *source, const struct listing *listing,
         *err = first;
         return false;
     }
-    strings_printf(source->arena, query->warnings, "passed over %s %s, which the source lists: %s",
-                   query->product, strings_join(source->arena, &missed, ", "), first.message);
+    strings_printf(source->arena, &answer->warnings,
+                   "passed over %s %s, which the source lists: %s", query->product->name,
+                   strings_join(source->arena, &missed, ", "), first.message);
     return true;
 }
 
 static bool find_unlisted(struct source *source, const struct listing *listing,
-                          const struct standalone_query *query, struct packages *packages,
-                          struct error *err)
+                          const struct query *query, struct packages *packages, struct error *err)
 {
     struct strings labels = guess_labels(source->arena, query, listing);
-    struct builds builds = rank_builds(source->arena, &labels, query);
+    struct labels builds = rank_builds(source->arena, &labels, query);
 
     for (size_t i = 0; i < builds.count && packages->count == 0; i++)
-        if (!read_standalone(source, listing->url, builds.items[i].label, query, packages, err) &&
+        if (!read_build(source, listing->url, builds.items[i].text, query, packages, err) &&
             err->kind != ERROR_NOT_FOUND)
             return false;
     return true;
 }
 
-static bool find_standalone(struct source *source, const struct standalone_query *query,
-                            struct packages *packages, struct error *err)
+static bool find_build(struct source *source, const struct query *query, struct answer *answer,
+                       struct error *err)
 {
     struct listing listing;
 
-    if (!read_listing(source, product_url(source, query->product), &listing, err))
+    if (!read_listing(source, product_url(source, query->product->name), &listing, err))
         return false;
     if (listing.cut && query->wanted.count < 3)
-        strings_printf(source->arena, query->warnings, "%s, so a newer %s may have been missed",
-                       cut_text(source->arena, &listing), query->product);
-    return find_listed(source, &listing, query, packages, err) &&
-           find_unlisted(source, &listing, query, packages, err);
+        strings_printf(source->arena, &answer->warnings, "%s, so a newer %s may have been missed",
+                       cut_text(source->arena, &listing), query->product->name);
+    return find_listed(source, &listing, query, answer, err) &&
+           find_unlisted(source, &listing, query, &answer->packages, err);
 }
 
-const struct source_kind redist_kind = {"redist", recognise, list_releases, read_catalog,
-                                        find_standalone};
+const struct source_kind redist_kind = {
+    .scheme = "redist",
+    .recognise = recognise,
+    .releases = list_releases,
+    .toolkit = read_toolkit,
+    .build = find_build,
+};

@@ -5,9 +5,9 @@
 #include "prefix/prefix.h"
 
 /* Opens `prefix` where the install will go, unless it is open already. */
-MUST_CHECK bool decide_receipt(struct session *session, struct prefix *prefix,
-                               struct receipt *receipt, struct error *err);
+MUST_CHECK bool prepare_receipt(struct session *session, struct prefix *prefix,
+                                struct receipt *receipt, struct error *err);
 
 /* Chooses the host compiler again, by the limits in the text of the toolkit's own host_config.h. */
-MUST_CHECK bool decide_compiler_again(const struct session *session, struct receipt *receipt,
-                                      const char *header, struct error *err);
+MUST_CHECK bool prepare_compiler_again(const struct session *session, struct receipt *receipt,
+                                       const char *header, struct error *err);

@@ -1,6 +1,6 @@
-#include "ops/unmet.h"
+#include "solver/unmet.h"
 
-#include "solver/constraints.h"
+#include "util/text.h"
 
 /* NVIDIA's archives hold them, conda channels have them apart, and wheels leave them out. */
 static bool brings_static_libraries(const struct plan *plan, const char *part)
@@ -21,7 +21,7 @@ static void check_static(struct arena *arena, struct plan *plan)
         if (package->other_major)
             continue;
         applies = true;
-        if (part_has_static_libraries(package->product) &&
+        if (product_is(package->product, PRODUCT_HAS_STATIC) &&
             !brings_static_libraries(plan, package->product))
             strings_add(arena, &lacking, component_canonical(arena, package->product));
     }
@@ -38,42 +38,22 @@ static void check_static(struct arena *arena, struct plan *plan)
 static void check_libraries(struct arena *arena, const struct strings *expose, struct plan *plan)
 {
     vec_each (spec, &plan->components)
-        if (spec->other_major && component_has_no_library(spec->name))
+        if (spec->other_major && product_is(spec->name, PRODUCT_NO_LIBRARY))
             strings_printf(arena, &plan->warnings,
                            "%s does not install %s: NAME@MAJOR brings only shared libraries",
                            spec_text(arena, spec), spec->name);
     vec_each (name, expose)
-        if (component_has_no_library(*name))
+        if (product_is(*name, PRODUCT_NO_LIBRARY))
             strings_printf(arena, &plan->warnings,
                            "--expose %s has no effect: it has no library to expose", *name);
 }
 
-static void check_hosts(const struct session *session, struct plan *plan)
+void unmet_warn(struct arena *arena, const struct request *request, bool wants_static,
+                struct plan *plan)
 {
-    struct arena *arena = session->arena;
-    const struct settings *settings = &session->settings;
-
-    vec_each (host, &session->hosts) {
-        if (host->name && settings->driver)
-            strings_printf(arena, &plan->warnings, "--driver replaces the driver that %s describes",
-                           host->name);
-        if (host->name && settings->gpus)
-            strings_printf(arena, &plan->warnings, "--gpu replaces the GPUs that %s describes",
-                           host->name);
-        if (settings->gpus && host->driver.zluda)
-            strings_push(arena, &plan->warnings,
-                         host_says(arena, host, "--gpu has no effect: ZLUDA runs only PTX"));
-    }
-}
-
-void unmet_warn(const struct session *session, const struct request *request, struct plan *plan)
-{
-    struct arena *arena = session->arena;
-
-    if (plan->keep_static && (request->keep_static || session->settings.lock_file))
+    if (wants_static)
         check_static(arena, plan);
-    if (request->ccbin && !plan_has_product(plan, "cuda_nvcc"))
+    if (request->ccbin && !plan_has_product(plan, NVCC_ID))
         strings_push(arena, &plan->warnings, "--ccbin has no effect: the components have no nvcc");
-    check_libraries(arena, &session->settings.expose, plan);
-    check_hosts(session, plan);
+    check_libraries(arena, &request->expose, plan);
 }

@@ -1,8 +1,9 @@
-#include "ops/decide.h"
+#include "ops/prepare.h"
 
 #include "detect/compiler.h"
+#include "detect/host_json.h"
 #include "ops/locate.h"
-#include "ops/planner.h"
+#include "ops/plan.h"
 #include "prefix/nvcc.h"
 #include "solver/compiler.h"
 
@@ -34,7 +35,7 @@ static bool choose_compiler(const struct session *session, struct receipt *recei
                        "%s, which --ccbin chose for this prefix, is gone or does not run",
                        receipt->ccbin);
     receipt->ccbin = request.ccbin ? request.ccbin->cxx : NULL;
-    return !plan_has_product(&receipt->plan, "cuda_nvcc") ||
+    return !plan_has_product(&receipt->plan, NVCC_ID) ||
            compiler_choose(session->arena, &session->local, &request, limits, &receipt->plan, err);
 }
 
@@ -54,8 +55,8 @@ static bool add_exposed(const struct session *session, struct receipt *receipt, 
 {
     struct arena *arena = session->arena;
 
-    vec_each (name, &session->settings.expose) {
-        const char *part = component_part(*name);
+    vec_each (name, &session->settings.request.expose) {
+        const char *part = product_id(*name);
 
         if (part && !packages_have_product(&receipt->plan.packages, part)) {
             error_set(err, ERROR_USAGE, "cannot expose '%s': the prefix would not hold it", *name);
@@ -66,8 +67,27 @@ static bool add_exposed(const struct session *session, struct receipt *receipt, 
     return true;
 }
 
-bool decide_receipt(struct session *session, struct prefix *prefix, struct receipt *receipt,
-                    struct error *err)
+/* Of a host that --host described, the prefix remembers what its plans depend on. */
+static void add_host(struct arena *arena, const struct host *host, struct receipt *receipt)
+{
+    const struct host facts = {
+        .platform = host->platform,
+        .glibc = host->glibc,
+        .driver = {.state = host->driver.cuda.major ? DRIVER_ASSUMED : DRIVER_ABSENT,
+                   .cuda = host->driver.cuda,
+                   .zluda = host->driver.zluda},
+        .gpus = host->driver.cuda.major ? host->gpus : (struct gpus){0},
+    };
+    AUTO(json) json_t *record = host_to_json(&facts);
+
+    if (version_compare(host->glibc, receipt->glibc) > 0) /* nvcc will meet the headers of each */
+        receipt->glibc = host->glibc;
+    if (host->name)
+        strings_add(arena, &receipt->hosts, json_format(arena, record));
+}
+
+bool prepare_receipt(struct session *session, struct prefix *prefix, struct receipt *receipt,
+                     struct error *err)
 {
     const struct request *request = &session->settings.request;
     const char *fixed = prefix->root ? NULL : locate_fixed(session, request);
@@ -76,19 +96,22 @@ bool decide_receipt(struct session *session, struct prefix *prefix, struct recei
 
     if (fixed && (!prefix_open(session->arena, fixed, prefix, err) || !check_place(prefix, err)))
         return false;
-    if (!planner_plan(session, request, prefix, &plan, err) || !check_place(prefix, err) ||
+    if (!plan_request(session, request, prefix, &plan, err) || !check_place(prefix, err) ||
         !check_can_verify(session, &plan, err))
         return false;
 
-    *receipt = (struct receipt){plan, prefix->root, .glibc = session->local.glibc,
+    *receipt = (struct receipt){.plan = plan,
+                                .root = prefix->root,
+                                .glibc = session->local.glibc,
                                 .newer_minor = request->allow_newer_minor};
-    vec_each (host, &session->hosts) /* nvcc will meet the headers of each */
-        if (version_compare(host->glibc, receipt->glibc) > 0)
-            receipt->glibc = host->glibc;
+    vec_each (host, &session->hosts)
+        add_host(session->arena, host, receipt);
     if (prefix->current.folder && !request->only.count)
         strings_extend(session->arena, &receipt->expose, &installed->expose);
     if (prefix->current.folder &&
         release_compare_minor(installed->plan.release, plan.release) == 0) {
+        if (version_compare(installed->glibc, receipt->glibc) > 0)
+            receipt->glibc = installed->glibc;
         receipt->ccbin = installed->ccbin;
         receipt->newer_minor |= installed->newer_minor;
     }
@@ -96,8 +119,8 @@ bool decide_receipt(struct session *session, struct prefix *prefix, struct recei
            choose_compiler(session, receipt, table_compiler_limits(plan.release), err);
 }
 
-bool decide_compiler_again(const struct session *session, struct receipt *receipt,
-                           const char *header, struct error *err)
+bool prepare_compiler_again(const struct session *session, struct receipt *receipt,
+                            const char *header, struct error *err)
 {
     struct compiler_limits known = table_compiler_limits(receipt->plan.release);
     struct compiler_limits found = compiler_limits_parse(header ? header : "");

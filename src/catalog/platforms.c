@@ -1,0 +1,46 @@
+#include "catalog/platforms.h"
+
+#include "util/text.h"
+
+static const struct {
+    const char *name, *redist_name, *machine, *conda_subdir;
+} platforms[] = {
+    [PLATFORM_X86_64] = {"x86-64", "linux-x86_64", "x86_64", "linux-64"},
+    [PLATFORM_ARM_SERVER] = {"arm-server", "linux-sbsa", "aarch64", "linux-aarch64"},
+    [PLATFORM_JETSON] = {"jetson", "linux-aarch64", "aarch64", "linux-aarch64"},
+    [PLATFORM_PPC64LE] = {"ppc64le", "linux-ppc64le", "ppc64le", "linux-ppc64le"},
+};
+
+const char *platform_name(enum platform platform)
+{
+    return platforms[platform].name;
+}
+
+bool platform_parse(const char *name, enum platform *platform)
+{
+    for (size_t i = 0; i < COUNT(platforms); i++) {
+        if (text_equal(name, platforms[i].name)) {
+            *platform = (enum platform)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *platform_redist_name(enum platform platform, struct release release)
+{
+    /* CUDA 13 has one build for all ARM machines. */
+    if (platform == PLATFORM_JETSON && release.major >= 13)
+        platform = PLATFORM_ARM_SERVER;
+    return platforms[platform].redist_name;
+}
+
+const char *platform_machine(enum platform platform)
+{
+    return platforms[platform].machine;
+}
+
+const char *platform_conda_subdir(enum platform platform)
+{
+    return platforms[platform].conda_subdir;
+}

@@ -1,0 +1,45 @@
+#include "catalog/quirks.h"
+
+#include "util/text.h"
+
+/* The static runtime is in every nvcc link. */
+bool quirk_is_large_static(const char *file_name)
+{
+    return text_matches(file_name, "lib*_static*.a") &&
+           !text_equal(file_name, "libcudart_static.a");
+}
+
+/* CUDA 11's runtime has an OpenCL loader, which would shadow the system's for every program. */
+bool quirk_is_for_linking_only(const char *id, const char *file_name)
+{
+    return text_equal(id, "cuda_cudart") && text_starts(file_name, "libOpenCL.so");
+}
+
+bool quirk_belongs_in_nvvm(const char *file_name)
+{
+    return text_starts(file_name, "libnvvm.so");
+}
+
+/* These are nvprof's and compute-sanitizer's. libsanitizer-collection.so crashes on its own. */
+bool quirk_is_injected(const char *soname)
+{
+    return text_matches(
+        soname, "lib*inj64.* libsanitizer-collection.* libTreeLauncher* libInterceptorInjection*");
+}
+
+const char *quirk_optional_dependency(const char *soname, const char *needed)
+{
+    static const struct {
+        const char *needed_by, *needed, *owner;
+    } rows[] = {
+        {"*", DRIVER_LIBRARIES, "NVIDIA's driver"},
+        {"*", "libibverbs.* librdmacm.* libmlx5.*", "the system's RDMA packages"},
+        {"libcufile* libcuobj*", "libnuma.* liburcu* libmount.* libudev.*",
+         "the system's packages for GPUDirect Storage"},
+    };
+
+    array_each (row, rows)
+        if (text_matches(soname, row->needed_by) && text_matches(needed, row->needed))
+            return row->owner;
+    return NULL;
+}

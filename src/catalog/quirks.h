@@ -1,0 +1,18 @@
+/* The oddities of single files in NVIDIA's packages. */
+#pragma once
+
+#include "util/version.h"
+
+/* Whether only --static keeps the file. Such libraries are over half of most archives. */
+bool quirk_is_large_static(const char *file_name);
+/* Whether a product's library belongs in lib64/stubs, where linkers look and the loader does not.
+ */
+bool quirk_is_for_linking_only(const char *id, const char *file_name);
+/* Whether a wheel has this library in lib/, where a toolkit has it in nvvm/lib64 too. */
+bool quirk_belongs_in_nvvm(const char *file_name);
+/* Whether only NVIDIA's tools may load the library, into the program that they watch. */
+bool quirk_is_injected(const char *soname);
+/* Whose `needed` is, if a machine may lack it with no fault in the toolkit; else null. */
+const char *quirk_optional_dependency(const char *soname, const char *needed);
+
+#define DRIVER_LIBRARIES "libcuda.so* libnvidia-* libnvcuvid.* libnvcudla.* libnvdla_* libnvrm*"

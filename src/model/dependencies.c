@@ -1,0 +1,100 @@
+#include "model/dependencies.h"
+
+#include "catalog/product.h"
+#include "util/text.h"
+
+static struct strings takes_of(struct arena *arena, const struct product *product,
+                               struct release release)
+{
+    struct strings takes = strings_split(arena, product->takes, " ");
+
+    array_each (row, product->takes_in)
+        if (row->name && release_compare(release, row->first) >= 0 &&
+            (!row->beyond.major || release_compare(release, row->beyond) < 0))
+            strings_push(arena, &takes, row->name);
+    return takes;
+}
+
+static void collect(struct arena *arena, const char *name, struct release release,
+                    struct strings *ids)
+{
+    const struct product *product = product_find(name);
+
+    if (product_id(name))
+        strings_add(arena, ids, product_id(name));
+    if (!product)
+        return;
+
+    struct strings others = strings_split(arena, product->needs, " ");
+    struct strings takes = takes_of(arena, product, release);
+    strings_extend(arena, &others, &takes);
+    vec_each (other, &others)
+        collect(arena, *other, release, ids);
+}
+
+struct strings dependencies_of(struct arena *arena, const struct specs *specs,
+                               struct release release)
+{
+    struct strings ids = {0};
+
+    vec_each (spec, specs) {
+        if (product_is(spec->name, PRODUCT_EVERYTHING))
+            return (struct strings){0};
+        collect(arena, spec->name, release, &ids);
+    }
+    return ids;
+}
+
+const char *dependencies_select(struct arena *arena, const struct spec *spec,
+                                const struct toolkit_packages *toolkit, struct packages *chosen)
+{
+    const struct product *product = product_find(spec->name);
+    const char *id = product_is(spec->name, PRODUCT_STANDALONE) ? NULL : product_id(spec->name);
+    bool everything = product_is(spec->name, PRODUCT_EVERYTHING);
+
+    if (id && !packages_have_product(&toolkit->packages, id))
+        return spec->name;
+    vec_each (offered, &toolkit->packages) {
+        struct package package = *offered;
+
+        package.other_major = spec->other_major;
+        if (everything ? !product_is_system(package.product) : text_equal(package.product, id))
+            packages_add(arena, chosen, package);
+    }
+    if (!product)
+        return NULL;
+
+    struct strings others = strings_split(arena, product->needs, " ");
+    struct strings takes = takes_of(arena, product, toolkit->release);
+    size_t needed = others.count;
+    strings_extend(arena, &others, &takes);
+    for (size_t i = 0; i < others.count; i++) {
+        const struct spec other = {.name = others.items[i], .other_major = spec->other_major};
+        const char *missing = dependencies_select(arena, &other, toolkit, chosen);
+
+        if (missing && i < needed)
+            return missing;
+    }
+    return NULL;
+}
+
+/* A library that some major has no soname for came with a later one. */
+static bool is_in_every_release(const struct product *product)
+{
+    return product->sonames[0].endings[0] != NULL;
+}
+
+struct strings dependencies_absent(struct arena *arena, const char *name,
+                                   const struct toolkit_packages *toolkit)
+{
+    const struct product *set =
+        product_find(product_is(name, PRODUCT_EVERYTHING) ? "runtime" : name);
+    struct strings members = strings_split(arena, set && !set->id ? set->takes : NULL, " ");
+    struct strings absent = {0};
+
+    vec_each (member, &members)
+        if (is_in_every_release(product_find(*member)) &&
+            !packages_have_product(&toolkit->packages, product_id(*member)))
+            strings_push(arena, &absent, *member);
+    return absent;
+}

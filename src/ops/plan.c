@@ -1,0 +1,218 @@
+#include "ops/plan.h"
+
+#include "detect/host_json.h"
+#include "model/lock.h"
+#include "net/url.h"
+#include "ops/locate.h"
+#include "solver/constraints.h"
+
+#include <string.h>
+
+struct run {
+    struct session *session;
+    struct arena attempt;
+    struct facts facts;
+    struct solver solver;
+};
+
+/* The last attempt's result lives on in the session's arena. */
+static void run_cleanup(struct run *run)
+{
+    arena_adopt(run->session->arena, &run->attempt);
+}
+
+static void run_open(struct run *run, struct session *session, const struct request *request)
+{
+    *run = (struct run){.session = session};
+    run->solver = (struct solver){.arena = &run->attempt,
+                                  .hosts = &session->hosts,
+                                  .request = request,
+                                  .offline = session->settings.offline,
+                                  .facts = &run->facts};
+    vec_each (source, &session->sources)
+        strings_push(session->arena, &run->solver.sources,
+                     url_display(session->arena, source->url));
+}
+
+static const struct plan *installed_in(const struct prefix *prefix)
+{
+    return prefix && prefix->current.folder ? &prefix->current.receipt.plan : NULL;
+}
+
+static bool open_default_prefix(struct arena *arena, struct release release, struct prefix *prefix,
+                                struct error *err)
+{
+    const char *root;
+
+    return locate_for_release(arena, release, &root, err) && prefix_open(arena, root, prefix, err);
+}
+
+static struct answer answer_installed(struct arena *arena, struct release release)
+{
+    struct prefix *prefix = arena_new(arena, struct prefix);
+    struct error *err = arena_new(arena, struct error);
+
+    return open_default_prefix(arena, release, prefix, err)
+               ? (struct answer){.installed = installed_in(prefix)}
+               : (struct answer){.error = err};
+}
+
+/* Answers the query that the last attempt lacked, if any. Returns whether to attempt it again. */
+static bool run_again(struct run *run)
+{
+    struct arena *arena = run->session->arena;
+    const struct query *query = &run->facts.query;
+
+    if (!run->facts.lacking)
+        return false;
+
+    struct answer *answer = arena_new(arena, struct answer);
+    *answer = query->kind == QUERY_INSTALLED
+                  ? answer_installed(arena, query->release)
+                  : source_answer(&run->session->sources.items[query->source], query);
+    map_put(arena, &run->facts.answers, query_key(arena, query), answer);
+    run->facts.lacking = false;
+    arena_cleanup(&run->attempt);
+    return true;
+}
+
+static bool plan_from_lock(struct run *run, struct plan *plan, struct error *err)
+{
+    struct session *session = run->session;
+    const char *path = session->settings.lock_file;
+    struct buffer content;
+
+    if (!file_read(session->arena, path, METADATA_SIZE_LIMIT, &content, err) ||
+        !lock_parse(session->arena, content.text, content.length, plan, err)) {
+        err->kind = ERROR_USAGE;
+        error_wrap(err, "cannot use the lock file %s", path);
+        return error_hint(err, "cudafetch lock VERSION -o %s\twrites it",
+                          text_shell_word(session->arena, path));
+    }
+    if (!solve_lock(&run->solver, path, plan, err))
+        return false;
+    if (session->settings.sources.count)
+        vec_each (package, &plan->packages)
+            package->archive.found_at =
+                source_find(session->sources.items, plan->platform, package);
+    return true;
+}
+
+static void warn_of_overrides(const struct session *session, struct plan *plan)
+{
+    struct arena *arena = session->arena;
+    const struct settings *settings = &session->settings;
+
+    vec_each (host, &session->hosts) {
+        if (host->name && settings->driver)
+            strings_printf(arena, &plan->warnings, "--driver replaces the driver that %s describes",
+                           host->name);
+        if (host->name && settings->gpus)
+            strings_printf(arena, &plan->warnings, "--gpu replaces the GPUs that %s describes",
+                           host->name);
+        if (settings->gpus && host->driver.zluda)
+            strings_push(arena, &plan->warnings,
+                         host_says(arena, host, "--gpu has no effect: ZLUDA runs only PTX"));
+    }
+}
+
+/* The receipt of the prefix, if the request leaves its minor release as it is; else null. */
+static const struct receipt *receipt_that_holds(struct arena *arena, const struct request *request,
+                                                const struct prefix *prefix)
+{
+    const struct version *asked = &request->selector.parts;
+    struct prefix *usual = arena_new(arena, struct prefix);
+    struct error ignored;
+
+    if (prefix && !prefix->root && asked->count >= 2 &&
+        open_default_prefix(arena, (struct release){asked->parts[0], asked->parts[1]}, usual,
+                            &ignored))
+        prefix = usual;
+
+    const struct plan *installed = installed_in(prefix);
+    return plan_keeps_release(installed, request) ||
+                   (installed && asked->count >= 2 &&
+                    selector_matches(&request->selector, installed->release))
+               ? &prefix->current.receipt
+               : NULL;
+}
+
+/* What the user said of the hosts for this release still holds, until they say something else. */
+static void recall(struct session *session, const struct receipt *receipt, struct request *request)
+{
+    const struct settings *settings = &session->settings;
+    struct hosts hosts = {0};
+    struct error ignored;
+    struct host host;
+
+    request->allow_newer_minor |= receipt->newer_minor;
+    if (settings->host_files.count || settings->driver || settings->gpus)
+        return;
+    vec_each (text, &receipt->hosts) {
+        if (!host_parse(session->arena, *text, strlen(*text), &host, &ignored))
+            return;
+        host.name = "a --host of this prefix";
+        vec_push(session->arena, &hosts, host);
+    }
+    if (hosts.count)
+        session->hosts = hosts;
+}
+
+bool plan_request(struct session *session, const struct request *request, struct prefix *prefix,
+                  struct plan *plan, struct error *err)
+{
+    const struct plan *installed = installed_in(prefix);
+    const struct receipt *receipt =
+        session->settings.lock_file ? NULL : receipt_that_holds(session->arena, request, prefix);
+    struct request wanted = *request;
+    AUTO(run) struct run run;
+    bool solved;
+
+    run_open(&run, session, &wanted);
+    run.solver.installed = installed;
+    run.solver.default_prefix = prefix && !prefix->root;
+    if (receipt)
+        recall(session, receipt, &wanted);
+    if (session->settings.addition) {
+        *plan = plan_extended(session->arena, installed ? installed : &(struct plan){0},
+                              session->settings.addition);
+        return true;
+    }
+    do
+        solved = session->settings.lock_file ? plan_from_lock(&run, plan, err)
+                                             : solve_request(&run.solver, plan, err);
+    while (run_again(&run));
+    if (!solved)
+        return false;
+    warn_of_overrides(session, plan);
+    return !run.solver.default_prefix ||
+           open_default_prefix(session->arena, plan->release, prefix, err);
+}
+
+bool plan_releases(struct session *session, struct releases *releases, struct error *err)
+{
+    struct answer found = {0};
+    AUTO(run) struct run run;
+    bool solved;
+
+    run_open(&run, session, &session->settings.request);
+    do
+        solved = solve_releases(&run.solver, &found, err);
+    while (run_again(&run));
+    vec_each (warning, &found.warnings)
+        session_say(session, TONE_WARNING, "%s", *warning);
+    *releases = found.releases;
+    return solved;
+}
+
+bool plan_components(struct session *session, struct component_list *list, struct error *err)
+{
+    AUTO(run) struct run run;
+    bool solved;
+
+    run_open(&run, session, &session->settings.request);
+    do
+        solved = solve_components(&run.solver, list, err);
+    while (run_again(&run));
+    return solved;
+}

@@ -1,0 +1,22 @@
+/* Runs the solver, and answers its queries from the sources and the prefix. It fetches no archive.
+ */
+#pragma once
+
+#include "ops/session.h"
+#include "prefix/prefix.h"
+#include "solver/listing.h"
+
+/*
+ * Plans the request, or takes the plan from the lock file. It chooses no host compiler.
+ *
+ * With a `prefix`, the plan keeps what that holds. If its root is null, it is opened at the default
+ * place of the release that is chosen. The session's hosts become those that it remembers, if any.
+ */
+MUST_CHECK bool plan_request(struct session *session, const struct request *request,
+                             struct prefix *prefix, struct plan *plan, struct error *err);
+
+/* The releases that the first source in reach has. */
+MUST_CHECK bool plan_releases(struct session *session, struct releases *releases,
+                              struct error *err);
+MUST_CHECK bool plan_components(struct session *session, struct component_list *list,
+                                struct error *err);

@@ -1,0 +1,252 @@
+#include "solver/builds.h"
+
+#include "util/text.h"
+
+struct gpu_limit {
+    struct version below; /* no parts if every version runs */
+    const char *why;
+};
+
+static struct gpu_limit gpu_limit(const struct solver *solver, const struct product *product)
+{
+    unsigned oldest = UINT32_MAX;
+
+    vec_each (host, solver->hosts)
+        vec_each (gpu, &host->gpus)
+            if (gpu->sm)
+                oldest = MIN(oldest, gpu->sm);
+    array_each (floor, product->gpu_floors)
+        if (oldest < floor->sm)
+            return (struct gpu_limit){
+                floor->dropped_in,
+                arena_printf(solver->arena, "%s %s dropped sm_%u", product_title(product),
+                             version_text(solver->arena, floor->dropped_in), oldest)};
+    return (struct gpu_limit){0};
+}
+
+bool builds_check_gpus(const struct solver *solver, const struct product *product,
+                       struct version version, struct error *err)
+{
+    struct gpu_limit limit = gpu_limit(solver, product);
+
+    if (!limit.why || version_compare(version, limit.below) < 0)
+        return true;
+    error_set(err, ERROR_REFUSED, "%s %s cannot run on this GPU\n%s", product_title(product),
+              version_text(solver->arena, version), limit.why);
+    return error_hint(err, "--with %s\tthe newest %s that runs on it", product->name,
+                      product_title(product));
+}
+
+/* A mirror may list a wrong build as its newest, so this goes on to older versions. */
+static bool find_in_source(const struct solver *solver, struct query query, struct answer *found,
+                           struct error *err)
+{
+    const struct answer *answer;
+
+    do {
+        answer = solver_ask(solver, &query);
+        if (answer->error) {
+            *err = *answer->error;
+            return false;
+        }
+        strings_extend(solver->arena, &found->warnings, &answer->warnings);
+        vec_each (package, &answer->packages) {
+            const char *wrong = package_wrong_build(solver->arena, package);
+
+            if (wrong)
+                strings_printf(solver->arena, &found->warnings, "the source's %s", wrong);
+            else
+                vec_push(solver->arena, &found->packages, *package);
+        }
+    } while (!found->packages.count && answer->packages.count &&
+             version_scan(answer->packages.items[0].version, &query.below));
+    return true;
+}
+
+/* From the first source that has a build. */
+static bool find(const struct view *view, struct query query, struct answer *found,
+                 struct error *err)
+{
+    *found = (struct answer){0};
+    for (size_t i = 0; i < view->sources.count && !found->packages.count; i++) {
+        query.source = view->sources.items[i];
+        if (!find_in_source(view->solver, query, found, err))
+            return false;
+    }
+    return true;
+}
+
+static bool has_build(const struct view *view, struct query query)
+{
+    struct answer found;
+    struct error ignored;
+
+    return find(view, query, &found, &ignored) && found.packages.count;
+}
+
+static bool explain_absence(struct view *view, const struct spec *spec, const struct query *query,
+                            const struct answer *found, struct error *err)
+{
+    struct arena *arena = view->solver->arena;
+    struct gpu_limit limit = gpu_limit(view->solver, query->product);
+    const char *start =
+        arena_printf(arena, "the source has no %s for CUDA %s", spec_text(arena, spec),
+                     query->product->traits & PRODUCT_STANDALONE
+                         ? arena_printf(arena, "%u", query->release.major)
+                         : release_text(arena, query->release));
+    struct query any_gpu = *query, any_glibc = *query;
+
+    any_gpu.below = any_glibc.glibc = (struct version){0};
+    if (limit.why && has_build(view, any_gpu))
+        error_set(err, ERROR_REFUSED, "%s that runs on this GPU\n%s", start, limit.why);
+    else if (has_build(view, any_glibc))
+        error_set(err, ERROR_REFUSED, "%s that loads on glibc %s", start,
+                  version_text(arena, query->glibc));
+    else
+        error_set(err, ERROR_ABSENT, "%s on %s", start, platform_name(query->platform));
+    view->other_release_may_do = !spec->other_major;
+    view->other_source_may_do = true;
+    vec_each (warning, &found->warnings)
+        error_append(err, "%s", *warning);
+    if (spec->version.count)
+        error_hint(err, "--with %s\tthe newest that fits, in the place of that version",
+                   spec->name);
+    if (view->unlisted && spec->version.count < 3)
+        error_hint(err, "--with %s=X.Y.Z\ta source with no listing needs the exact version",
+                   spec->name);
+    return error_hint(err, "--only LIST\twithout it; or another source with --from");
+}
+
+static struct query build_query(const struct view *view, const struct spec *spec,
+                                struct release release, const struct plan *plan)
+{
+    struct query query = solver_query(view->solver, QUERY_BUILD, release);
+
+    query.product = product_find(spec->name);
+    query.wanted = spec->version;
+    query.below = gpu_limit(view->solver, query.product).below;
+    query.keep_static = plan->keep_static && !spec->other_major;
+    return query;
+}
+
+/* Adding something else to a prefix must not bring a newer version along with it. */
+static struct packages find_installed(struct arena *arena, const struct plan *installed,
+                                      const struct spec *spec, const struct query *query)
+{
+    struct packages found = {0};
+    struct version version;
+
+    vec_each (package, &installed->packages)
+        if (package->release.major == query->release.major &&
+            package->other_major == spec->other_major &&
+            text_equal(package->product, query->product->id) &&
+            version_scan(package->version, &version) && query_accepts(query, version) &&
+            !package_wrong_build(arena, package))
+            vec_push(arena, &found, *package);
+    return found;
+}
+
+bool builds_choose(struct view *view, const struct spec *spec, struct release release,
+                   const struct plan *installed, struct plan *plan, struct error *err)
+{
+    struct arena *arena = view->solver->arena;
+    const struct query query = build_query(view, spec, release, plan);
+    const char *why = gpu_limit(view->solver, query.product).why;
+    struct answer found = {0};
+
+    if (!builds_check_gpus(view->solver, query.product, spec->version, err))
+        return false;
+    if (installed)
+        found.packages = find_installed(arena, installed, spec, &query);
+    if (!found.packages.count && !find(view, query, &found, err))
+        return false;
+    if (!found.packages.count)
+        return explain_absence(view, spec, &query, &found, err);
+    vec_each (package, &found.packages) {
+        package->other_major = spec->other_major;
+        packages_add(arena, &plan->packages, *package);
+    }
+    strings_extend(arena, &plan->warnings, &found.warnings);
+    strings_printf(arena, &plan->reasons, "%s %s is built for CUDA %u%s%s", spec->name,
+                   found.packages.items[0].version, release.major, why ? "; " : "", why ? why : "");
+    return true;
+}
+
+static const struct package *first_of(const struct packages *packages, const char *id)
+{
+    vec_each (package, packages)
+        if (text_equal(package->product, id))
+            return package;
+    return NULL;
+}
+
+static void take_patch(struct arena *arena, const struct package *own, const struct answer *found,
+                       struct toolkit_packages *toolkit, struct plan *plan)
+{
+    struct packages packages = found->packages;
+
+    strings_printf(arena, &plan->reasons, "%s %s takes the place of %s",
+                   product_title(product_find(own->product)), packages.items[0].version,
+                   own->version);
+    vec_each (package, &toolkit->packages)
+        if (!text_equal(package->product, own->product))
+            vec_push(arena, &packages, *package);
+    toolkit->packages = packages;
+}
+
+/* The release's own version works, so this only warns. */
+static void take_newest_patch(const struct view *view, const struct query *query,
+                              const struct package *own, struct version version,
+                              struct toolkit_packages *toolkit, struct plan *plan)
+{
+    struct arena *arena = view->solver->arena;
+    struct version patch;
+    struct answer found;
+    struct error problem;
+
+    if (!find(view, *query, &found, &problem))
+        strings_printf(arena, &plan->warnings, "could not look for a patch release of %s: %s",
+                       product_title(query->product), problem.message);
+    strings_extend(arena, &plan->warnings, &found.warnings);
+    if (found.packages.count && found.packages.items[0].kind == own->kind &&
+        version_scan(found.packages.items[0].version, &patch) &&
+        version_compare(patch, version) > 0)
+        take_patch(arena, own, &found, toolkit, plan);
+}
+
+bool builds_patch(struct view *view, const struct spec *spec, bool installed,
+                  struct toolkit_packages *toolkit, struct plan *plan, struct error *err)
+{
+    struct arena *arena = view->solver->arena;
+    struct query query = build_query(view, spec, toolkit->release, plan);
+    const struct package *own = first_of(&toolkit->packages, query.product->id);
+    struct version version;
+    struct answer found;
+
+    if (!own || !version_scan(own->version, &version))
+        return true;
+
+    /* A patch release has the first two numbers of the release's own version. */
+    const struct version line = {{version.parts[0], version.parts[1]}, 2};
+    if (version_starts(version, spec->version)) {
+        query.wanted = spec->version.count > line.count ? spec->version : line;
+        /* Only NVIDIA's server has patch releases apart. Other sources pin theirs to a release. */
+        if (!installed && own->kind == PACKAGE_REDIST)
+            take_newest_patch(view, &query, own, version, toolkit, plan);
+        return true;
+    }
+    if (!version_starts(spec->version, line)) {
+        view->other_release_may_do = !spec->other_major;
+        error_set(err, ERROR_ABSENT,
+                  "%s is not for CUDA %s\nthat has %s %s, whose patch releases are %s.x",
+                  spec_text(arena, spec), release_text(arena, toolkit->release),
+                  product_title(query.product), own->version, version_text(arena, line));
+        return error_hint(err, "--with %s\tthe newest of those", spec->name);
+    }
+    if (!find(view, query, &found, err))
+        return false;
+    if (!found.packages.count)
+        return explain_absence(view, spec, &query, &found, err);
+    take_patch(arena, own, &found, toolkit, plan);
+    return true;
+}

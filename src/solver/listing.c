@@ -1,0 +1,82 @@
+#include "solver/listing.h"
+
+#include "model/dependencies.h"
+#include "solver/builds.h"
+#include "util/text.h"
+
+bool solve_releases(const struct solver *solver, struct answer *found, struct error *err)
+{
+    struct request request = {0};
+    struct solver any = *solver;
+    struct view view;
+
+    *found = (struct answer){0};
+    any.request = &request;
+    for (size_t source = 0; source < solver->sources.count; source++) {
+        if (view_open(&any, source, &view, err) && view_confirm(&view, err)) {
+            *found = (struct answer){.releases = view.releases, .warnings = view.warnings};
+            return true;
+        }
+        if (!error_is_of_source(err->kind))
+            break;
+    }
+    return false;
+}
+
+/* Someone who only looks may have no driver, or one that rules the release out. */
+static bool choose_release(struct view *view, struct release *release, struct error *err)
+{
+    const struct selector *selector = &view->solver->request->selector;
+    struct plan plan;
+
+    *release = (struct release){0};
+    if (view_choose(view, selector, &plan, err))
+        *release = plan.release;
+    else if (err->kind == ERROR_USAGE || err->kind == ERROR_REFUSED)
+        vec_each (offered, &view->releases)
+            if (selector_matches(selector, *offered))
+                *release = *offered;
+    return release->major != 0;
+}
+
+static void add_product(struct view *view, const struct product *product,
+                        struct toolkit_packages *toolkit, struct component_list *list)
+{
+    struct arena *arena = view->solver->arena;
+    const struct spec spec = {.name = product->name};
+    struct plan plan = {0};
+    struct packages own = {0};
+    struct error ignored;
+
+    if (product->traits & PRODUCT_PATCHED)
+        BEST_EFFORT(builds_patch(view, &spec, false, toolkit, &plan, &ignored));
+    if (dependencies_select(arena, &spec, toolkit, &plan.packages) ||
+        (product->traits & PRODUCT_STANDALONE &&
+         !builds_choose(view, &spec, toolkit->release, NULL, &plan, &ignored)))
+        return;
+    vec_each (package, &plan.packages)
+        if (!product->id || text_equal(package->product, product->id))
+            vec_push(arena, &own, *package);
+    strings_extend(arena, &list->warnings, &plan.warnings);
+    vec_push(arena, list, (struct listed_component){product->name, product, packages_size(&own)});
+}
+
+bool solve_components(const struct solver *solver, struct component_list *list, struct error *err)
+{
+    struct toolkit_packages toolkit;
+    struct view view;
+
+    *list = (struct component_list){0};
+    if (!view_open_merged(solver, &view, err) || !choose_release(&view, &list->release, err))
+        return false;
+    if (!view_toolkit(&view, solver_query(solver, QUERY_TOOLKIT, list->release), &toolkit, err))
+        return false;
+    list->warnings = view.warnings;
+    vec_each (product, &products)
+        add_product(&view, product, &toolkit, list);
+    vec_each (package, &toolkit.packages)
+        if (!product_find(package->product))
+            vec_push(solver->arena, list,
+                     (struct listed_component){package->product, NULL, package->archive.size});
+    return true;
+}

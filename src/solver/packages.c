@@ -1,0 +1,218 @@
+#include "solver/packages.h"
+
+#include "model/dependencies.h"
+#include "solver/builds.h"
+#include "solver/constraints.h"
+#include "util/text.h"
+
+struct selection {
+    struct view *view;
+    const struct plan *installed;
+    struct plan *plan;
+    struct strings kept; /* the products of the last toolkit that are the installed ones */
+};
+
+/* NVIDIA's archives have it all, conda's a little less, wheels few static libraries, a bundle no
+ * headers. */
+static unsigned completeness(const struct package *package)
+{
+    return package->bundled                 ? 0
+           : package->kind == PACKAGE_WHEEL ? 1
+           : package->kind == PACKAGE_CONDA ? 2
+                                            : 3;
+}
+
+static bool stays(const struct selection *selection, const struct package *installed,
+                  const struct packages *offered)
+{
+    const struct plan *before = selection->installed;
+    bool same_files = before->keep_static == selection->plan->keep_static;
+
+    if (same_files && plan_keeps_release(before, selection->view->solver->request))
+        return true;
+    vec_each (package, offered)
+        if (text_equal(package->product, installed->product))
+            return completeness(installed) > completeness(package) ||
+                   (completeness(installed) == completeness(package) && same_files &&
+                    product_is(package->product, PRODUCT_PATCHED));
+    return true;
+}
+
+static bool load_toolkit(struct selection *selection, struct release release,
+                         const struct specs *specs, struct toolkit_packages *toolkit,
+                         struct error *err)
+{
+    const struct solver *solver = selection->view->solver;
+    struct query query = solver_query(solver, QUERY_TOOLKIT, release);
+    struct packages packages = {0};
+
+    query.products = dependencies_of(solver->arena, specs, release);
+    query.keep_static = selection->plan->keep_static && !specs->items[0].other_major;
+    selection->kept = (struct strings){0};
+    if (!view_toolkit(selection->view, query, toolkit, err))
+        return false;
+    if (!selection->installed)
+        return true;
+    vec_each (package, &selection->installed->packages) {
+        if (release_compare(package->release, release) == 0 &&
+            !product_is(package->product, PRODUCT_STANDALONE) &&
+            stays(selection, package, &toolkit->packages)) {
+            vec_push(solver->arena, &packages, *package);
+            strings_add(solver->arena, &selection->kept, package->product);
+        }
+    }
+    vec_each (package, &toolkit->packages)
+        if (!strings_has(&selection->kept, package->product))
+            vec_push(solver->arena, &packages, *package);
+    toolkit->packages = packages;
+    return true;
+}
+
+/* The release nearest to the plan's that has the component. Major 0 if none. */
+static struct release release_that_has(struct selection selection, struct spec spec,
+                                       bool usable_only)
+{
+    const struct solver *solver = selection.view->solver;
+    const struct specs specs = {&spec, 1};
+    struct release found = {0};
+
+    vec_each (release, &selection.view->releases) {
+        struct packages unused = {0};
+        struct toolkit_packages toolkit;
+        struct error ignored;
+
+        if (solver->facts->lacking ||
+            (found.major && release_compare(found, selection.plan->release) > 0 &&
+             release_compare_minor(found, *release) != 0))
+            break;
+        if (!(usable_only &&
+              constraints_check(solver->arena, solver->hosts, solver->request, *release).broken) &&
+            load_toolkit(&selection, *release, &specs, &toolkit, &ignored) &&
+            !dependencies_select(solver->arena, &spec, &toolkit, &unused))
+            found = *release;
+    }
+    return found;
+}
+
+static bool explain_missing(const struct selection *selection,
+                            const struct toolkit_packages *toolkit, const struct spec *spec,
+                            const char *missing, struct error *err)
+{
+    struct arena *arena = selection->view->solver->arena;
+    struct strings names = component_names(arena);
+    bool known = product_find(missing) != NULL;
+
+    vec_each (package, &toolkit->packages)
+        strings_add(arena, &names, package->product);
+
+    const char *nearest = known ? NULL : text_nearest(missing, &names);
+    struct release other =
+        nearest ? (struct release){0} : release_that_has(*selection, *spec, true);
+    bool usable = other.major != 0;
+
+    selection->view->other_release_may_do = usable && !spec->other_major;
+    if (!nearest && !usable)
+        other = release_that_has(*selection, *spec, false);
+    if (!known && !other.major) {
+        error_set(err, ERROR_ABSENT, "there is no component '%s'", missing);
+        if (nearest)
+            return error_hint(err, "--with %s", nearest);
+        names = component_names(arena);
+        return error_hint(err, "one of %s", strings_join(arena, &names, ", "));
+    }
+    error_set(err, ERROR_ABSENT, "the source has no %s for CUDA %s on %s", missing,
+              release_text(arena, toolkit->release), platform_name(toolkit->platform));
+    if (other.major)
+        error_hint(err, "cudafetch %s --with %s\thas it%s", release_text(arena, other), spec->name,
+                   usable ? "" : ", but cannot work on this host");
+    return error_hint(err, "--only LIST\twithout it; or another source with --from");
+}
+
+static bool patch(const struct selection *selection, const struct specs *specs,
+                  struct toolkit_packages *toolkit, struct error *err)
+{
+    struct query wanted = {
+        .products = dependencies_of(selection->view->solver->arena, specs, toolkit->release)};
+
+    vec_each (product, &products) {
+        struct spec spec = {.name = product->name, .other_major = specs->items[0].other_major};
+
+        if (!(product->traits & PRODUCT_PATCHED) || !query_wants(&wanted, product->id))
+            continue;
+        vec_each (named, specs)
+            if (text_equal(named->name, product->name))
+                spec = *named;
+        if (!builds_patch(selection->view, &spec, strings_has(&selection->kept, product->id),
+                          toolkit, selection->plan, err))
+            return false;
+    }
+    return true;
+}
+
+/* Adds the packages of the components that are built for one CUDA release. */
+static bool add_group(struct selection *selection, struct release release,
+                      const struct specs *specs, struct error *err)
+{
+    struct arena *arena = selection->view->solver->arena;
+    struct plan *plan = selection->plan;
+    struct toolkit_packages toolkit;
+
+    if (!load_toolkit(selection, release, specs, &toolkit, err) ||
+        !patch(selection, specs, &toolkit, err))
+        return false;
+    vec_each (spec, specs) {
+        const char *missing = dependencies_select(arena, spec, &toolkit, &plan->packages);
+        if (missing)
+            return explain_missing(selection, &toolkit, spec, missing, err);
+
+        struct strings absent = dependencies_absent(arena, spec->name, &toolkit);
+        if (absent.count)
+            strings_printf(arena, &plan->warnings, "%s lacks %s, which the source does not have",
+                           spec->name, strings_join(arena, &absent, ", "));
+        if (product_is(spec->name, PRODUCT_STANDALONE) &&
+            !builds_choose(selection->view, spec, release, selection->installed, plan, err))
+            return false;
+    }
+    return true;
+}
+
+/* The sources of a merged view may have lost the release that another major's libraries came from.
+ */
+static bool choose_release(const struct selection *selection, unsigned major,
+                           struct release *release, struct error *err)
+{
+    struct plan other = *selection->plan;
+
+    if (selection->installed && selection->view->merged && major != other.release.major)
+        vec_each (package, &selection->installed->packages)
+            if (major && package->other_major == major)
+                other.release = package->release;
+    if (major && major != other.release.major &&
+        !view_choose(selection->view, &(struct selector){{{major}, 1}}, &other, err))
+        return false;
+    *release = other.release;
+    return true;
+}
+
+bool packages_choose(struct view *view, const struct plan *installed, struct plan *plan,
+                     struct error *err)
+{
+    struct selection selection = {
+        .view = view,
+        .installed = installed && installed->platform == plan->platform ? installed : NULL,
+        .plan = plan,
+    };
+
+    for (unsigned major = 0; major <= LAST_OTHER_MAJOR; major++) {
+        struct specs group = {0};
+        struct release release;
+
+        vec_each (spec, &plan->components)
+            if (spec->other_major == major)
+                vec_push(view->solver->arena, &group, *spec);
+        if (group.count && (!choose_release(&selection, major, &release, err) ||
+                            !add_group(&selection, release, &group, err)))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,215 @@
+#include "model/consistency.h"
+#include "solver/builds.h"
+#include "solver/packages.h"
+#include "solver/release.h"
+#include "solver/unmet.h"
+#include "util/text.h"
+
+#include <string.h>
+
+static bool list_components(const struct solver *solver, const struct plan *installed,
+                            struct plan *plan, struct error *err)
+{
+    const struct request *request = solver->request;
+    const struct plan *kept = request->only.count ? NULL : installed;
+
+    /* A prefix that `doctor --fix` began has only other majors, and has yet to get a toolkit. */
+    if (!request->only.count && !(installed && plan_has_toolkit(installed)) &&
+        !specs_parse(solver->arena, DEFAULT_COMPONENTS, &plan->components, err))
+        return false;
+    vec_each (spec, kept ? &kept->components : &request->only)
+        specs_add(solver->arena, &plan->components, *spec);
+    vec_each (spec, &request->with)
+        specs_add(solver->arena, &plan->components, *spec);
+    plan->keep_static = request->keep_static || (kept && kept->keep_static);
+    return true;
+}
+
+static bool plan_once(struct view *view, struct plan *plan, struct error *err)
+{
+    const struct solver *solver = view->solver;
+    const struct plan *installed;
+
+    view->other_release_may_do = false;
+    return view_choose(view, &solver->request->selector, plan, err) &&
+           solver_installed(solver, plan->release, &installed, err) &&
+           list_components(solver, installed, plan, err) &&
+           packages_choose(view, installed, plan, err);
+}
+
+/* Where the choice is ours, an older release that has all the components is the better one. */
+static bool plan_from_view(struct view *view, struct plan *plan, struct error *err)
+{
+    struct arena *arena = view->solver->arena;
+    size_t fixed_by = view->merged ? 3 : 2; /* sources may differ in their updates of a minor */
+    struct error later;
+
+    if (plan_once(view, plan, err))
+        return true;
+    while (view->other_release_may_do && view->solver->request->selector.parts.count < fixed_by) {
+        view_drop(view, plan->release);
+        if (plan_once(view, plan, &later)) {
+            strings_push(arena, &plan->reasons,
+                         arena_strndup(arena, err->message, strcspn(err->message, "\n")));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* That the release cannot work here matters more than that a source is out of reach. */
+static void prefer_refusal(const struct solver *solver, struct error *err)
+{
+    struct releases guesses =
+        release_guesses(solver->arena, solver->hosts, &solver->request->selector);
+    struct error refusal;
+
+    if (err->kind == ERROR_SOURCE &&
+        !release_choose(solver->arena, solver->hosts, solver->request, &guesses, &(struct plan){0},
+                        &refusal) &&
+        refusal.kind == ERROR_REFUSED)
+        *err = refusal;
+}
+
+/* The first source that has everything; failing that, all of them and the prefix together. */
+static bool plan_from_sources(const struct solver *solver, struct plan *plan, struct error *err)
+{
+    struct strings failures = {0};
+    struct error ignored;
+    struct view view;
+
+    for (size_t source = 0; source < solver->sources.count; source++) {
+        if (!view_open(solver, source, &view, err)) {
+            prefer_refusal(solver, err);
+        } else if (plan_from_view(&view, plan, err)) {
+            vec_each (failure, &failures)
+                strings_printf(solver->arena, &plan->warnings, "passed over a source: %s",
+                               *failure);
+            return true;
+        }
+        if (!error_is_of_source(err->kind) && !view.other_source_may_do)
+            return false;
+        strings_add(solver->arena, &failures, arena_strdup(solver->arena, err->message));
+    }
+    if (view_open_merged(solver, &view, &ignored) &&
+        (view.sources.count > 1 || view.has_installed) && plan_from_view(&view, plan, &ignored)) {
+        strings_push(solver->arena, &plan->reasons, "no one source has all the components");
+        return true;
+    }
+    for (size_t i = 0; i + 1 < failures.count; i++)
+        error_append(err, "and before that: %s", failures.items[i]);
+    return false;
+}
+
+static bool check_release(const struct solver *solver, struct release release, struct plan *plan,
+                          struct error *err)
+{
+    struct request exact = *solver->request;
+
+    exact.selector = selector_exact(release);
+    return release_choose(solver->arena, solver->hosts, &exact, &(struct releases){&release, 1},
+                          plan, err);
+}
+
+/* Holds a plan that was made earlier to the constraints of the hosts as they are now. */
+static bool check_hosts(const struct solver *solver, struct plan *plan, struct error *err)
+{
+    if (!check_release(solver, plan->release, plan, err))
+        return false;
+    vec_each (package, &plan->packages) {
+        const struct product *product = product_find(package->product);
+        struct version version;
+
+        if ((package->other_major &&
+             !check_release(solver, package->release, &(struct plan){0}, err)) ||
+            (product && version_scan(package->version, &version) &&
+             !builds_check_gpus(solver, product, version, err)))
+            return false;
+    }
+    return true;
+}
+
+bool solve_lock(const struct solver *solver, const char *path, struct plan *plan, struct error *err)
+{
+    struct arena *arena = solver->arena;
+    const struct request *request = solver->request;
+    enum platform platform = solver->hosts->items[0].platform;
+
+    if (request->with.count || request->only.count ||
+        (request->keep_static && !plan->keep_static) ||
+        !selector_matches(&request->selector, plan->release)) {
+        error_set(err, ERROR_USAGE, "%s fixes the release (%s) and its components", path,
+                  release_text(arena, plan->release));
+        return error_hint(err, "cudafetch lock -o %s\twith these options, to write it anew",
+                          text_shell_word(arena, path));
+    }
+    if (plan->platform != platform) {
+        error_set(err, ERROR_REFUSED, "%s is for %s, and this host is %s", path,
+                  platform_name(plan->platform), platform_name(platform));
+        return error_hint(err, "cudafetch lock\ton this host, with -o for a file of its own");
+    }
+    strings_printf(arena, &plan->reasons, "%s pins it", path);
+    if (!check_hosts(solver, plan, err))
+        return false;
+    vec_each (package, &plan->packages)
+        if (package_wrong_build(arena, package))
+            strings_printf(arena, &plan->warnings, "%s: %s; write it anew with `cudafetch lock`",
+                           path, package_wrong_build(arena, package));
+    unmet_warn(arena, request, plan->keep_static, plan);
+    return true;
+}
+
+/* Version 0.1.0 installed from any lock file, also one that contradicted itself. */
+static bool repeat_plan(const struct solver *solver, struct plan *plan, struct error *err)
+{
+    struct error contradiction;
+
+    *plan = *solver->installed;
+    plan->compiler = NULL;
+    if (!consistency_check(solver->arena, plan, &contradiction))
+        strings_printf(solver->arena, &plan->warnings,
+                       "the prefix's record contradicts itself: %s; name a version to install anew",
+                       contradiction.message);
+    return check_hosts(solver, plan, err);
+}
+
+static bool plan_for_installed(const struct solver *solver, struct plan *plan, struct error *err)
+{
+    const struct plan *installed = solver->installed;
+    const struct request *request = solver->request;
+    const char *wrong = NULL;
+
+    vec_each (package, &installed->packages)
+        if (package_wrong_build(solver->arena, package))
+            wrong = arena_printf(solver->arena, "the prefix's %s, so it cannot stay",
+                                 package_wrong_build(solver->arena, package));
+
+    /* To repair a prefix takes no index, and so not the source that it came from. */
+    if (!wrong && plan_keeps_release(installed, request) && !request->with.count &&
+        !request->only.count && !request->keep_static &&
+        installed->platform == solver->hosts->items[0].platform)
+        return repeat_plan(solver, plan, err);
+    if (!plan_from_sources(solver, plan, err))
+        return wrong ? error_detail(err, "%s", wrong) : false;
+    if (wrong)
+        strings_push(solver->arena, &plan->warnings, wrong);
+    return true;
+}
+
+bool solve_request(const struct solver *solver, struct plan *plan, struct error *err)
+{
+    bool keeps_release = plan_keeps_release(solver->installed, solver->request);
+    struct request request = *solver->request;
+    struct solver exact = *solver;
+
+    exact.request = &request;
+    if (keeps_release)
+        request.selector = selector_exact(solver->installed->release);
+    if (!(solver->installed ? plan_for_installed : plan_from_sources)(&exact, plan, err))
+        return false;
+    if (keeps_release)
+        strings_push(solver->arena, &plan->reasons,
+                     "the prefix holds this release; name a version, or `latest`, to change it");
+    unmet_warn(solver->arena, &request, request.keep_static, plan);
+    return true;
+}

@@ -1,0 +1,258 @@
+#include "solver/view.h"
+
+#include "catalog/releases.h"
+#include "solver/release.h"
+
+const struct answer *solver_ask(const struct solver *solver, const struct query *query)
+{
+    static const struct error unknown = {.kind = ERROR_CANCELLED};
+    static const struct answer unanswered = {.error = &unknown};
+    struct facts *facts = solver->facts;
+    const struct answer *answer = map_get(&facts->answers, query_key(solver->arena, query));
+
+    if (!answer && !facts->lacking) {
+        facts->lacking = true;
+        facts->query = *query;
+    }
+    return answer ? answer : &unanswered;
+}
+
+struct query solver_query(const struct solver *solver, enum query_kind kind, struct release release)
+{
+    struct query query = {
+        .kind = kind, .platform = solver->hosts->items[0].platform, .release = release};
+
+    vec_each (host, solver->hosts)
+        if (host->glibc.count &&
+            (!query.glibc.count || version_compare(host->glibc, query.glibc) < 0))
+            query.glibc = host->glibc;
+    return query;
+}
+
+static bool succeeded(const struct answer *answer, struct error *err)
+{
+    if (answer->error)
+        *err = *answer->error;
+    return !answer->error;
+}
+
+bool solver_installed(const struct solver *solver, struct release release,
+                      const struct plan **installed, struct error *err)
+{
+    const struct query query = {.kind = QUERY_INSTALLED, .release = {release.major, release.minor}};
+    const struct answer *answer = solver->default_prefix ? solver_ask(solver, &query) : NULL;
+
+    *installed = answer ? answer->installed : solver->installed;
+    return !answer || succeeded(answer, err);
+}
+
+static const struct answer *ask_releases(const struct solver *solver, size_t source)
+{
+    struct query query = solver_query(solver, QUERY_RELEASES, (struct release){0});
+
+    query.source = source;
+    return solver_ask(solver, &query);
+}
+
+/* Whether the source has a release that it does not list. Fails with ERROR_NOT_FOUND if not. */
+static bool has_unlisted(const struct solver *solver, size_t source, struct release release,
+                         struct error *err)
+{
+    struct query query = solver_query(solver, QUERY_TOOLKIT, release);
+
+    query.source = source;
+    return succeeded(solver_ask(solver, &query), err);
+}
+
+static void add_certain(struct view *view, struct release release)
+{
+    releases_add(view->solver->arena, &view->releases, release);
+    releases_add(view->solver->arena, &view->certain, release);
+}
+
+static bool has_match(const struct releases *releases, struct selector selector)
+{
+    vec_each (release, releases)
+        if (selector_matches(&selector, *release))
+            return true;
+    return false;
+}
+
+static bool add_source(struct view *view, size_t source, struct error *err)
+{
+    const struct solver *solver = view->solver;
+    const struct selector *selector = &solver->request->selector;
+    const struct answer *answer = ask_releases(solver, source);
+    struct releases guesses = release_guesses(solver->arena, solver->hosts, selector);
+    bool omitted = answer->listing == LISTING_MAY_OMIT && selector->parts.count >= 2 &&
+                   answer->releases.count && !has_match(&answer->releases, *selector);
+
+    if (!succeeded(answer, err))
+        return false;
+    vec_push(solver->arena, &view->sources, source);
+    strings_extend(solver->arena, &view->warnings, &answer->warnings);
+    view->unlisted |= answer->listing == LISTING_NONE;
+    vec_each (release, &answer->releases)
+        add_certain(view, *release);
+    vec_each (guess, &guesses) {
+        if (answer->listing == LISTING_NONE)
+            releases_add(solver->arena, &view->releases, *guess);
+        if (!omitted || !selector_matches(selector, *guess) ||
+            release_compare(*guess, OLDEST_INSTALLABLE) < 0)
+            continue;
+        if (has_unlisted(solver, source, *guess, err))
+            add_certain(view, *guess);
+        else if (err->kind != ERROR_NOT_FOUND)
+            return false;
+    }
+    return true;
+}
+
+bool view_open(const struct solver *solver, size_t source, struct view *view, struct error *err)
+{
+    *view = (struct view){.solver = solver};
+    return add_source(view, source, err) &&
+           (view->releases.count || source_holds_nothing(solver->sources.items[source], err));
+}
+
+bool view_open_merged(const struct solver *solver, struct view *view, struct error *err)
+{
+    const struct version *asked = &solver->request->selector.parts;
+    const struct plan *installed = solver->installed;
+
+    *view = (struct view){.solver = solver, .merged = true};
+    for (size_t source = 0; source < solver->sources.count; source++)
+        if (!add_source(view, source, err))
+            strings_printf(solver->arena, &view->warnings, "passed over a source: %s",
+                           err->message);
+    if (!view->sources.count ||
+        (asked->count >= 2 &&
+         !solver_installed(solver, (struct release){asked->parts[0], asked->parts[1]}, &installed,
+                           err)))
+        return false;
+    view->has_installed = installed && plan_has_toolkit(installed);
+    if (installed && view->has_installed)
+        add_certain(view, installed->release);
+    return view->releases.count || source_holds_nothing(solver->sources.items[0], err);
+}
+
+void view_drop(struct view *view, struct release release)
+{
+    size_t kept = 0;
+
+    vec_each (other, &view->releases)
+        if (release_compare(*other, release) != 0)
+            view->releases.items[kept++] = *other;
+    view->releases.count = kept;
+}
+
+/* Fails with ERROR_NOT_FOUND if the release is a guess, and a wrong one. */
+static bool exists(const struct view *view, struct release release, struct error *err)
+{
+    if (has_match(&view->certain, selector_exact(release)))
+        return true;
+    vec_each (source, &view->sources) {
+        if (ask_releases(view->solver, *source)->listing != LISTING_NONE)
+            continue;
+        if (has_unlisted(view->solver, *source, release, err))
+            return true;
+        if (err->kind != ERROR_NOT_FOUND)
+            break;
+    }
+    return false;
+}
+
+bool view_confirm(struct view *view, struct error *err)
+{
+    const struct solver *solver = view->solver;
+    struct releases found = {0};
+
+    vec_each (guess, &view->releases) {
+        if (exists(view, *guess, err))
+            vec_push(solver->arena, &found, *guess);
+        else if (err->kind != ERROR_NOT_FOUND)
+            return false;
+    }
+    view->releases = found;
+    if (found.count || solver->offline)
+        return found.count > 0;
+
+    const struct error last = *err;
+    source_holds_nothing(solver->sources.items[view->sources.items[0]], err);
+    if (*last.hint) /* a 403 may want a login */
+        error_hint(err, "%s", last.hint);
+    return error_detail(err, "the last name tried: %s", last.message);
+}
+
+static bool choose(const struct view *view, const struct selector *selector, struct plan *plan,
+                   struct error *err)
+{
+    const struct solver *solver = view->solver;
+    struct request request = *solver->request;
+
+    request.selector = *selector;
+    *plan = (struct plan){0};
+    strings_extend(solver->arena, &plan->warnings, &view->warnings);
+    return release_choose(solver->arena, solver->hosts, &request, &view->releases, plan, err);
+}
+
+bool view_choose(struct view *view, const struct selector *selector, struct plan *plan,
+                 struct error *err)
+{
+    while (choose(view, selector, plan, err)) {
+        if (exists(view, plan->release, err))
+            return true;
+        if (err->kind != ERROR_NOT_FOUND)
+            return false;
+        view_drop(view, plan->release);
+    }
+    if (!view->unlisted)
+        return false;
+
+    /* The error should name releases that the source really has. */
+    const struct error first = *err;
+    if (view_confirm(view, err))
+        return choose(view, selector, plan, err);
+    if (first.kind == ERROR_REFUSED)
+        *err = first;
+    return false;
+}
+
+/* Adds the products that `packages` lacks. */
+static void fill_up(struct arena *arena, struct packages *packages, const struct packages *more)
+{
+    const struct packages before = *packages;
+
+    vec_each (package, more)
+        if (!packages_have_product(&before, package->product))
+            vec_push(arena, packages, *package);
+}
+
+bool view_toolkit(const struct view *view, struct query query, struct toolkit_packages *toolkit,
+                  struct error *err)
+{
+    struct arena *arena = view->solver->arena;
+    struct packages others = {0};
+
+    *toolkit = (struct toolkit_packages){query.release, query.platform};
+    vec_each (source, &view->sources) {
+        query.source = *source;
+
+        const struct answer *answer = solver_ask(view->solver, &query);
+        bool listed = has_match(&ask_releases(view->solver, *source)->releases,
+                                selector_exact(query.release));
+
+        /* A source that fails must not pass for one that lacks the release. */
+        if (!succeeded(answer, err) && (!view->merged || listed || err->kind != ERROR_NOT_FOUND))
+            return false;
+        /* nvcc works only with the runtime that came with it: a wheel's has no libcudadevrt.a. */
+        if (!answer->error)
+            fill_up(arena,
+                    !toolkit->packages.count && packages_have_product(&answer->packages, NVCC_ID)
+                        ? &toolkit->packages
+                        : &others,
+                    &answer->packages);
+    }
+    fill_up(arena, &toolkit->packages, &others);
+    return true;
+}
