@@ -144,12 +144,11 @@ static bool ask_which(struct arena *arena, const struct prefixes *all, size_t ma
 }
 
 /* These are known without a search, whose cost grows with the number of prefixes. */
-static bool open_nearest(const struct session *session, const char *activated,
-                         struct prefix *prefix)
+static bool open_nearest(const struct session *session, struct prefix *prefix)
 {
     const struct selector *selector = &session->settings.request.selector;
     const struct release named = {selector->parts.parts[0], selector->parts.parts[1]};
-    const char *roots[] = {activated, locate_in_environment(session), NULL};
+    const char *roots[] = {locate_activated_here(session), locate_in_environment(session), NULL};
     struct prefix candidate;
     struct error ignored;
 
@@ -183,7 +182,7 @@ bool locate_open_installed(const struct session *session, struct prefix *prefix,
 {
     if (session->settings.prefix)
         return open_named(session, prefix, err);
-    return open_nearest(session, locate_activated(), prefix) || open_only(session, prefix, err);
+    return open_nearest(session, prefix) || open_only(session, prefix, err);
 }
 
 bool locate_open_to_change(const struct session *session, const char *command,
@@ -193,7 +192,7 @@ bool locate_open_to_change(const struct session *session, const char *command,
 
     if (session->settings.prefix || !locate_in_environment(session))
         return locate_open_installed(session, prefix, err);
-    if (open_nearest(session, locate_activated_here(session), prefix))
+    if (open_nearest(session, prefix))
         return true;
     if (!open_only(session, prefix, err))
         return false;

@@ -27,15 +27,17 @@ def conda_packages(release: str, *names: str) -> list[Conda]:
 
 def channel(release: str, *names: str) -> Path:
     """conda-forge's packages of a release, each with its own record."""
-    packages = conda_packages(release, *names)
+    return channel_of(*conda_packages(release, *names))
 
+
+def channel_of(*packages: Conda) -> Path:
     def fill(folder: Path) -> None:
         built = Channel(folder)
         for package in packages:
             record = json.loads((package.tree() / "info/index.json").read_text())
             built.adopt(package.file(), record)
 
-    return cached(f"channels/{release}-{fingerprint(packages)}", fill)
+    return cached(f"channels/{packages[0].cuda}-{fingerprint(list(packages))}", fill)
 
 
 def wheel_index(release: str) -> Path:
