@@ -143,8 +143,8 @@ bool cache_remove_tree(const struct cache *cache, const char *folder, const stru
     const char *index = path_join(&scratch, folder, "index");
     struct tree tree;
 
-    if (!file_is_writable(folder))
-        return error_errno(err, "cannot remove %s", folder);
+    if (!file_check_writable(folder, err))
+        return error_wrap(err, "cannot remove %s", folder);
 
     bool has_index = tree_load(&scratch, files, index, &tree, err);
     if (!has_index)
@@ -244,8 +244,8 @@ void cache_remember_prefix(const struct cache *cache, const char *prefix, bool i
 
     /* Without the note, `cache clean` costs that prefix a download at its next change. */
     if (in_use)
-        BEST_EFFORT(link_create(AT_FDCWD, note, prefix, &ignored));
-    else if (text_equal(link_target(&scratch, AT_FDCWD, note), prefix))
+        BEST_EFFORT(link_create(note, prefix, &ignored));
+    else if (text_equal(link_target(&scratch, note), prefix))
         folder_discard(note);
 }
 
@@ -255,7 +255,7 @@ struct strings cache_prefixes(struct arena *arena, const struct cache *cache)
     struct strings prefixes = {0};
 
     vec_each (note, &notes) {
-        const char *prefix = link_target(arena, AT_FDCWD, *note);
+        const char *prefix = link_target(arena, *note);
 
         if (prefix)
             strings_push(arena, &prefixes, prefix);

@@ -15,7 +15,7 @@ static struct strings list_trees(struct arena *arena, const struct cache *cache)
     struct strings trees = {0};
 
     vec_each (path, &paths)
-        if (file_info_at(AT_FDCWD, *path).type == FILE_FOLDER)
+        if (file_info_nofollow(*path).type == FILE_FOLDER)
             strings_push(arena, &trees, *path);
     return trees;
 }
@@ -39,7 +39,7 @@ static bool is_closed(struct arena *arena, const char *folder, const struct tree
     vec_each (entry, tree) {
         const char *path = path_join(arena, tree->root, entry->path);
 
-        closed = closed || (file_exists(path) && !file_is_readable(AT_FDCWD, path));
+        closed = closed || (file_exists(path) && !file_is_readable(path));
     }
     return closed && file_is_another_users(folder);
 }
@@ -106,7 +106,7 @@ bool cache_clean(const struct cache *cache, const struct map *used, size_t *deni
             return false;
     }
     vec_each (path, &partial)
-        if (file_info_at(AT_FDCWD, *path).type == FILE_REGULAR && !folder_remove(*path, err) &&
+        if (file_info_nofollow(*path).type == FILE_REGULAR && !folder_remove(*path, err) &&
             !forgive(*path, denied))
             return false;
     scratch_sweep(path_join(&scratch, cache->root, "staging"), 0);

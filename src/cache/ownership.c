@@ -6,8 +6,6 @@
 #include "util/map.h"
 #include "util/path.h"
 
-#include <errno.h>
-
 bool ownership_is_marked(const char *folder, const struct marker *marker)
 {
     AUTO(arena) struct arena scratch = {0};
@@ -22,7 +20,7 @@ bool ownership_mark(const char *folder, const struct marker *marker, struct erro
     const char *path = path_join(&scratch, folder, marker->name);
 
     if (!file_create(path, marker->text, err))
-        return errno == EEXIST;
+        return err->os_cause == OS_CAUSE_NAME_TAKEN;
     file_share(path, 0044);
     return true;
 }
@@ -42,7 +40,7 @@ bool ownership_has_digest(const char *path, const char *digest)
     struct error ignored;
     uint64_t size;
 
-    return path && digest && file_info_at(AT_FDCWD, path).type == FILE_REGULAR &&
+    return path && digest && file_info_nofollow(path).type == FILE_REGULAR &&
            file_digest(path, &found, &size, &ignored) && text_equal(found.hex, digest);
 }
 
@@ -50,7 +48,7 @@ bool ownership_has_digest(const char *path, const char *digest)
 struct tree_scan {
     struct arena arena;
     enum tree_check depth;
-    int root, successor_root;
+    struct folder root, successor_root;
     struct map entries, successor_entries; /* by path */
     struct folder_contents contents;
     bool *ours; /* for each file */
@@ -58,8 +56,8 @@ struct tree_scan {
 
 static void tree_scan_cleanup(struct tree_scan *scan)
 {
-    fd_cleanup(&scan->root);
-    fd_cleanup(&scan->successor_root);
+    folder_cleanup(&scan->root);
+    folder_cleanup(&scan->successor_root);
     arena_cleanup(&scan->arena);
 }
 
@@ -69,34 +67,36 @@ static void judge(void *context, size_t index)
     const char *path = scan->contents.files.items[index];
     const struct tree_entry *entry = map_get(&scan->entries, path);
     const struct tree_entry *later = map_get(&scan->successor_entries, path);
-    struct file_info info = file_info_at(scan->root, path);
+    struct file_info info = file_info_in(scan->root, path);
 
     /* A power cut leaves new files empty, and an empty one has nothing to lose. */
     scan->ours[index] = (entry && !entry->target && info.type == FILE_REGULAR && info.size == 0) ||
-                        (file_info_same(info, file_info_at(scan->successor_root, path)) &&
-                         !file_is_behind_link(scan->successor_root, path)) ||
+                        (file_info_same(info, file_info_in(scan->successor_root, path)) &&
+                         !file_is_behind_link_in(scan->successor_root, path)) ||
                         (entry && !tree_entry_change(scan->root, entry, scan->depth)) ||
                         (later && !tree_entry_change(scan->root, later, TREE_CHECK_CONTENT));
 }
 
-static void open_tree(struct arena *arena, const struct tree *tree, int *root, struct map *entries)
+static bool open_tree(struct arena *arena, const struct tree *tree, struct folder *root,
+                      struct map *entries)
 {
     struct error ignored;
 
-    if (tree &&
-        file_open(AT_FDCWD, tree->root, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0, root, &ignored))
-        vec_each (entry, tree)
-            map_put(arena, entries, entry->path, entry);
+    if (!tree || file_info_nofollow(tree->root).type != FILE_FOLDER ||
+        !folder_open(tree->root, root, &ignored))
+        return false;
+    vec_each (entry, tree)
+        map_put(arena, entries, entry->path, entry);
+    return true;
 }
 
 static struct tree_scan scan_tree(const struct tree *tree, const struct tree *successor,
                                   enum tree_check depth)
 {
-    struct tree_scan scan = {.depth = depth, .root = -1, .successor_root = -1};
+    struct tree_scan scan = {.depth = depth};
 
-    open_tree(&scan.arena, tree, &scan.root, &scan.entries);
     open_tree(&scan.arena, successor, &scan.successor_root, &scan.successor_entries);
-    if (scan.root >= 0)
+    if (open_tree(&scan.arena, tree, &scan.root, &scan.entries))
         scan.contents = folder_walk(&scan.arena, tree->root);
     scan.ours = arena_alloc(&scan.arena, scan.contents.files.count, sizeof *scan.ours);
     thread_share(scan.contents.files.count, judge, &scan);
@@ -131,7 +131,7 @@ bool ownership_remove_tree(const struct tree *tree, const struct tree *successor
 
 bool ownership_remove_record(const char *path, bool parses, struct error *err)
 {
-    struct file_info info = file_info_at(AT_FDCWD, path);
+    struct file_info info = file_info_nofollow(path);
 
     return info.type != FILE_REGULAR || (!parses && info.size > 0) || folder_remove(path, err);
 }
@@ -140,7 +140,7 @@ const char *ownership_kept_note(struct arena *arena, const char *place)
 {
     struct strings files = {0};
 
-    if (file_info_at(AT_FDCWD, place).type == FILE_FOLDER)
+    if (file_info_nofollow(place).type == FILE_FOLDER)
         files = folder_walk(arena, place).files;
     if (files.count > 1)
         return arena_printf(
@@ -153,7 +153,7 @@ const char *ownership_kept_note(struct arena *arena, const char *place)
 bool ownership_keep(struct arena *arena, const char *path, const char *kept, struct strings *notes,
                     struct error *err)
 {
-    enum file_type type = file_info_at(AT_FDCWD, path).type;
+    enum file_type type = file_info_nofollow(path).type;
 
     if (type == FILE_ABSENT || folder_remove_if_empty(path))
         return true;

@@ -13,7 +13,7 @@
 
 struct console console_open(bool quiet, bool verbose)
 {
-    unsigned width = terminal_width(fileno(stderr));
+    unsigned width = terminal_width();
 
     return (struct console){quiet, verbose, width > 0 && !env_get("NO_COLOR"), width};
 }

@@ -48,8 +48,7 @@ int main(int argc, char **argv)
     if (cli.document && cli_flag(&cli, OPTION_JSON))
         fputs(json_format(&arena, cli.document), stdout);
     json_cleanup(&cli.document);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        error_record_errno(&error, "cannot write to standard output");
+    if (!standard_output_flush(&error)) {
         console_error(&cli.console, &error);
         cli.status = MAX(cli.status, 1);
     }

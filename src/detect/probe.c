@@ -31,7 +31,7 @@ static int attribute(const struct cuda_api *api, int number, int device)
     return api->device_get_attribute(&value, number, device) == CUDA_SUCCESS ? value : -1;
 }
 
-static void send_gpu(const struct cuda_api *api, int device, int output)
+static void send_gpu(const struct cuda_api *api, int device, struct file output)
 {
     char name[256] = "";
     int major = attribute(api, CUDA_ATTRIBUTE_CAPABILITY_MAJOR, device);
@@ -51,7 +51,7 @@ static void send_gpu(const struct cuda_api *api, int device, int output)
 }
 
 /* Runs in the child. Each fact is sent as soon as it is known, so that a later hang loses none. */
-static void ask(void *context, int output)
+static void ask(void *context, struct file output)
 {
     const struct question *question = context;
     struct cuda_api api;

@@ -73,7 +73,7 @@ static void walk_folder(struct walk *walk, const char *folder, unsigned depth)
             continue;
 
         const char *path = path_join(&scratch, folder, *name);
-        struct file_info info = file_info_at(AT_FDCWD, path);
+        struct file_info info = file_info_nofollow(path);
         bool program = info.type == FILE_REGULAR && (info.mode & 0111) && !strchr(*name, '.');
 
         if (info.type == FILE_FOLDER && depth < MAX_DEPTH)

@@ -1,28 +1,25 @@
 #include "extract/input.h"
 
-#include "os/file.h"
-
 #include <string.h>
 
 static bool read_file(void *context, uint64_t offset, void *buffer, size_t size,
                       struct chunk *chunk, struct error *err)
 {
     chunk->bytes = buffer;
-    return fd_read_at(*(const int *)context, offset, buffer, size, &chunk->size, err);
+    return file_read_at(*(const struct file *)context, offset, buffer, size, &chunk->size, err);
 }
 
 static bool size_of_file(void *context, uint64_t *size, struct error *err)
 {
-    struct file_info info = file_info_at(*(const int *)context, "");
+    struct file_info info = file_info_of(*(const struct file *)context);
 
     *size = info.size;
     return info.type == FILE_REGULAR || error_set(err, ERROR_SOURCE, "it is not a file");
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): it becomes the context, which is not const */
-struct input input_of_file(int *fd)
+struct input input_from_file(struct file *file)
 {
-    return (struct input){read_file, size_of_file, fd};
+    return (struct input){read_file, size_of_file, file};
 }
 
 bool input_is_damaged(const char *reason, struct error *err)
@@ -46,4 +43,20 @@ bool input_read_exactly(const struct input *input, uint64_t offset, void *bytes,
             memcpy(place, chunk.bytes, chunk.size);
     }
     return true;
+}
+
+static bool read_fd(void *context, uint64_t offset, void *buffer, size_t size, struct chunk *chunk,
+                    struct error *err)
+{
+    return read_file(&(struct file){*(const int *)context}, offset, buffer, size, chunk, err);
+}
+
+static bool size_of_fd(void *context, uint64_t *size, struct error *err)
+{
+    return size_of_file(&(struct file){*(const int *)context}, size, err);
+}
+
+struct input input_of_file(void *fd)
+{
+    return (struct input){read_fd, size_of_fd, fd};
 }

@@ -1,7 +1,7 @@
 /* The bytes of an archive, which may still be arriving. Several threads may read one input. */
 #pragma once
 
-#include "util/error.h"
+#include "os/file.h"
 
 struct chunk {
     const uint8_t *bytes;
@@ -20,11 +20,14 @@ struct input {
     void *context;
 };
 
-/* An input over an open file. The descriptor must outlive it. */
-struct input input_of_file(int *fd);
+/* An input over an open file. The handle must outlive it. */
+struct input input_from_file(struct file *file);
 
 /* Reads exactly `size` bytes; an input that ends sooner fails with ERROR_UNSAFE. */
 MUST_CHECK bool input_read_exactly(const struct input *input, uint64_t offset, void *bytes,
                                    size_t size, struct error *err);
 /* The error for an archive that cannot be decoded. Returns false. */
 bool input_is_damaged(const char *reason, struct error *err);
+
+/* Deprecated: input_from_file, for the `fd` that source/metadata.h gives. */
+struct input input_of_file(void *fd);

@@ -1,6 +1,5 @@
 #include "extract/tree.h"
 
-#include "os/file.h"
 #include "os/system.h"
 #include "os/thread.h"
 #include "util/path.h"
@@ -108,53 +107,56 @@ bool tree_load(struct arena *arena, const char *root, const char *index_path, st
            tree_parse(arena, index.text, tree, err);
 }
 
-static bool content_matches(int root, const struct tree_entry *entry)
+static bool content_matches(struct folder root, const struct tree_entry *entry)
 {
-    AUTO(fd) int fd = -1;
+    AUTO(file) struct file file = {0};
     struct error ignored;
     char bytes[128 * KIB];
     size_t got = sizeof bytes;
     uint32_t crc = 0;
 
-    if (!file_open(root, entry->path, O_RDONLY, 0, &fd, &ignored))
+    if (!file_open_existing_in(root, entry->path, &file, &ignored))
         return false;
     for (uint64_t offset = 0; got == sizeof bytes; offset += got) {
-        if (!fd_read_at(fd, offset, bytes, sizeof bytes, &got, &ignored))
+        if (!file_read_at(file, offset, bytes, sizeof bytes, &got, &ignored))
             return false;
         crc = tree_crc(crc, bytes, got);
     }
     return crc == entry->crc;
 }
 
-const char *tree_entry_change(int root, const struct tree_entry *entry, enum tree_check depth)
+const char *tree_entry_change(struct folder root, const struct tree_entry *entry,
+                              enum tree_check depth)
 {
     AUTO(arena) struct arena scratch = {0};
-    struct file_info info = file_info_at(root, entry->path);
+    struct file_info info = file_info_in(root, entry->path);
 
     if (info.type == FILE_ABSENT)
         return "is missing";
     if (entry->target)
-        return text_equal(link_target(&scratch, root, entry->path), tree_link_text(&scratch, entry))
+        return text_equal(link_target_in(&scratch, root, entry->path),
+                          tree_link_text(&scratch, entry))
                    ? NULL
                    : "is no longer the same link";
     if (info.type != FILE_REGULAR || info.size != entry->size)
         return "has changed";
-    if (!(info.mode & 0004) && !file_is_readable(root, entry->path))
+    if (!(info.mode & 0004) && !file_is_readable_in(root, entry->path))
         return "cannot be read";
     if ((depth == TREE_CHECK_QUICK && info.time_ns == entry->time * NS_PER_SECOND) ||
         content_matches(root, entry))
         return NULL;
     /* So that a quick check of any hard link to it fails too. */
     if (info.time_ns == entry->time * NS_PER_SECOND)
-        file_touch(root, entry->path);
+        file_touch_in(root, entry->path);
     return "has changed";
 }
 
-static const char *find_damage(int root, const struct tree_entry *entry, enum tree_check depth)
+static const char *find_damage(struct folder root, const struct tree_entry *entry,
+                               enum tree_check depth)
 {
     const char *change = tree_entry_change(root, entry, depth);
 
-    return !change && entry->executable && !(file_info_at(root, entry->path).mode & 0100)
+    return !change && entry->executable && !(file_info_in(root, entry->path).mode & 0100)
                ? "is no longer executable"
                : change;
 }
@@ -162,7 +164,7 @@ static const char *find_damage(int root, const struct tree_entry *entry, enum tr
 struct check {
     const struct tree *tree;
     enum tree_check depth;
-    int root;
+    struct folder root;
     const char **damages; /* for each entry */
 };
 
@@ -176,9 +178,9 @@ static void check_entry(void *context, size_t index)
 bool tree_check(const struct tree *tree, enum tree_check depth, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    AUTO(fd) int root = -1;
+    AUTO(folder) struct folder root = {0};
 
-    if (!file_open(AT_FDCWD, tree->root, O_RDONLY | O_DIRECTORY, 0, &root, err))
+    if (!folder_open(tree->root, &root, err))
         return false;
 
     struct check check = {tree, depth, root, arena_alloc(&scratch, tree->count, sizeof(char *))};
@@ -196,7 +198,7 @@ unsigned tree_entry_mode(const struct tree_entry *entry)
 
 struct mode_repair {
     const struct tree *tree;
-    int root;
+    struct folder root;
     atomic_size_t count;
 };
 
@@ -204,20 +206,20 @@ static void restore_mode(void *context, size_t index)
 {
     struct mode_repair *repair = context;
     const struct tree_entry *entry = &repair->tree->items[index];
-    struct file_info info = file_info_at(repair->root, entry->path);
+    struct file_info info = file_info_in(repair->root, entry->path);
 
     if (!entry->target && info.type == FILE_REGULAR && info.mode != tree_entry_mode(entry) &&
-        !file_is_behind_link(repair->root, entry->path) &&
-        file_set_mode(repair->root, entry->path, tree_entry_mode(entry)))
+        !file_is_behind_link_in(repair->root, entry->path) &&
+        file_set_mode_in(repair->root, entry->path, tree_entry_mode(entry)))
         repair->count++;
 }
 
 size_t tree_restore_modes(const struct tree *tree)
 {
-    AUTO(fd) int root = -1;
+    AUTO(folder) struct folder root = {0};
     struct error ignored;
 
-    if (!file_open(AT_FDCWD, tree->root, O_RDONLY | O_DIRECTORY, 0, &root, &ignored))
+    if (!folder_open(tree->root, &root, &ignored))
         return 0;
 
     struct mode_repair repair = {tree, root};

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/error.h"
+#include "os/folder.h"
 #include "util/vec.h"
 
 struct tree_entry {
@@ -43,7 +43,8 @@ enum tree_check {
  */
 MUST_CHECK bool tree_check(const struct tree *tree, enum tree_check depth, struct error *err);
 /* How one file's content differs from its entry, such as "is missing"; or null. */
-const char *tree_entry_change(int root, const struct tree_entry *entry, enum tree_check depth);
+const char *tree_entry_change(struct folder root, const struct tree_entry *entry,
+                              enum tree_check depth);
 
 /* Whatever the umask is, since a file may be linked into a prefix that others share. */
 unsigned tree_entry_mode(const struct tree_entry *entry);

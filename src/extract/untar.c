@@ -114,7 +114,7 @@ static bool add_hard_link(struct arena *arena, const char *path, const char *nam
 
     const struct tree_entry *entry = writer_find(writer, original);
     if (entry && !entry->target)
-        return writer_adopt(writer, path, writer->root, entry, err);
+        return writer_adopt_file(writer, path, &writer->tree, entry, err);
     return !wanted(original) ||
            error_set(err, ERROR_UNSAFE, "the hard link %s leads to no file in the archive", path);
 }

@@ -4,12 +4,19 @@
 #include "os/system.h"
 #include "util/text.h"
 
-#include <sys/stat.h>
-
 enum {
     MAX_THREADS = 4
 };
 #define LARGE_MEMBER (4 * MIB)
+
+/* The type bits of a member's mode, which zip takes from Unix on every system. */
+enum {
+    UNIX_TYPE_MASK = 0170000,
+    UNIX_NO_TYPE = 0,
+    UNIX_FOLDER = 0040000,
+    UNIX_FILE = 0100000,
+    UNIX_LINK = 0120000
+};
 
 struct unzip {
     const struct zip *zip;
@@ -72,16 +79,17 @@ static bool add_file(struct unzip *unzip, const struct zip_member *member, const
 static bool add_member(struct unzip *unzip, const struct zip_member *member, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
+    unsigned type = member->mode & UNIX_TYPE_MASK;
     const char *path;
     const char *text;
 
     if (!writer_check_name(&scratch, member->name, &path, err))
         return false;
-    if (text_ends(member->name, "/") || S_ISDIR(member->mode) || !unzip->wanted(path))
+    if (text_ends(member->name, "/") || type == UNIX_FOLDER || !unzip->wanted(path))
         return true;
-    if (S_ISREG(member->mode) || !(member->mode & S_IFMT))
+    if (type == UNIX_FILE || type == UNIX_NO_TYPE)
         return add_file(unzip, member, path, err);
-    if (!S_ISLNK(member->mode))
+    if (type != UNIX_LINK)
         return writer_refuse_special(path, err);
     if (!zip_read(&scratch, unzip->zip, member, TREE_MAX_PATH, &text, err))
         return false;

@@ -1,29 +1,22 @@
 #include "extract/writer.h"
 
-#include "os/folder.h"
 #include "os/system.h"
 #include "os/thread.h"
 #include "util/path.h"
 
-#include <errno.h>
 #include <string.h>
 
 bool writer_open(struct writer *writer, struct arena *arena, const char *root, struct error *err)
 {
     /* Files are dated a little back, so that even an edit made at once changes their time. */
-    *writer = (struct writer){arena, {root}, .time = clock_date() - 2, .root = -1, .folder = -1};
-    writer->open = true;
-    return folder_create(root, err) &&
-           file_open(AT_FDCWD, root, O_RDONLY | O_DIRECTORY, 0, &writer->root, err);
+    *writer = (struct writer){.arena = arena, .tree.root = root, .time = clock_date() - 2};
+    return folder_create(root, err) && folder_open(root, &writer->root, err);
 }
 
 void writer_cleanup(struct writer *writer)
 {
-    if (writer->open) {
-        fd_cleanup(&writer->root);
-        fd_cleanup(&writer->folder);
-    }
-    writer->open = false;
+    folder_cleanup(&writer->root);
+    folder_cleanup(&writer->folder);
 }
 
 bool writer_check_count(uint64_t entries, struct error *err)
@@ -65,7 +58,7 @@ const struct tree_entry *writer_find(const struct writer *writer, const char *pa
 /* A name that is taken, or that has a file or link for a folder, is the archive's fault. */
 static bool blame_name(const char *path, struct error *err)
 {
-    if (errno == EEXIST || errno == ENOTDIR || errno == ELOOP || errno == EISDIR)
+    if (err->os_cause == OS_CAUSE_NAME_TAKEN || err->os_cause == OS_CAUSE_WRONG_TYPE)
         return error_set(err, ERROR_UNSAFE, "%s collides with another entry, or lies behind a link",
                          path);
     return false;
@@ -78,24 +71,27 @@ static bool make_folder(struct writer *writer, const char *path, struct error *e
     map_add(writer->arena, &writer->folders, path);
     return writer_check_count(writer->folders.count, err) &&
            make_folder(writer, path_parent(writer->arena, path), err) &&
-           folder_create_at(writer->root, path, err);
+           folder_create_in(writer->root, path, err);
 }
 
 /* Opens the folder that will hold `path` as `writer->folder`. No link exists yet to lead astray. */
 static bool enter_parent(struct writer *writer, const char *path, struct error *err)
 {
-    const char *inside = writer->folder >= 0 ? path_below(path, writer->folder_path) : NULL;
+    const char *inside = writer->folder_path ? path_below(path, writer->folder_path) : NULL;
 
     if (!*path)
         return error_set(err, ERROR_UNSAFE, "an entry has no name");
     if (inside && inside == path_name(path))
         return true;
-    fd_cleanup(&writer->folder);
-    writer->folder_path = path_parent(writer->arena, path);
-    return (make_folder(writer, writer->folder_path, err) &&
-            file_open(writer->root, *writer->folder_path ? writer->folder_path : ".",
-                      O_PATH | O_DIRECTORY | O_NOFOLLOW, 0, &writer->folder, err)) ||
-           blame_name(path, err);
+    folder_cleanup(&writer->folder);
+    writer->folder_path = NULL;
+
+    const char *parent = path_parent(writer->arena, path);
+    if (!make_folder(writer, parent, err) ||
+        !folder_open_in(writer->root, *parent ? parent : ".", &writer->folder, err))
+        return blame_name(path, err);
+    writer->folder_path = parent;
+    return true;
 }
 
 static void record(struct writer *writer, struct tree_entry entry)
@@ -124,9 +120,9 @@ bool writer_create(struct writer *writer, const char *path, bool executable, uin
                               .entry = {path, .time = writer->time, .executable = executable}};
     if (!writer_count_bytes(writer, size, err) || !enter_parent(writer, path, err))
         return false;
-    output->open = file_open(writer->folder, path_name(path), O_WRONLY | O_CREAT | O_EXCL,
-                             tree_entry_mode(&output->entry), &output->fd, err);
-    return output->open || blame_name(path, err);
+    return file_open_new_in(writer->folder, path_name(path), tree_entry_mode(&output->entry),
+                            &output->file, err) ||
+           blame_name(path, err);
 }
 
 bool output_write(struct output *output, const void *bytes, size_t size, struct error *err)
@@ -135,7 +131,7 @@ bool output_write(struct output *output, const void *bytes, size_t size, struct 
 
     if (size > output->promised - entry->size)
         return error_set(err, ERROR_UNSAFE, "%s is larger than the archive says", entry->path);
-    if (!fd_write_at(output->fd, entry->size, bytes, size, err))
+    if (!file_write_at(output->file, entry->size, bytes, size, err))
         return error_wrap(err, "%s", entry->path);
     entry->crc = tree_crc(entry->crc, bytes, size);
     entry->size += size;
@@ -144,9 +140,9 @@ bool output_write(struct output *output, const void *bytes, size_t size, struct 
 
 bool writer_close(struct writer *writer, struct output *output, struct error *err)
 {
-    fd_set_mode(output->fd, tree_entry_mode(&output->entry));
-    if (!fd_set_time(output->fd, output->entry.time * NS_PER_SECOND, err) ||
-        !fd_close(&output->fd, err))
+    file_set_mode(output->file, tree_entry_mode(&output->entry));
+    if (!file_set_time(output->file, output->entry.time * NS_PER_SECOND, err) ||
+        !file_close(&output->file, err))
         return error_wrap(err, "%s", output->entry.path);
     record(writer, output->entry);
     return true;
@@ -154,9 +150,7 @@ bool writer_close(struct writer *writer, struct output *output, struct error *er
 
 void output_cleanup(struct output *output)
 {
-    if (output->open)
-        fd_cleanup(&output->fd);
-    output->open = false;
+    file_cleanup(&output->file);
 }
 
 bool writer_add_bytes(struct writer *writer, const char *path, bool executable, const void *bytes,
@@ -206,21 +200,21 @@ bool writer_add_archived_link(struct writer *writer, const char *path, const cha
 }
 
 /* Reflinks the file, or else copies it if `may_copy`. Leaves no file when it does neither. */
-static bool duplicate(struct writer *writer, const char *path, int from,
+static bool duplicate(struct writer *writer, const char *path, struct folder from,
                       const struct tree_entry *entry, bool may_copy, struct error *err)
 {
     AUTO(output) struct output output = {0};
-    AUTO(fd) int source = -1;
+    AUTO(file) struct file source = {0};
 
-    if (!file_open(from, entry->path, O_RDONLY, 0, &source, err) ||
+    if (!file_open_existing_in(from, entry->path, &source, err) ||
         !writer_create(writer, path, entry->executable, 0, &output, err))
         return false;
-    writer->reflinks_fail = writer->reflinks_fail || !fd_reflink(source, output.fd);
+    writer->reflinks_fail = writer->reflinks_fail || !file_reflink(source, output.file);
     if (writer->reflinks_fail && !may_copy) {
         folder_discard(path_join(writer->arena, writer->tree.root, path));
         return true;
     }
-    if (writer->reflinks_fail && !fd_copy(source, output.fd, err))
+    if (writer->reflinks_fail && !file_copy(source, output.file, err))
         return error_wrap(err, "%s", path);
     output.entry = *entry;
     output.entry.path = path;
@@ -228,7 +222,7 @@ static bool duplicate(struct writer *writer, const char *path, int from,
 }
 
 struct linking {
-    int from, to;
+    struct folder from, to;
     const struct adoption *adoptions;
     bool *linked; /* for each of them */
 };
@@ -239,11 +233,11 @@ static void link_one(void *context, size_t index)
     const struct adoption *adoption = &linking->adoptions[index];
 
     linking->linked[index] =
-        file_hard_link(linking->from, adoption->entry->path, linking->to, adoption->path);
+        file_hard_link_in(linking->from, adoption->entry->path, linking->to, adoption->path);
 }
 
-static bool link_or_copy(struct writer *writer, int from, const struct adoption *adoptions,
-                         size_t count, struct error *err)
+static bool link_or_copy(struct writer *writer, struct folder from,
+                         const struct adoption *adoptions, size_t count, struct error *err)
 {
     struct linking linking = {from, writer->root, adoptions,
                               arena_alloc(writer->arena, count, sizeof(bool))};
@@ -264,25 +258,29 @@ static bool link_or_copy(struct writer *writer, int from, const struct adoption 
     return true;
 }
 
-bool writer_adopt_all(struct writer *writer, int from, const struct adoptions *adoptions,
-                      struct error *err)
+bool writer_adopt_files(struct writer *writer, const struct tree *from,
+                        const struct adoptions *adoptions, struct error *err)
 {
+    AUTO(folder) struct folder root = {0};
+
+    if (!folder_open(from->root, &root, err))
+        return false;
     for (size_t i = 0; i < adoptions->count; i++) {
         const struct adoption *next = &adoptions->items[i];
 
-        if (!writer->reflinks_fail && !duplicate(writer, next->path, from, next->entry, false, err))
+        if (!writer->reflinks_fail && !duplicate(writer, next->path, root, next->entry, false, err))
             return false;
         if (writer->reflinks_fail)
-            return link_or_copy(writer, from, next, adoptions->count - i, err);
+            return link_or_copy(writer, root, next, adoptions->count - i, err);
     }
     return true;
 }
 
-bool writer_adopt(struct writer *writer, const char *path, int from, const struct tree_entry *entry,
-                  struct error *err)
+bool writer_adopt_file(struct writer *writer, const char *path, const struct tree *from,
+                       const struct tree_entry *entry, struct error *err)
 {
-    return writer_adopt_all(writer, from, &(struct adoptions){&(struct adoption){path, entry}, 1},
-                            err);
+    return writer_adopt_files(writer, from, &(struct adoptions){&(struct adoption){path, entry}, 1},
+                              err);
 }
 
 static int by_path(const void *a, const void *b)
@@ -302,7 +300,22 @@ bool writer_finish(struct writer *writer, struct error *err)
      */
     vec_each (entry, &writer->tree)
         if (entry->target &&
-            !link_create(writer->root, entry->path, tree_link_text(&scratch, entry), err))
+            !link_create_in(writer->root, entry->path, tree_link_text(&scratch, entry), err))
             return blame_name(entry->path, err);
     return true;
+}
+
+bool writer_adopt_all(struct writer *writer, int from, const struct adoptions *adoptions,
+                      struct error *err)
+{
+    const struct tree tree = {.root = arena_printf(writer->arena, "/proc/self/fd/%d", from)};
+
+    return writer_adopt_files(writer, &tree, adoptions, err);
+}
+
+bool writer_adopt(struct writer *writer, const char *path, int from, const struct tree_entry *entry,
+                  struct error *err)
+{
+    return writer_adopt_all(writer, from, &(struct adoptions){&(struct adoption){path, entry}, 1},
+                            err);
 }

@@ -24,10 +24,10 @@ struct writer {
     struct map entries, folders; /* by path */
     uint64_t bytes;
     int64_t time;
-    bool open, reflinks_fail;
-    int root;
+    bool reflinks_fail;
+    struct folder root;
     const char *folder_path; /* the last folder used, which the next file usually shares */
-    int folder;
+    struct folder folder;
 };
 
 /* Makes the folder `root`. The tree lives in the arena. */
@@ -52,8 +52,7 @@ const struct tree_entry *writer_find(const struct writer *writer, const char *pa
 
 /* A file that is being written. Between create and close it needs nothing of its writer. */
 struct output {
-    bool open;
-    int fd;
+    struct file file;
     uint64_t promised; /* its size */
     struct tree_entry entry;
 };
@@ -77,9 +76,9 @@ MUST_CHECK bool writer_add_link(struct writer *writer, const char *path, const c
 /* The same for a link as an archive has it; `text` must not lead outside. */
 MUST_CHECK bool writer_add_archived_link(struct writer *writer, const char *path, const char *text,
                                          struct error *err);
-/* Adds a file of the tree whose root is open as `from`: by reflink, else hard link, else copy. */
-MUST_CHECK bool writer_adopt(struct writer *writer, const char *path, int from,
-                             const struct tree_entry *entry, struct error *err);
+/* Adds a file of another tree, or of its own: by reflink, else hard link, else copy. */
+MUST_CHECK bool writer_adopt_file(struct writer *writer, const char *path, const struct tree *from,
+                                  const struct tree_entry *entry, struct error *err);
 
 struct adoption {
     const char *path;
@@ -91,5 +90,11 @@ struct adoptions {
 };
 
 /* The same for many files, and faster. */
+MUST_CHECK bool writer_adopt_files(struct writer *writer, const struct tree *from,
+                                   const struct adoptions *adoptions, struct error *err);
+
+/* Deprecated: the same two, from the descriptor of a tree's root. */
+MUST_CHECK bool writer_adopt(struct writer *writer, const char *path, int from,
+                             const struct tree_entry *entry, struct error *err);
 MUST_CHECK bool writer_adopt_all(struct writer *writer, int from, const struct adoptions *adoptions,
                                  struct error *err);

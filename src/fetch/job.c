@@ -232,6 +232,6 @@ bool job_run(struct job *job, struct error *err)
                    &job->tree))
         return true;
     /* Without the lock a rival may be writing the shared partial file, so use a private one. */
-    bool resumable = lock.installed && (!file_exists(partial) || file_is_writable(partial));
+    bool resumable = lock_is_held(&lock) && (!file_exists(partial) || file_is_writable(partial));
     return try_sources(job, resumable ? partial : NULL, err);
 }

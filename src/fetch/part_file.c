@@ -18,33 +18,32 @@ static void start(struct part_file *part_file, uint64_t have)
         *cursor = IDLE;
     part_file->claimed = part_file->received = have;
     part_file->tail = limit_of(part_file);
-    part_file->open = true;
 }
 
 bool part_file_open(struct part_file *part_file, const char *path, uint64_t expected,
                     struct error *err)
 {
     *part_file = (struct part_file){.expected = expected};
-    if (!file_open(AT_FDCWD, path, O_RDWR | O_CREAT, 0666, &part_file->fd, err))
+    if (!file_open_or_create(path, &part_file->file, err))
         return false;
 
     /*
      * A run that was killed leaves holes between its pieces, and the block before a hole may be
      * part written. Where holes cannot be seen, the digest tells, and the download starts again.
      */
-    uint64_t size = file_info_at(part_file->fd, "").size;
-    uint64_t hole = fd_first_hole(part_file->fd);
+    uint64_t size = file_info_of(part_file->file).size;
+    uint64_t hole = file_first_hole(part_file->file);
     uint64_t have = hole < size ? hole - MIN(hole, 128 * KIB) : size;
     start(part_file, have <= expected ? have : 0);
-    return size == part_file->claimed || fd_truncate(part_file->fd, part_file->claimed, err);
+    return size == part_file->claimed || file_truncate(part_file->file, part_file->claimed, err);
 }
 
 bool part_file_open_whole(struct part_file *part_file, const char *path, struct error *err)
 {
     *part_file = (struct part_file){.complete = true};
-    if (!file_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &part_file->fd, err))
+    if (!file_open_existing(path, &part_file->file, err))
         return false;
-    start(part_file, file_info_at(part_file->fd, "").size);
+    start(part_file, file_info_of(part_file->file).size);
     return true;
 }
 
@@ -62,12 +61,11 @@ void part_file_cleanup(struct part_file *part_file)
 {
     struct error ignored;
 
-    if (!part_file->open)
+    if (!file_is_open(part_file->file))
         return;
     if (!part_file->complete)
-        BEST_EFFORT(fd_truncate(part_file->fd, unbroken(part_file), &ignored));
-    part_file->open = false;
-    fd_cleanup(&part_file->fd);
+        BEST_EFFORT(file_truncate(part_file->file, unbroken(part_file), &ignored));
+    file_cleanup(&part_file->file);
     monitor_cleanup(&part_file->monitor);
 }
 
@@ -126,7 +124,7 @@ bool part_file_write(struct part_file *part_file, unsigned writer, const void *b
 
     if (offset + size > limit_of(part_file))
         return error_set(err, ERROR_INTEGRITY, "it is larger than its source says");
-    if (!fd_write_at(part_file->fd, offset, bytes, size, err))
+    if (!file_write_at(part_file->file, offset, bytes, size, err))
         return false;
 
     monitor_enter(&part_file->monitor);
@@ -194,7 +192,7 @@ static bool read_part_file(void *context, uint64_t offset, void *buffer, size_t 
     monitor_leave(&part_file->monitor);
 
     *chunk = (struct chunk){buffer, (size_t)MIN(size, end - MIN(end, offset))};
-    return wanted && fd_read_at(part_file->fd, offset, buffer, chunk->size, &chunk->size, err);
+    return wanted && file_read_at(part_file->file, offset, buffer, chunk->size, &chunk->size, err);
 }
 
 static bool size_of_part_file(void *context, uint64_t *size, struct error *err)

@@ -13,8 +13,7 @@ enum {
 
 /* Any thread may use it. It must not move while open. */
 struct part_file {
-    bool open;
-    int fd;
+    struct file file;
     uint64_t expected; /* the archive's size, or 0 if it is unknown */
 
     struct monitor monitor; /* guards the rest */

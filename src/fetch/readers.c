@@ -16,8 +16,8 @@ static bool keep_shared(const char *path)
 }
 
 /* Passes the whole part file to the hash if there is one, and to the file if there is one. */
-static bool consume(struct part_file *part_file, struct sha256 *hash, int copy, uint64_t *length,
-                    struct error *err)
+static bool consume(struct part_file *part_file, struct sha256 *hash, struct file copy,
+                    uint64_t *length, struct error *err)
 {
     struct input input = part_file_input(part_file);
     char buffer[128 * KIB];
@@ -25,7 +25,7 @@ static bool consume(struct part_file *part_file, struct sha256 *hash, int copy, 
 
     for (*length = 0; chunk.size > 0; *length += chunk.size) {
         if (!input.read(input.context, *length, buffer, sizeof buffer, &chunk, err) ||
-            (copy >= 0 && !fd_write_at(copy, *length, chunk.bytes, chunk.size, err)))
+            (file_is_open(copy) && !file_write_at(copy, *length, chunk.bytes, chunk.size, err)))
             return false;
         if (hash)
             sha256_add(hash, chunk.bytes, chunk.size);
@@ -38,19 +38,19 @@ static void run_hasher(void *context)
     struct readers *readers = context;
     struct sha256 hash = {0};
 
-    readers->hasher.succeeded =
-        consume(readers->part_file, &hash, -1, &readers->length, &readers->hasher.error);
+    readers->hasher.succeeded = consume(readers->part_file, &hash, (struct file){0},
+                                        &readers->length, &readers->hasher.error);
     readers->digest = sha256_finish(&hash);
 }
 
 static bool copy_whole(struct readers *readers, struct error *err)
 {
     const char *path = path_join(&readers->job->arena, readers->stage, READERS_COPY);
-    AUTO(fd) int fd = -1;
+    AUTO(file) struct file file = {0};
     uint64_t length;
 
-    return file_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, 0666, &fd, err) &&
-           consume(readers->part_file, NULL, fd, &length, err) && fd_close(&fd, err);
+    return file_open_new(path, &file, err) &&
+           consume(readers->part_file, NULL, file, &length, err) && file_close(&file, err);
 }
 
 static bool keeps_static(const struct job *job)
@@ -90,7 +90,7 @@ void readers_start(struct readers *readers, struct job *job, struct part_file *p
 {
     *readers = (struct readers){job, part_file, stage};
     if (part_file->complete)
-        readers->before = file_info_at(part_file->fd, "");
+        readers->before = file_info_of(part_file->file);
     thread_start(&readers->hasher.thread, run_hasher, readers);
     thread_start(&readers->unpacker.thread, run_unpacker, readers);
 }
@@ -101,7 +101,7 @@ static bool check_identity(const struct readers *readers, struct error *err)
 
     /* The two threads read a folder's file apart, so it must have stood still. */
     if (readers->before.type == FILE_REGULAR &&
-        file_info_at(readers->part_file->fd, "").time_ns != readers->before.time_ns)
+        file_info_of(readers->part_file->file).time_ns != readers->before.time_ns)
         return error_set(err, ERROR_INTEGRITY, "it changed while it was being read");
     if (!digest_equal(&readers->digest, &package->archive.sha256))
         return error_set(err, ERROR_INTEGRITY,

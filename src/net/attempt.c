@@ -5,11 +5,11 @@
 #include "net/query.h"
 #include "net/url.h"
 #include "os/system.h"
+#include "os/thread.h"
 #include "util/program.h"
 
 #include <curl/curl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -307,11 +307,11 @@ static struct connection *take_connection(const struct net *net, struct transfer
 enum attempt_outcome attempt_run(struct client *client, struct transfer *transfer,
                                  struct attempt *attempt, struct error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static bool started;
     struct exchange exchange = {.transfer = transfer, .err = err};
     struct curl_slist *headers = NULL;
 
-    pthread_once(&once, start_library);
+    thread_once(&started, start_library);
     transfer->reply = (struct reply){0};
 
     struct connection *connection = take_connection(client->net, transfer, attempt->url, err);

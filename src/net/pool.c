@@ -42,9 +42,9 @@ static void start_pool(void)
 
 static void enter_pool(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static bool started;
 
-    pthread_once(&once, start_pool);
+    thread_once(&started, start_pool);
     monitor_enter(&pool.monitor);
 }
 

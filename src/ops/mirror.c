@@ -88,7 +88,7 @@ bool mirror_fill(struct session *session, const char *folder, const struct plans
         return false;
 
     bool done = fill(session, folder, plans, copied, notes, err);
-    if (lock.installed) {
+    if (lock_is_held(&lock)) {
         scratch_sweep(staging, 0);
         scratch_sweep(folder, 0);
         BEST_EFFORT(ownership_remove_record(lock_path, false, &ignored));

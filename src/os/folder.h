@@ -7,8 +7,6 @@
 MUST_CHECK bool folder_create(const char *path, struct error *err);
 /* Makes one folder. `made` is false if it was there already. */
 MUST_CHECK bool folder_create_new(const char *path, bool *made, struct error *err);
-/* Makes one folder inside `at`, unless that name is taken. On failure errno is kept. */
-MUST_CHECK bool folder_create_at(int at, const char *path, struct error *err);
 bool folder_may_enter(const char *path);
 /* The names in a folder, sorted. A folder that cannot be read has none. */
 struct strings folder_names(struct arena *arena, const char *path);
@@ -33,6 +31,43 @@ bool folder_remove_if_empty(const char *path);
 uint64_t folder_size(const char *path);
 /* Makes a file, or a folder's entries, survive a power cut, where the file system can. */
 void folder_sync(const char *path);
+
+/*
+ * An open folder, for work on many paths below it. A zeroed one is closed, and has no entries; a
+ * copy borrows it.
+ */
+struct folder {
+    intptr_t handle; /* private to os/ */
+};
+
+MUST_CHECK bool folder_open(const char *path, struct folder *folder, struct error *err);
+void folder_cleanup(struct folder *folder);
+
+/* Each of these takes a path that is relative to an open folder. */
+
+/* Fails if the path is a link. */
+MUST_CHECK bool folder_open_in(struct folder parent, const char *path, struct folder *folder,
+                               struct error *err);
+/* Makes one folder, unless that name is taken. */
+MUST_CHECK bool folder_create_in(struct folder parent, const char *path, struct error *err);
+/* The entry itself, which may be a link. */
+struct file_info file_info_in(struct folder folder, const char *path);
+bool file_is_readable_in(struct folder folder, const char *path);
+/* Whether one of the folders in the path is a link. */
+bool file_is_behind_link_in(struct folder folder, const char *path);
+MUST_CHECK bool file_open_existing_in(struct folder folder, const char *path, struct file *file,
+                                      struct error *err);
+MUST_CHECK bool file_open_new_in(struct folder folder, const char *path, unsigned mode,
+                                 struct file *file, struct error *err);
+/* Returns whether the file now has that mode. */
+bool file_set_mode_in(struct folder folder, const char *path, unsigned mode);
+/* Sets the time of a file to now, if we may. */
+void file_touch_in(struct folder folder, const char *path);
+bool file_hard_link_in(struct folder from_folder, const char *from, struct folder to_folder,
+                       const char *to);
+const char *link_target_in(struct arena *arena, struct folder folder, const char *path);
+MUST_CHECK bool link_create_in(struct folder folder, const char *path, const char *target,
+                               struct error *err);
 
 struct disk {
     uint64_t device, free_bytes;

@@ -1,15 +1,12 @@
 /* Child processes, with their output captured and their time limited. */
 #pragma once
 
-#include "util/error.h"
-#include "util/text.h"
-
-#include <sys/types.h>
+#include "os/file.h"
 
 /* A running child, which leads a process group. Cleaning up kills all that is left of it. */
 struct process {
-    pid_t id; /* 0 if there is none */
-    int output;
+    intptr_t id; /* 0 if there is none */
+    struct file output;
     struct buffer captured; /* what has been read from `output` so far */
 };
 
@@ -37,9 +34,10 @@ MUST_CHECK bool process_start(struct process *process, const struct strings *arg
  * Runs `work` in a forked child, for code that may hang or crash. What it sends to `output` with
  * process_send is captured; what it prints is dropped. No other thread may be running.
  */
-MUST_CHECK bool process_fork(struct process *process, void (*work)(void *context, int output),
-                             void *context, struct error *err);
-void process_send(int output, const char *format, ...) PRINTF(2, 3);
+MUST_CHECK bool process_fork(struct process *process,
+                             void (*work)(void *context, struct file output), void *context,
+                             struct error *err);
+void process_send(struct file output, const char *format, ...) PRINTF(2, 3);
 
 /*
  * Waits at most this long for the child to end, and lets it run on if it has not. Returns whether

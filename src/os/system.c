@@ -1,25 +1,7 @@
+/* What is built on the system's own part, and so is the same everywhere. */
 #include "os/system.h"
 
-#include "os/file.h"
-#include "util/path.h"
-
-#include <pwd.h>
-#include <sched.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/random.h>
-#include <time.h>
-#include <unistd.h>
-
-const char *env_get(const char *name)
-{
-    const char *value = getenv(name);
-
-    return value && *value ? value : NULL;
-}
+#include "util/text.h"
 
 bool env_flag(const char *name)
 {
@@ -27,20 +9,6 @@ bool env_flag(const char *name)
     const char *value = env_get(name);
 
     return value && !text_matches(text_lower(&scratch, value), "0 false no off");
-}
-
-struct strings env_all(struct arena *arena)
-{
-    struct strings environment = {0};
-
-    for (char **entry = environ; entry && *entry; entry++)
-        strings_push(arena, &environment, *entry);
-    return environment;
-}
-
-void env_replace(const struct strings *environment)
-{
-    environ = (char **)environment->items;
 }
 
 static const char *value_if_named(const char *entry, const char *name)
@@ -71,100 +39,6 @@ struct strings env_with(struct arena *arena, const struct strings *environment, 
     return result;
 }
 
-const char *env_xdg_folder(struct arena *arena, const char *variable, const char *fallback)
-{
-    const char *folder = env_get(variable);
-    const char *home = env_get("HOME");
-
-    if (folder && *folder == '/') /* the specification says to ignore a relative one */
-        return folder;
-    if (!home) {
-        const struct passwd *user = getpwuid(getuid());
-
-        home = user ? user->pw_dir : NULL;
-    }
-    return home ? path_join(arena, home, fallback) : NULL;
-}
-
-unsigned user_id(void)
-{
-    return geteuid();
-}
-
-void standard_streams_reserve(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0)
-            BEST_EFFORT(open("/", O_PATH | O_CLOEXEC));
-}
-
-double clock_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / NS_PER_SECOND;
-}
-
-int64_t clock_date(void)
-{
-    return time(NULL);
-}
-
-void clock_sleep(double seconds)
-{
-    int64_t ns = (int64_t)(seconds * NS_PER_SECOND);
-
-    nanosleep(&(struct timespec){ns / NS_PER_SECOND, ns % NS_PER_SECOND}, NULL);
-}
-
-/* The quota in processors, rounded up, from cgroup v2 or v1. 0 if there is none. */
-static uint64_t cpu_quota(void)
-{
-    AUTO(arena) struct arena scratch = {0};
-    static const char *const files[] = {"/sys/fs/cgroup/cpu.max",
-                                        "/sys/fs/cgroup/cpu/cpu.cfs_quota_us",
-                                        "/sys/fs/cgroup/cpu/cpu.cfs_period_us"};
-    struct strings words = {0};
-    uint64_t quota;
-    uint64_t period;
-
-    array_each (file, files) {
-        struct strings more = strings_split(&scratch, file_text(&scratch, *file, KIB), " \n");
-
-        strings_extend(&scratch, &words, &more);
-    }
-    if (words.count < 2 || !text_to_number(words.items[0], &quota) ||
-        !text_to_number(words.items[1], &period) || period == 0)
-        return 0;
-    return (quota + period - 1) / period;
-}
-
-unsigned cpu_count(void)
-{
-    cpu_set_t allowed;
-    uint64_t quota = cpu_quota();
-    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                     ? CPU_COUNT(&allowed)
-                     : sysconf(_SC_NPROCESSORS_ONLN);
-    uint64_t usable = (uint64_t)MAX(count, 1);
-
-    return (unsigned)(quota ? MIN(quota, usable) : usable);
-}
-
-void random_bytes(void *bytes, size_t size)
-{
-    uint64_t seed;
-
-    /* Old container runtimes forbid getrandom. */
-    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) != sizeof seed)
-        seed = (uint64_t)(clock_seconds() * NS_PER_SECOND) ^ (uint64_t)getpid() << 40;
-    for (size_t i = 0; i < size; i++) {
-        seed = seed * 6364136223846793005U + 1442695040888963407U; /* Knuth's MMIX generator */
-        ((unsigned char *)bytes)[i] = (unsigned char)(seed >> 56);
-    }
-}
-
 const char *random_name(struct arena *arena)
 {
     unsigned long long number = 0;
@@ -173,48 +47,7 @@ const char *random_name(struct arena *arena)
     return arena_printf(arena, "%0*llx", RANDOM_NAME_LENGTH, number);
 }
 
-static atomic_int caught_signal;
-
-static void note_signal(int number)
-{
-    caught_signal = number;
-}
-
-void interrupt_catch(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    /* The handler serves once, so a second Ctrl-C ends the process at once. */
-    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND};
-
-    array_each (number, numbers) {
-        struct sigaction old;
-
-        if (sigaction(*number, NULL, &old) == 0 && old.sa_handler != SIG_IGN) /* as under nohup */
-            sigaction(*number, &action, NULL);
-    }
-}
-
-bool interrupt_pending(void)
-{
-    return caught_signal != 0;
-}
-
 bool interrupt_check(struct error *err)
 {
     return !interrupt_pending() || error_set(err, ERROR_CANCELLED, "interrupted");
-}
-
-void interrupt_raise(void)
-{
-    if (interrupt_pending())
-        raise(caught_signal);
-}
-
-unsigned terminal_width(int fd)
-{
-    struct winsize size;
-
-    if (!isatty(fd) || text_equal(env_get("TERM"), "dumb"))
-        return 0;
-    return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
 }

@@ -25,10 +25,12 @@ const char *env_xdg_folder(struct arena *arena, const char *variable, const char
 unsigned user_id(void);
 
 /*
- * Fills any of descriptors 0 to 2 that is closed, or the next file to be opened would take its
+ * Fills any standard stream that is closed, or the next file to be opened would take its
  * number and get our messages. Using one still fails, and a program that we become has it closed.
  */
 void standard_streams_reserve(void);
+/* Fails if anything that was printed could not be written. */
+MUST_CHECK bool standard_output_flush(struct error *err);
 
 /* Seconds from an arbitrary start, never going back. */
 double clock_seconds(void);
@@ -39,7 +41,7 @@ void clock_sleep(double seconds);
 /* The processors that this process may really use, given its affinity and its cgroup's quota. */
 unsigned cpu_count(void);
 
-/* Unpredictable, but not for secrets. */
+/* From the system. Like memory, they are something that the program cannot go on without. */
 void random_bytes(void *bytes, size_t size);
 #define RANDOM_NAME_LENGTH 16
 /* That many random hexadecimal digits. */
@@ -53,5 +55,5 @@ MUST_CHECK bool interrupt_check(struct error *err);
 /* Ends the process by the signal that came, as its parent expects. Returns if none did. */
 void interrupt_raise(void);
 
-/* The columns of the terminal on this descriptor, or 0 if it is none or cannot redraw a line. */
-unsigned terminal_width(int fd);
+/* The columns of the terminal on standard error, or 0 if it is none or cannot redraw a line. */
+unsigned terminal_width(void);

@@ -3,14 +3,9 @@
 
 #include "util/macros.h"
 
-#include <pthread.h>
-
-/* Cleaning up waits for the thread to end. The structure must not move while it runs. */
+/* Cleaning up waits for the thread to end. */
 struct thread {
-    pthread_t id;
-    bool running;
-    void (*work)(void *context);
-    void *context;
+    struct thread_state *state; /* null unless it was started */
 };
 
 /* Like memory, a thread is something that the program cannot go on without. */
@@ -21,14 +16,15 @@ void thread_cleanup(struct thread *thread);
  * shared between threads, in runs of neighbours.
  */
 void thread_share(size_t count, void (*work)(void *context, size_t index), void *context);
+/* Calls `work` unless that was done for this flag. Every caller returns after it has ended. */
+void thread_once(bool *done, void (*work)(void));
 /* Has large blocks go back to the system when they are freed, whichever thread held them. */
 void thread_keep_heaps_small(void);
 /* Lets this thread, and those that it starts, yield to the one stream that sets the total time. */
 void thread_nice(void);
 
 struct monitor {
-    pthread_mutex_t mutex;
-    pthread_cond_t changed;
+    struct monitor_state *state;
 };
 
 void monitor_init(struct monitor *monitor);

@@ -7,7 +7,6 @@
 #include "prefix/links.h"
 #include "util/path.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 static const char *generations_folder(const struct prefix *prefix)
@@ -36,7 +35,7 @@ static bool remove_others(const struct prefix *prefix, const char *current, cons
 
     vec_each (folder, &folders)
         if (text_to_number(path_name(*folder), &number) && !text_equal(*folder, current) &&
-            !text_equal(*folder, spared) && file_info_at(AT_FDCWD, *folder).type == FILE_FOLDER &&
+            !text_equal(*folder, spared) && file_info_nofollow(*folder).type == FILE_FOLDER &&
             !remove_generation(prefix, *folder, current, notes, err))
             return false;
     return true;
@@ -45,7 +44,7 @@ static bool remove_others(const struct prefix *prefix, const char *current, cons
 /* Without the lock, a new temporary folder may be a rival's. */
 static void sweep(const struct prefix *prefix, const char *folder)
 {
-    scratch_sweep(folder, prefix->lock.installed ? 0 : SCRATCH_ABANDONED);
+    scratch_sweep(folder, lock_is_held(&prefix->lock) ? 0 : SCRATCH_ABANDONED);
 }
 
 /* It has a temporary name until it is whole, so that what a kill leaves is known to be ours. */
@@ -78,7 +77,7 @@ static bool number_pending(struct prefix *prefix, struct error *err)
             prefix->pending = folder;
             return true;
         }
-    } while (errno == ENOTEMPTY || errno == EEXIST); /* a rival's, where there are no locks */
+    } while (err->os_cause == OS_CAUSE_NAME_TAKEN); /* a rival's, where there are no locks */
     return false;
 }
 
@@ -157,7 +156,7 @@ bool prefix_commit(struct prefix *prefix, bool sound, struct strings *notes, str
     /* Without the lock, a generation that no link names may be one that a rival is switching to. */
     const char *current = current_folder(prefix);
     bool tidy =
-        prefix->lock.installed
+        lock_is_held(&prefix->lock)
             ? remove_others(prefix, current, prefix_previous_folder(prefix), notes, &problem)
             : !evicted || text_equal(evicted, current) ||
                   remove_generation(prefix, evicted, current, notes, &problem);

@@ -13,7 +13,7 @@ static const char *link_for(struct arena *arena, const char *root, const char *l
 /* Ours is a link to the absolute path of a library of the same name. */
 static bool is_ours(struct arena *arena, const char *path)
 {
-    const char *target = link_target(arena, AT_FDCWD, path);
+    const char *target = link_target(arena, path);
 
     return target && *target == '/' && text_equal(path_name(target), path_name(path)) &&
            text_matches(path_name(path), "lib*.so*");
@@ -40,7 +40,7 @@ bool exposed_remove(const struct prefix *prefix, struct error *err)
     const char *folder = path_join(prefix->arena, prefix->root, EXPOSED_FOLDER);
     struct strings paths = folder_glob(prefix->arena, folder, "*");
 
-    if (file_info_at(AT_FDCWD, folder).type != FILE_FOLDER)
+    if (file_info_nofollow(folder).type != FILE_FOLDER)
         return true;
     vec_each (path, &paths)
         if (is_ours(prefix->arena, *path) && !folder_remove(*path, err))

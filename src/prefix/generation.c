@@ -4,7 +4,6 @@
 #include "os/folder.h"
 #include "util/path.h"
 
-#include <errno.h>
 #include <string.h>
 
 #define INDEX_FILE ".index"
@@ -38,7 +37,7 @@ bool generation_read(struct arena *arena, const char *folder, struct generation 
 
     *generation = (struct generation){0};
     if (!file_read(arena, path_join(arena, folder, RECEIPT_FILE), 16 * MIB, &content, err))
-        return errno != EACCES;
+        return err->os_cause != OS_CAUSE_DENIED;
     if (!json_parse(content.text, content.length, ERROR_FAILED, &document, err))
         return true;
     if (receipt_is_newer(document, err))
@@ -88,7 +87,7 @@ const char *generation_private_file(struct arena *arena, const char *folder)
     struct tree tree = tree_of(arena, folder);
 
     vec_each (entry, &tree) {
-        struct file_info info = file_info_at(AT_FDCWD, path_join(arena, folder, entry->path));
+        struct file_info info = file_info_nofollow(path_join(arena, folder, entry->path));
         unsigned for_others = tree_entry_mode(entry) & 0077;
 
         if (info.type == FILE_REGULAR && info.links > 1 && (info.mode & for_others) != for_others)
@@ -107,9 +106,8 @@ bool generation_is_no_worse(const char *folder, const char *other, struct error 
 
     struct tree own = {folder};
     vec_each (entry, &tree)
-        if (!other ||
-            !file_info_same(file_info_at(AT_FDCWD, path_join(&scratch, folder, entry->path)),
-                            file_info_at(AT_FDCWD, path_join(&scratch, other, entry->path))))
+        if (!other || !file_info_same(file_info_nofollow(path_join(&scratch, folder, entry->path)),
+                                      file_info_nofollow(path_join(&scratch, other, entry->path))))
             vec_push(&scratch, &own, *entry);
     return tree_check(&own, TREE_CHECK_QUICK, err);
 }
@@ -127,7 +125,7 @@ static bool carry_file(const char *folder, const char *successor, const char *pa
 
     /* A name at the top would need a link at the top of the prefix, where the user may have one. */
     return strchr(path, '/') && folder_create(path_parent(&scratch, place), &ignored) &&
-           file_hard_link(AT_FDCWD, path_join(&scratch, folder, path), AT_FDCWD, place);
+           file_hard_link(path_join(&scratch, folder, path), place);
 }
 
 static bool may_carry(struct arena *arena, const struct tree *tree, const char *successor)

@@ -13,7 +13,7 @@ bool links_is_ours(const struct prefix *prefix, const char *name)
 {
     struct arena *arena = prefix->arena;
 
-    return text_equal(link_target(arena, AT_FDCWD, path_join(arena, prefix->root, name)),
+    return text_equal(link_target(arena, path_join(arena, prefix->root, name)),
                       link_text(arena, name));
 }
 
@@ -65,10 +65,8 @@ bool links_add(const struct prefix *prefix, const char *folder, struct strings *
         if (strings_has(&current, *name) &&
             !ownership_keep(arena, path, prefix_private_path(prefix, PREFIX_KEPT), notes, err))
             return false;
-        if (!link_create(AT_FDCWD, path, link_text(arena, *name), err) &&
-            !links_is_ours(prefix, *name))
-            return file_info_at(AT_FDCWD, path).type != FILE_ABSENT &&
-                   links_refuse(prefix, *name, err);
+        if (!link_create(path, link_text(arena, *name), err) && !links_is_ours(prefix, *name))
+            return file_info_nofollow(path).type != FILE_ABSENT && links_refuse(prefix, *name, err);
     }
     return true;
 }

@@ -25,7 +25,7 @@ const char *prefix_private_path(const struct prefix *prefix, const char *name)
 
 const char *prefix_linked_folder(const struct prefix *prefix, const char *link)
 {
-    const char *target = link_target(prefix->arena, AT_FDCWD, prefix_private_path(prefix, link));
+    const char *target = link_target(prefix->arena, prefix_private_path(prefix, link));
     const char *number = target ? text_after(target, PREFIX_GENERATIONS "/") : NULL;
     uint64_t unused;
 
@@ -113,7 +113,7 @@ bool prefix_check_owner(const struct prefix *prefix, struct error *err)
         error_set(err, ERROR_USAGE, "%s is a file, and cannot be a prefix", prefix->root);
         return error_hint(err, "--prefix DIR\ta new or empty folder");
     }
-    if (file_info_at(AT_FDCWD, prefix_private_path(prefix, PREFIX_CURRENT)).type == FILE_FOLDER) {
+    if (file_info_nofollow(prefix_private_path(prefix, PREFIX_CURRENT)).type == FILE_FOLDER) {
         error_set(err, ERROR_USAGE, "%s is a copy of a prefix in which links became files",
                   prefix->root);
         error_detail(err, "cudafetch can no longer tell its own files there from yours");
@@ -145,12 +145,12 @@ bool prefix_lock(struct prefix *prefix, struct error *err)
     do {
         prefix->locked = true;
         if (!folder_create(generations, err) ||
-            (!file_is_writable(generations) &&
-             !error_errno(err, "cannot write in %s", prefix->root)))
+            (!file_check_writable(generations, err) &&
+             !error_wrap(err, "cannot write in %s", prefix->root)))
             return error_hint(err, "--prefix DIR\ta folder that you may write in, with room");
         if (!lock_wait(&prefix->lock, prefix_private_path(prefix, PREFIX_LOCK), false, err))
             return false;
-    } while (!prefix->lock.installed && !file_is_folder(generations));
+    } while (!lock_is_held(&prefix->lock) && !file_is_folder(generations));
 
     /* `remove` must work on a full disk, and an install will meet the trouble again. */
     BEST_EFFORT(ownership_mark(prefix_private_path(prefix, ""), &marker, err));
@@ -181,9 +181,9 @@ void prefix_cleanup(struct prefix *prefix)
     prefix->locked = false;
     if (prefix->pending)
         folder_discard(prefix->pending);
-    if (prefix->lock.installed)
+    if (lock_is_held(&prefix->lock))
         links_remove_dead(prefix);
-    if (prefix->lock.installed || prefix->made)
+    if (lock_is_held(&prefix->lock) || prefix->made)
         remove_if_empty(prefix);
     lock_cleanup(&prefix->lock);
 }

@@ -27,7 +27,7 @@ struct wanted {
 };
 
 struct sink {
-    int fd;
+    struct file file;
     uint64_t limit;
     bool may_be_page;
 };
@@ -40,9 +40,7 @@ void metadata_cache_cleanup(struct metadata_cache *metadata_cache)
 
 void metadata_cleanup(struct metadata *index)
 {
-    if (index->open)
-        fd_cleanup(&index->fd);
-    index->open = false;
+    file_cleanup(&index->file);
 }
 
 static void copy_cleanup(struct copy *copy)
@@ -76,8 +74,7 @@ static bool open_copy(struct arena *arena, const struct copy *copy, struct metad
 {
     if (json_text_at(copy->notes, "url"))
         index->url = json_copy_at(arena, copy->notes, "url");
-    index->open = file_open(AT_FDCWD, copy->path, O_RDONLY, 0, &index->fd, err);
-    return index->open;
+    return file_open_existing(copy->path, &index->file, err);
 }
 
 static bool same_content(const char *a, const char *b)
@@ -108,12 +105,11 @@ static void save_copy(struct arena *arena, const struct copy *copy, const char *
         return;
 
     const char *text = json_format(arena, notes);
-    AUTO(fd) int fd = -1;
+    AUTO(file) struct file file = {0};
     folder_discard(copy->notes_path);
-    BEST_EFFORT(
-        file_rename(temporary, copy->path, &ignored) &&
-        file_open(AT_FDCWD, copy->notes_path, O_WRONLY | O_CREAT | O_EXCL, 0666, &fd, &ignored) &&
-        fd_write_at(fd, 0, text, strlen(text), &ignored));
+    BEST_EFFORT(file_rename(temporary, copy->path, &ignored) &&
+                file_open_new(copy->notes_path, &file, &ignored) &&
+                file_write_at(file, 0, text, strlen(text), &ignored));
 }
 
 static bool too_large(uint64_t limit, struct error *err)
@@ -132,7 +128,7 @@ static bool on_bytes(struct transfer *transfer, const void *bytes, size_t size, 
         return diagnosis_web_page(err);
     if (transfer->offset + size > sink->limit)
         return too_large(sink->limit, err);
-    return fd_write_at(sink->fd, transfer->offset, bytes, size, err);
+    return file_write_at(sink->file, transfer->offset, bytes, size, err);
 }
 
 static bool run(struct metadata_cache *metadata_cache, struct transfer *transfer, struct error *err)
@@ -161,7 +157,7 @@ static bool extract_from(struct arena *arena, const struct metadata *index,
 static bool rewrite(const struct metadata *index, const char *text, size_t length,
                     struct error *err)
 {
-    return fd_truncate(index->fd, 0, err) && fd_write_at(index->fd, 0, text, length, err);
+    return file_truncate(index->file, 0, err) && file_write_at(index->file, 0, text, length, err);
 }
 
 static bool replace_with_extract(const struct metadata *index, const struct extractor *extractor,
@@ -213,10 +209,10 @@ static bool fetch(struct arena *arena, struct metadata_cache *metadata_cache,
     /* A cache that is read-only or full must not hide the real answer. */
     bool keep = folder_create(metadata_cache->folder, err) &&
                 disk_of(metadata_cache->folder).free_bytes > MIB &&
-                file_open(AT_FDCWD, temporary.path, O_RDWR | O_CREAT | O_EXCL, 0666, &sink.fd, err);
-    if (!keep && !file_open_nameless(&sink.fd, err))
+                file_open_new(temporary.path, &sink.file, err);
+    if (!keep && !file_open_nameless(&sink.file, err))
         return false;
-    *index = (struct metadata){true, sink.fd, index->url};
+    *index = (struct metadata){.file = sink.file, .url = index->url};
     if (!run(metadata_cache, &transfer, err))
         return false;
     if (transfer.reply.status == 304) {
@@ -224,7 +220,7 @@ static bool fetch(struct arena *arena, struct metadata_cache *metadata_cache,
         return open_copy(arena, copy, index, err);
     }
     index->url = arena_strdup(arena, transfer.reply.url);
-    if (!fd_truncate(index->fd, transfer.offset, err) ||
+    if (!file_truncate(index->file, transfer.offset, err) ||
         (wanted->extractor && !replace_with_extract(index, wanted->extractor, err)) ||
         !remove_query(index, net_login_for(metadata_cache->client.net, transfer.url), err))
         return false;
@@ -239,9 +235,7 @@ static bool open_local(const char *path, uint64_t limit, struct metadata *index,
 
     if (info.type != FILE_REGULAR)
         return error_set(err, ERROR_NOT_FOUND, "there is no file %s", path);
-    index->open = info.size <= limit ? file_open(AT_FDCWD, path, O_RDONLY, 0, &index->fd, err)
-                                     : too_large(limit, err);
-    if (index->open)
+    if (info.size <= limit ? file_open_existing(path, &index->file, err) : too_large(limit, err))
         return true;
     err->kind = ERROR_SOURCE;
     return metadata_blame(index->url, err);
@@ -279,10 +273,10 @@ bool metadata_open(struct arena *arena, struct metadata_cache *metadata_cache, c
 bool metadata_content(struct arena *arena, const struct metadata *index, struct buffer *content,
                       struct error *err)
 {
-    size_t size = (size_t)file_info_at(index->fd, "").size;
+    size_t size = (size_t)file_info_of(index->file).size;
 
     *content = (struct buffer){arena, arena_alloc(arena, size + 1, 1), 0, size + 1};
-    return fd_read_at(index->fd, 0, content->text, size, &content->length, err);
+    return file_read_at(index->file, 0, content->text, size, &content->length, err);
 }
 
 bool metadata_blame(const char *url, struct error *err)

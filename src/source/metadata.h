@@ -20,8 +20,10 @@ struct metadata_cache {
 void metadata_cache_cleanup(struct metadata_cache *metadata_cache);
 
 struct metadata {
-    bool open;
-    int fd;
+    union {
+        struct file file;
+        int fd; /* deprecated */
+    };
     const char *url; /* after any redirects */
 };
 

@@ -1,6 +1,5 @@
 #include "util/error.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,14 +26,6 @@ static void add_line(char *buffer, size_t size, const char *format, va_list argu
     vsnprintf(buffer + used, size - used, format, arguments);
 }
 
-static void add_cause(struct error *err, const char *cause)
-{
-    size_t used = strlen(err->message);
-
-    snprintf(err->message + used, sizeof err->message - used, ": %.*s",
-             (int)(sizeof err->message - 3), cause);
-}
-
 /* Builds the error aside, so that the arguments may point into the one that it replaces. */
 PRINTF(3, 0)
 static void restart(struct error *err, enum error_kind kind, const char *format, va_list arguments)
@@ -54,29 +45,18 @@ void error_record(struct error *err, enum error_kind kind, const char *format, .
     va_end(arguments);
 }
 
-void error_record_errno(struct error *err, const char *format, ...)
-{
-    int code = errno;
-    char text[128];
-    va_list arguments;
-
-    va_start(arguments, format);
-    restart(err, code == ENOSPC || code == EDQUOT ? ERROR_DISK_FULL : ERROR_FAILED, format,
-            arguments);
-    va_end(arguments);
-    add_cause(err, strerror_r(code, text, sizeof text));
-    errno = code;
-}
-
 void error_prepend(struct error *err, const char *format, ...)
 {
-    struct error cause = *err;
+    struct error inner = *err;
     va_list arguments;
 
     va_start(arguments, format);
     vsnprintf(err->message, sizeof err->message, format, arguments);
     va_end(arguments);
-    add_cause(err, cause.message);
+
+    size_t used = strlen(err->message);
+    snprintf(err->message + used, sizeof err->message - used, ": %.*s",
+             (int)(sizeof err->message - 3), inner.message);
 }
 
 void error_append(struct error *err, const char *format, ...)

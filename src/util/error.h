@@ -20,14 +20,22 @@ enum error_kind {
     ERROR_VERIFY,    /* the installed toolkit did not pass its verification */
 };
 
+/* Why the operating system refused, as far as a caller can act on it. */
+enum os_cause {
+    OS_CAUSE_OTHER,      /* also for an error that is not the system's */
+    OS_CAUSE_NAME_TAKEN, /* by a file, or by a folder that is not empty */
+    OS_CAUSE_WRONG_TYPE, /* a file or link where a folder is needed, or the reverse */
+    OS_CAUSE_DENIED,
+};
+
 struct error {
     enum error_kind kind;
+    enum os_cause os_cause;
     char message[4096]; /* first line: what happened; further lines: why */
     char hint[2048];    /* what to try next, one a line, with a tab before any remark */
 };
 
 void error_record(struct error *err, enum error_kind kind, const char *format, ...) PRINTF(3, 4);
-void error_record_errno(struct error *err, const char *format, ...) PRINTF(2, 3);
 void error_prepend(struct error *err, const char *format, ...) PRINTF(2, 3);
 void error_append(struct error *err, const char *format, ...) PRINTF(2, 3);
 void error_suggest(struct error *err, const char *format, ...) PRINTF(2, 3);
@@ -41,8 +49,6 @@ static inline bool error_result(void)
 
 /* error_set(err, kind, format, ...) starts a new error. */
 #define error_set(...) (error_record(__VA_ARGS__), error_result())
-/* error_errno(err, format, ...) starts a new error that ends in the text of errno. */
-#define error_errno(...) (error_record_errno(__VA_ARGS__), error_result())
 /* error_wrap(err, format, ...) puts "context: " in front of the message. */
 #define error_wrap(...) (error_prepend(__VA_ARGS__), error_result())
 /* error_detail(err, format, ...) adds a line to the message. */

@@ -185,7 +185,7 @@ static struct model *model_of(const struct launch *launch, struct models *models
 }
 
 /* One device of each model is enough, and leaves the rest of a shared machine alone. */
-static void try_devices(struct launch *launch, int count, int output)
+static void try_devices(struct launch *launch, int count, struct file output)
 {
     struct models models = {0};
 
@@ -212,7 +212,7 @@ static void try_devices(struct launch *launch, int count, int output)
         process_send(output, "%s %s\n", outcome_name(model->check.outcome), model->check.detail);
 }
 
-static void try_driver(struct launch *launch, int output)
+static void try_driver(struct launch *launch, struct file output)
 {
     int count;
 
@@ -225,7 +225,7 @@ static void try_driver(struct launch *launch, int output)
                      failure(launch));
 }
 
-static void in_child(void *context, int output)
+static void in_child(void *context, struct file output)
 {
     struct launch *launch = context;
     struct error error;

@@ -117,7 +117,7 @@ static size_t call(void *library, const char *name)
  * A loaded library answers to its soname, so loading the prefix's files first keeps the loader from
  * LD_LIBRARY_PATH and from the system's CUDA.
  */
-static void in_child(void *context, int output)
+static void in_child(void *context, struct file output)
 {
     const struct loading *loading = context;
     void *library = NULL;

@@ -1,6 +1,6 @@
 #include "os/exec.h"
 
-#include "os/file.h"
+#include "os/posix/posix.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -13,7 +13,8 @@ int exec_program(const struct strings *argv, const struct strings *environment, 
     execvp(argv->items[0], (char *const *)argv->items);
 
     int status = errno == ENOENT ? 127 : 126;
-    error_record_errno(err, "cannot run %s", argv->items[0]);
+    error_from_errno(err);
+    error_prepend(err, "cannot run %s", argv->items[0]);
     environ = ours;
     return status;
 }

@@ -1,10 +1,11 @@
 #include "os/process.h"
 
-#include "os/file.h"
+#include "os/posix/posix.h"
 #include "os/system.h"
 #include "util/path.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -33,35 +34,35 @@ static int spawn(pid_t *id, const struct strings *argv, char *const *environment
     return code;
 }
 
-static bool open_pipe(int *read_end, int *write_end, struct error *err)
+static bool open_pipe(struct file *read_end, struct file *write_end, struct error *err)
 {
     int ends[2];
 
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_errno(err, "cannot make a pipe");
-    *read_end = ends[0];
-    *write_end = ends[1];
+    read_end->handle = HANDLE(ends[0]);
+    write_end->handle = HANDLE(ends[1]);
     return true;
 }
 
 bool process_start(struct process *process, const struct strings *argv,
                    const struct strings *environment, struct error *err)
 {
-    AUTO(fd) int read_end = -1;
-    AUTO(fd) int write_end = -1;
+    AUTO(file) struct file read_end = {0};
+    AUTO(file) struct file write_end = {0};
     pid_t id;
 
     if (!open_pipe(&read_end, &write_end, err))
         return false;
 
     int code =
-        spawn(&id, argv, environment ? (char *const *)environment->items : environ, write_end);
+        spawn(&id, argv, environment ? (char *const *)environment->items : environ, FD(write_end));
     if (code != 0) {
         errno = code;
         return error_errno(err, "cannot run %s", argv->items[0]);
     }
-    *process = (struct process){id, read_end};
-    read_end = -1;
+    *process = (struct process){.id = id, .output = read_end};
+    read_end = (struct file){0};
     return true;
 }
 
@@ -75,11 +76,11 @@ static void detach_child(void)
         dup2(nowhere, fd);
 }
 
-bool process_fork(struct process *process, void (*work)(void *context, int output), void *context,
-                  struct error *err)
+bool process_fork(struct process *process, void (*work)(void *context, struct file output),
+                  void *context, struct error *err)
 {
-    AUTO(fd) int read_end = -1;
-    AUTO(fd) int write_end = -1;
+    AUTO(file) struct file read_end = {0};
+    AUTO(file) struct file write_end = {0};
 
     if (!open_pipe(&read_end, &write_end, err))
         return false;
@@ -93,33 +94,33 @@ bool process_fork(struct process *process, void (*work)(void *context, int outpu
         _exit(0);
     }
     setpgid(id, id); /* on both sides, so that the group exists whichever runs first */
-    *process = (struct process){id, read_end};
-    read_end = -1;
+    *process = (struct process){.id = id, .output = read_end};
+    read_end = (struct file){0};
     return true;
 }
 
-void process_send(int output, const char *format, ...)
+void process_send(struct file output, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    vdprintf(output, format, arguments);
+    vdprintf(FD(output), format, arguments);
     va_end(arguments);
 }
 
 /* Collects output for a moment. Returns whether there was any. */
 static bool collect(struct process *process, int wait_ms)
 {
-    struct pollfd readable = {.fd = process->output, .events = POLLIN};
+    struct pollfd readable = {.fd = FD(process->output), .events = POLLIN};
     char bytes[4096];
 
     /* Once the pipe is closed poll only sleeps, and the child is about to end. */
-    if (poll(&readable, 1, process->output < 0 ? MIN(wait_ms, 1) : wait_ms) <= 0)
+    if (poll(&readable, 1, file_is_open(process->output) ? wait_ms : MIN(wait_ms, 1)) <= 0)
         return false;
 
-    ssize_t count = read(process->output, bytes, sizeof bytes);
+    ssize_t count = read(FD(process->output), bytes, sizeof bytes);
     if (count <= 0)
-        fd_cleanup(&process->output);
+        file_cleanup(&process->output);
     else if (process->captured.length < MIB)
         buffer_add_bytes(&process->captured, bytes, (size_t)count);
     return count > 0;
@@ -174,11 +175,11 @@ void process_cleanup(struct process *process)
 {
     if (!process->id)
         return;
-    kill(-process->id, SIGKILL);
+    kill(-(pid_t)process->id, SIGKILL);
     /* A child that is stuck inside a driver cannot be killed, so do not wait long for it. */
-    for (int tries = 0; tries < 200 && waitpid(process->id, NULL, WNOHANG) == 0; tries++)
+    for (int tries = 0; tries < 200 && waitpid((pid_t)process->id, NULL, WNOHANG) == 0; tries++)
         clock_sleep(0.001);
-    fd_cleanup(&process->output);
+    file_cleanup(&process->output);
     process->id = 0;
 }
 

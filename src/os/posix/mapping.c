@@ -1,22 +1,21 @@
 #include "os/mapping.h"
 
-#include "os/file.h"
+#include "os/posix/posix.h"
 
 #include <sys/mman.h>
 
 bool mapping_open(struct mapping *mapping, const char *path, struct error *err)
 {
-    AUTO(fd) int fd = -1;
+    AUTO(file) struct file file = {0};
 
-    /* Without O_NONBLOCK, a named pipe in the file's place would wait for a writer. */
-    if (!file_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &fd, err))
+    if (!file_open_existing(path, &file, err))
         return false;
 
-    struct file_info info = file_info_at(fd, "");
+    struct file_info info = file_info_of(file);
     if (info.type != FILE_REGULAR)
         return error_set(err, ERROR_FAILED, "%s is not a regular file", path);
 
-    void *bytes = info.size ? mmap(NULL, info.size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+    void *bytes = info.size ? mmap(NULL, info.size, PROT_READ, MAP_PRIVATE, FD(file), 0) : NULL;
     if (bytes == MAP_FAILED)
         return error_errno(err, "cannot read %s", path);
     *mapping = (struct mapping){bytes, info.size};

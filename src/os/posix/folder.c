@@ -1,0 +1,250 @@
+#include "os/folder.h"
+
+#include "os/posix/posix.h"
+#include "os/system.h"
+#include "util/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+bool folder_create(const char *path, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    char *partial = arena_strdup(&scratch, path);
+
+    if (file_is_folder(path))
+        return true;
+    for (size_t end = 0; path[end];) {
+        end += 1 + strcspn(path + end + 1, "/");
+        partial[end] = '\0';
+        if (mkdir(partial, 0777) != 0) {
+            int code = errno == EEXIST ? ENOTDIR : errno;
+
+            if (!file_is_folder(partial)) {
+                errno = code;
+                return error_errno(err, "cannot make the folder %s", partial);
+            }
+        }
+        partial[end] = path[end];
+    }
+    return true;
+}
+
+bool folder_create_new(const char *path, bool *made, struct error *err)
+{
+    *made = mkdir(path, 0777) == 0;
+    return *made || errno == EEXIST || error_errno(err, "cannot make the folder %s", path);
+}
+
+bool folder_open(const char *path, struct folder *folder, struct error *err)
+{
+    return posix_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0, &folder->handle, err);
+}
+
+void folder_cleanup(struct folder *folder)
+{
+    posix_close(&folder->handle);
+}
+
+bool folder_open_in(struct folder parent, const char *path, struct folder *folder,
+                    struct error *err)
+{
+    return posix_open(FD(parent), path, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0, &folder->handle, err);
+}
+
+bool folder_create_in(struct folder parent, const char *path, struct error *err)
+{
+    return mkdirat(FD(parent), path, 0777) == 0 || errno == EEXIST ||
+           error_errno(err, "cannot make the folder %s", path);
+}
+
+struct file_info file_info_in(struct folder folder, const char *path)
+{
+    return posix_stat(FD(folder), path, AT_SYMLINK_NOFOLLOW);
+}
+
+bool file_is_readable_in(struct folder folder, const char *path)
+{
+    return faccessat(FD(folder), path, R_OK, 0) == 0;
+}
+
+bool file_open_existing_in(struct folder folder, const char *path, struct file *file,
+                           struct error *err)
+{
+    return posix_open(FD(folder), path, O_RDONLY | O_NONBLOCK, 0, &file->handle, err);
+}
+
+bool file_open_new_in(struct folder folder, const char *path, unsigned mode, struct file *file,
+                      struct error *err)
+{
+    return posix_open(FD(folder), path, O_WRONLY | O_CREAT | O_EXCL, mode, &file->handle, err);
+}
+
+bool file_set_mode_in(struct folder folder, const char *path, unsigned mode)
+{
+    return fchmodat(FD(folder), path, mode, 0) == 0 && file_info_in(folder, path).mode == mode;
+}
+
+void file_touch_in(struct folder folder, const char *path)
+{
+    utimensat(FD(folder), path, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
+bool file_hard_link_in(struct folder from_folder, const char *from, struct folder to_folder,
+                       const char *to)
+{
+    return linkat(FD(from_folder), from, FD(to_folder), to, 0) == 0;
+}
+
+bool folder_may_enter(const char *path)
+{
+    return access(path, X_OK) == 0;
+}
+
+static struct strings names_at(struct arena *arena, int at, const char *path)
+{
+    struct strings names = {0};
+    int fd = openat(at, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+    if (!folder) {
+        if (fd >= 0)
+            close(fd);
+        return names;
+    }
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            strings_push(arena, &names, arena_strdup(arena, entry->d_name));
+    closedir(folder);
+    return names;
+}
+
+struct strings folder_names(struct arena *arena, const char *path)
+{
+    struct strings names = names_at(arena, AT_FDCWD, path);
+
+    strings_sort(&names);
+    return names;
+}
+
+struct strings folder_glob(struct arena *arena, const char *folder, const char *pattern)
+{
+    struct buffer literal = buffer_new(arena);
+    struct strings paths = {0};
+    glob_t found = {0};
+
+    for (const char *c = folder; *c; c++)
+        buffer_printf(&literal, "%s%c", strchr("*?[\\", *c) ? "\\" : "", *c);
+    if (glob(path_join(arena, literal.text, pattern), 0, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            strings_push(arena, &paths, arena_strdup(arena, found.gl_pathv[i]));
+    globfree(&found);
+    return paths;
+}
+
+static bool remove_at(int at, const char *name)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    if (unlinkat(at, name, 0) == 0 || errno == ENOENT)
+        return true;
+    if (errno != EISDIR)
+        return false;
+
+    AUTO(folder)
+    struct folder folder = {
+        HANDLE(openat(at, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC))};
+    struct strings names = names_at(&scratch, FD(folder), ".");
+    vec_each (child, &names)
+        if (!remove_at(FD(folder), *child))
+            return false;
+    return unlinkat(at, name, AT_REMOVEDIR) == 0 || errno == ENOENT;
+}
+
+bool folder_remove(const char *path, struct error *err)
+{
+    return remove_at(AT_FDCWD, path) || error_errno(err, "cannot remove %s", path);
+}
+
+void folder_discard(const char *path)
+{
+    remove_at(AT_FDCWD, path);
+}
+
+bool folder_remove_if_empty(const char *path)
+{
+    return rmdir(path) == 0;
+}
+
+void folder_sync(const char *path)
+{
+    AUTO(file) struct file file = {HANDLE(open(path, O_RDONLY | O_CLOEXEC))};
+
+    if (file_is_open(file))
+        fsync(FD(file));
+}
+
+struct disk disk_of(const char *path)
+{
+    AUTO(arena) struct arena scratch = {0};
+    struct statvfs status;
+
+    path = file_absolute(&scratch, path);
+    while (!file_exists(path) && strlen(path) > 1)
+        path = path_parent(&scratch, path);
+    if (statvfs(path, &status) != 0)
+        return (struct disk){0};
+    return (struct disk){
+        .device = file_info(path).device,
+        /* Some FUSE file systems report no size at all. */
+        .free_bytes = status.f_blocks ? (uint64_t)status.f_bavail * status.f_frsize : UINT64_MAX,
+        .writable = file_is_folder(path) && file_is_writable(path),
+        .runs_programs = !(status.f_flag & ST_NOEXEC),
+    };
+}
+
+bool scratch_create(struct arena *arena, const char *parent, struct scratch *scratch,
+                    struct error *err)
+{
+    const char *path =
+        path_join(arena, parent, arena_printf(arena, "cudafetch-%s", random_name(arena)));
+
+    if (!folder_create(parent, err))
+        return false;
+    /* Not mkdtemp: its mode 0700 would follow a staged tree into a cache that a group shares. */
+    if (mkdir(path, 0777) != 0)
+        return error_errno(err, "cannot make a folder in %s", parent);
+    scratch->path = path;
+    return true;
+}
+
+bool scratch_create_runnable(struct arena *arena, const struct strings *preferred,
+                             struct scratch *scratch, struct error *err)
+{
+    const uint64_t room = 16 * MIB;
+    const char *fallbacks[] = {env_get("TMPDIR"), env_get("XDG_RUNTIME_DIR"), "/tmp"};
+    struct strings places = {0};
+
+    strings_extend(arena, &places, preferred);
+    array_each (place, fallbacks)
+        if (*place && file_is_folder(*place))
+            strings_add(arena, &places, file_absolute(arena, *place));
+    vec_each (place, &places) {
+        struct disk disk = disk_of(*place);
+
+        if (disk.writable && disk.runs_programs && disk.free_bytes >= room &&
+            scratch_create(arena, *place, scratch, err))
+            return chmod(scratch->path, 0700) == 0 ||
+                   error_errno(err, "cannot make %s private", scratch->path);
+    }
+    error_set(err, ERROR_FAILED, "there is no folder for temporary programs");
+    error_detail(err, "none of these is writable, has %s free and lets programs run: %s",
+                 text_size(arena, room), strings_join(arena, &places, ", "));
+    return error_hint(err, "set TMPDIR to one that does");
+}
