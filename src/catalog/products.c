@@ -329,7 +329,7 @@ static const struct product rows[] = {
         .takes = "cusparse nvrtc",
         .unnamed_majors = "12",
         .wheel = "nvidia-cusparselt",
-        .conda = {{"cusparselt"}},
+        .conda = {{"cusparselt cusparselt-dev"}, {"cusparselt"}},
         .libraries = "libcusparseLt.*",
         .sonames = {{"libcusparseLt", {"0", "0", "0"}}},
     },

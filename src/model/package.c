@@ -18,7 +18,7 @@ const char *package_platform_tag(const struct package *package, enum platform pl
                                             : platform_machine(platform);
 }
 
-bool package_is_static_package(const struct package *package)
+bool package_is_static(const struct package *package)
 {
     return text_ends(package->name, "-static") && !product_is(package->product, PRODUCT_NO_LIBRARY);
 }

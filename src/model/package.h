@@ -49,7 +49,7 @@ bool package_name_is_plain(const char *name);
 /* What the `path` of such an archive has if it is for the platform: "linux-sbsa", "linux-64". */
 const char *package_platform_tag(const struct package *package, enum platform platform);
 /* Whether it is one of conda's packages that hold only a part's large static libraries. */
-bool package_is_static_package(const struct package *package);
+bool package_is_static(const struct package *package);
 
 /* Whether its version begins so. A manifest's label has three numbers where the version has four.
  */

@@ -15,9 +15,10 @@ struct population {
     struct writer writer;
     const struct receipt *receipt;
     struct strings *notes;
-    struct map places;      /* of the archives' files */
-    struct adoptions files; /* of the archive in hand, to be placed together */
-    struct tree links;      /* made once every file is in place, since they may cross archives */
+    struct strings with_headers; /* the products that have placed one */
+    struct map places;           /* of the archives' files */
+    struct adoptions files;      /* of the archive in hand, to be placed together */
+    struct tree links; /* made once every file is in place, since they may cross archives */
 };
 
 static void population_cleanup(struct population *population)
@@ -96,6 +97,22 @@ static bool is_taken(const struct population *population, const char *place)
     return writer_find(&population->writer, place) != NULL;
 }
 
+/* A wheel cannot hold links, so some hold libx.so, libx.so.3 and libx.so.3.9.1 as three copies. */
+static const char *target_of(const struct package *package, const struct tree *tree,
+                             const struct tree_entry *entry)
+{
+    const struct tree_entry *next = entry + 1;
+
+    if (entry->target || package->kind != PACKAGE_WHEEL || next == tree->items + tree->count ||
+        !strstr(entry->path, ".so"))
+        return entry->target;
+
+    const char *suffix = text_after(next->path, entry->path);
+    return suffix && *suffix == '.' && next->size == entry->size && next->crc == entry->crc
+               ? next->path
+               : NULL;
+}
+
 static bool add_tree(struct population *population, const struct package *package,
                      const struct tree *tree, struct error *err)
 {
@@ -116,8 +133,10 @@ static bool add_tree(struct population *population, const struct package *packag
                            path_name(place), package->other_major);
         if (!place || writer_find(writer, place))
             continue;
-        if (entry->target) {
-            const char *target = layout_place(arena, package, entry->target);
+        if (text_starts(place, "include/"))
+            strings_add(arena, &population->with_headers, package->product);
+        if (target_of(package, tree, entry)) {
+            const char *target = layout_place(arena, package, target_of(package, tree, entry));
 
             if (target && !text_equal(target, place))
                 want_link(population, place, target);
@@ -163,6 +182,18 @@ static bool add_folders(struct population *population, struct error *err)
     return writer_add_link(writer, "lib", "lib64", err);
 }
 
+/* conda-forge has the headers in a package apart, which a partial mirror of it may lack. */
+static void note_missing_headers(struct population *population)
+{
+    struct arena *arena = population->writer.arena;
+
+    vec_each (package, &population->receipt->plan.packages)
+        if (product_is(package->product, PRODUCT_STANDALONE) && !package->other_major &&
+            strings_add(arena, &population->with_headers, package->product))
+            strings_printf(arena, population->notes, "the source's %s %s has no headers",
+                           package->name, package->version);
+}
+
 bool populate(struct arena *arena, const char *folder, const struct receipt *receipt,
               const struct digest *digest, const struct tree *trees, struct strings *notes,
               struct error *err)
@@ -176,6 +207,7 @@ bool populate(struct arena *arena, const char *folder, const struct receipt *rec
     for (size_t i = 0; i < packages->count; i++)
         if (!add_tree(&population, &packages->items[i], &trees[i], err))
             return error_wrap(err, "cannot place %s", packages->items[i].name);
+    note_missing_headers(&population);
     return add_links(&population, err) && activation_write(&population.writer, receipt, err) &&
            writer_finish(&population.writer, err) &&
            generation_seal(&population.writer.tree, receipt, digest, err);

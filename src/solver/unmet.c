@@ -7,7 +7,7 @@ static bool brings_static_libraries(const struct plan *plan, const char *part)
 {
     vec_each (package, &plan->packages)
         if (!package->other_major && text_equal(package->product, part) &&
-            (package->kind == PACKAGE_REDIST || package_is_static_package(package)))
+            (package->kind == PACKAGE_REDIST || package_is_static(package)))
             return true;
     return false;
 }

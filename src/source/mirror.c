@@ -142,12 +142,6 @@ static bool list_releases(struct source *source, const struct query *query, stru
     return true;
 }
 
-/* A conda channel has these apart. libculibos is small, and nvcc needs it. */
-static bool is_large_and_static(const struct package *package)
-{
-    return text_ends(package->name, "-static") && !text_equal(package->product, "cuda_culibos");
-}
-
 static bool read_toolkit(struct source *source, const struct query *query, struct answer *answer,
                          struct error *err)
 {
@@ -159,7 +153,7 @@ static bool read_toolkit(struct source *source, const struct query *query, struc
         if (entry->platform == query->platform &&
             !product_is(entry->package.product, PRODUCT_STANDALONE) &&
             release_compare(entry->package.release, query->release) == 0 &&
-            (query->keep_static || !is_large_and_static(&entry->package)))
+            (query->keep_static || !package_is_static(&entry->package)))
             vec_push(source->arena, &answer->packages, entry->package);
     return true;
 }

@@ -289,6 +289,12 @@ def test_a_remark_in_a_mirror_s_index_is_kept(cudafetch):
     assert "kept" not in cudafetch("mirror", "usb", "13.0").err
 
 
+def test_lock_keeps_a_link_that_leads_nowhere(cudafetch):
+    (cudafetch.home / "cudafetch.lock").symlink_to(MINE)
+    cudafetch("lock", "12.4")
+    assert holders(cudafetch.home)
+
+
 def test_lock_keeps_a_file_that_is_not_its_own(cudafetch):
     put(cudafetch.home / "project/notes.txt", MINE)
     output = ["-o", cudafetch.home / "project/notes.txt"]

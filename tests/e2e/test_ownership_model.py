@@ -188,7 +188,9 @@ def test_nothing_that_the_user_wrote_is_lost(cudafetch, mirror, tmp_path, seed):
             user.act()
             continue
         before = kept_folders(home)
+        places = {path: tokens_in(path) for path in walk(home)[0]}
         result = cudafetch(*random_command(rng, rng.choice(prefixes), program), expect=None)
         assert result.code >= 0, "it crashed"
-        assert not user.written - tokens_in(*walk(home)[0])
+        lost = user.written - tokens_in(*walk(home)[0])
+        assert not lost, (result.command, [path for path in places if places[path] & lost])
         assert all(folder in result.err for folder in kept_folders(home) - before)

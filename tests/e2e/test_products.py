@@ -85,6 +85,17 @@ def test_an_archive_with_a_folder_for_each_major(cudafetch, mirror):
     assert "no cutensor for CUDA 13" in cudafetch.install("13.0", expect=2).err
 
 
+def test_a_wheel_s_copies_of_a_library_become_links(cudafetch, mirror, tmp_path):
+    library, wheels = elf_library("libnvshmem_host.so.3"), Wheelhouse(tmp_path / "wheels")
+    files = {f"nvidia/nvshmem/lib/libnvshmem_host.so{end}": library for end in ("", ".3", ".3.9.1")}
+    wheels.wheel("nvidia-nvshmem-cu12", "3.9.1", files)
+    report = cudafetch(
+        "12.4", "--only", "nvshmem", "--from", mirror, "--from", wheels, "--json"
+    ).json
+    assert report["verify_details"]["libraries"] == "1 loaded from this prefix"
+    assert "nvidia-nvshmem-cu12 3.9.1 has no headers" in report["notes"][0]
+
+
 def test_a_plugin_may_lack_what_its_feature_needs(cudafetch, mirror):
     needs = {"libcudss.so.0": [], "libcudss_commlayer_nccl.so.0": ["libnccl.so.2"]}
     needs["libcudss_commlayer_openmpi.so.0"] = ["libmpi.so.999"]

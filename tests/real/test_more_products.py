@@ -29,7 +29,11 @@ def test_a_library_installs_and_loads(cudafetch, shared_store, name, kind):
     ).json
 
     assert report["verify"]["libraries"] == "passed"
-    assert (cudafetch.prefix / "include" / header).exists()
+    lacks_headers = any("has no headers" in note for note in report["notes"])
+    assert (cudafetch.prefix / "include" / header).exists() != lacks_headers
+    assert lacks_headers == (packages == "cusparselt" and kind == "conda"), (
+        "as cusparselt-dev is left out"
+    )
     main = min(
         cudafetch.prefix.glob(f"libraries/{name}-*/lib*.so.?"), key=lambda path: len(path.name)
     )

@@ -32,8 +32,9 @@ static bool save(struct cli *cli, const char *path, const char *text, struct err
         error_set(err, ERROR_USAGE, "%s is not an ordinary file", path);
         return error_hint(err, "-o FILE, or -o - for standard output");
     }
-    if (existing && file_info(existing).size && !is_plain_lock(cli->arena, existing) &&
-        !ownership_keep(cli->arena, existing, NULL, &notes, err))
+    /* Where it does not resolve, it is absent or a link that leads nowhere. */
+    if ((!existing || (file_info(existing).size && !is_plain_lock(cli->arena, existing))) &&
+        !ownership_keep(cli->arena, existing ? existing : path, NULL, &notes, err))
         return false;
     report_notes(cli, &notes);
     return file_write_text(existing ? existing : path, text, err) ||

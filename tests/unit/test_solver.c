@@ -7,12 +7,20 @@
  *     ask 13.0 --allow-newer-minor             default: no version
  *     --
  *     exit 3: ...
+ *
+ * With `source` lines in the place of `offer`, the whole solver runs, and chooses packages too:
+ *
+ *     source A redist 12.4.1 nvcc cudart cublas=12.4.5    its name and kind, a release, its
+ * products source A redist 12 cudnn=9.1.0 cublas=12.4.8        builds for a major installed
+ * wheel 12.4.1 cudart                       what the prefix holds; `lock` is the same ask 12.4
+ * --with=cudnn                               also --only=, --static
  */
 #include "unit.h"
 
 #include "os/folder.h"
 #include "solver/compiler.h"
 #include "solver/release.h"
+#include "solver/solver.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -24,6 +32,9 @@ struct situation {
     struct releases offered;
     struct request request;
     bool choose_compiler;
+    struct strings sources;
+    struct packages packages; /* of all sources. Each has its source's name as its URL. */
+    struct plan installed, lock;
 };
 
 static struct version version(const char *text)
@@ -83,11 +94,109 @@ static void set_request(struct request *request, const char *word)
         request->allow_newer_minor = true;
     } else if (text_equal(word, "--no-verify")) {
         request->no_verify = true;
+    } else if (text_equal(word, "--static")) {
+        request->keep_static = true;
+    } else if (text_matches(word, "--with=* --only=*")) {
+        assert_true(specs_parse(&arena, strchr(word, '=') + 1,
+                                word[2] == 'w' ? &request->with : &request->only, &err));
     } else if (text_starts(word, "--ccbin=")) {
         *ccbin = compiler(strchr(word, '=') + 1);
         request->ccbin = ccbin;
     } else {
         assert_true(selector_parse(word, &request->selector, &err));
+    }
+}
+
+/* Reads "KIND RELEASE PRODUCT[=VERSION]...". A release that is only a major marks a build. */
+static struct plan read_packages(const char *origin, const char *const *words)
+{
+    struct version release = version(words[1]);
+    struct plan plan = {.release = {release.parts[0], release.parts[1], release.parts[2]}};
+
+    for (const char *const *word = words + 2; *word; word++) {
+        struct strings pair = strings_split(&arena, *word, "=");
+        struct package package = {
+            .kind = text_equal(words[0], "wheel")   ? PACKAGE_WHEEL
+                    : text_equal(words[0], "conda") ? PACKAGE_CONDA
+                                                    : PACKAGE_REDIST,
+            .name = pair.items[0],
+            .product = product_id(pair.items[0]),
+            .version = pair.count > 1 ? pair.items[1] : words[1],
+            .release = plan.release,
+            .archive = {.url = origin, .size = release.count == 1},
+        };
+
+        package.archive.path = arena_printf(&arena, "%s-%s", package.name, package.version);
+        package.archive.sha256 = digest_of(package.archive.path, strlen(package.archive.path));
+        vec_push(&arena, &plan.packages, package);
+        specs_add(&arena, &plan.components, (struct spec){.name = package.name});
+    }
+    return plan;
+}
+
+static void read_source(struct situation *situation, const struct strings *words)
+{
+    struct plan plan = read_packages(words->items[1], words->items + 2);
+
+    strings_add(&arena, &situation->sources, words->items[1]);
+    vec_each (package, &plan.packages)
+        vec_push(&arena, &situation->packages, *package);
+}
+
+static struct answer answer_of(const struct situation *situation, const struct query *query)
+{
+    struct answer answer = {0};
+    struct version best = {0};
+
+    vec_each (offered, &situation->packages) {
+        struct package package = *offered;
+        bool is_build = package.archive.size != 0;
+
+        if (!text_equal(package.archive.url, situation->sources.items[query->source]))
+            continue;
+        if (!is_build)
+            releases_add(&arena, &answer.releases, package.release);
+        if (query->kind == QUERY_TOOLKIT && !is_build &&
+            release_compare(package.release, query->release) == 0)
+            vec_push(&arena, &answer.packages, package);
+        if (query->kind == QUERY_BUILD && is_build &&
+            package.release.major == query->release.major &&
+            text_equal(package.product, query->product->id) &&
+            query_accepts(query, version(package.version)) &&
+            version_compare(version(package.version), best) > 0) {
+            best = version(package.version);
+            package.release = query->release;
+            answer.packages.count = 0;
+            vec_push(&arena, &answer.packages, package);
+        }
+    }
+    return answer;
+}
+
+static bool solve(const struct situation *situation, struct plan *plan, struct error *err)
+{
+    struct facts facts = {0};
+    const struct solver solver = {
+        .arena = &arena,
+        .hosts = &situation->hosts,
+        .request = &situation->request,
+        .sources = situation->sources,
+        .installed = situation->installed.packages.count ? &situation->installed : NULL,
+        .facts = &facts,
+    };
+
+    *plan = situation->lock;
+    if (plan->packages.count)
+        return solve_lock(&solver, "the.lock", plan, err);
+    for (;;) {
+        bool solved = solve_request(&solver, plan, err);
+        struct answer *answer = arena_new(&arena, struct answer);
+
+        if (!facts.lacking)
+            return solved;
+        *answer = answer_of(situation, &facts.query);
+        map_put(&arena, &facts.answers, query_key(&arena, &facts.query), answer);
+        facts.lacking = false;
     }
 }
 
@@ -97,7 +206,13 @@ static void read_line(struct situation *situation, const char *line)
     struct release release = {0};
     struct host host = {0};
 
-    for (size_t i = 1; i < words.count; i++) {
+    if (text_starts(line, "source"))
+        read_source(situation, &words);
+    if (text_starts(line, "installed"))
+        situation->installed = read_packages("the prefix", words.items + 1);
+    if (text_starts(line, "lock"))
+        situation->lock = read_packages("the lock", words.items + 1);
+    for (size_t i = 1; i < words.count && text_matches(line, "host* ask* offer*"); i++) {
         struct strings pair = strings_split(&arena, words.items[i], "=");
 
         if (text_starts(line, "host")) {
@@ -127,8 +242,10 @@ static const char *outcome_of(struct situation *situation)
 
     if (situation->offered.count == 0)
         situation->offered = table_releases(&arena);
-    if (!release_choose(&arena, &situation->hosts, &situation->request, &situation->offered, &plan,
-                        &err) ||
+    if (!(situation->sources.count || situation->lock.packages.count
+              ? solve(situation, &plan, &err)
+              : release_choose(&arena, &situation->hosts, &situation->request, &situation->offered,
+                               &plan, &err)) ||
         (situation->choose_compiler &&
          !compiler_choose(&arena, situation->hosts.items, &situation->request,
                           table_compiler_limits(plan.release), &plan, &err))) {
@@ -139,6 +256,9 @@ static const char *outcome_of(struct situation *situation)
     buffer_printf(&outcome, "%s for %s%s%s\n", release_text(&arena, plan.release),
                   platform_redist_name(plan.platform, plan.release), plan.compiler ? " with " : "",
                   plan.compiler ? plan.compiler->cxx : "");
+    vec_each (package, &plan.packages)
+        buffer_printf(&outcome, "  %s %s from %s\n", package->name, package->version,
+                      package->archive.url);
     add_lines(&outcome, "reason: ", plan.reasons);
     add_lines(&outcome, "warning: ", plan.warnings);
     return outcome.text;
@@ -178,6 +298,6 @@ int main(void)
                      (struct CMUnitTest){arena_strndup(&arena, *text, strcspn(*text, "\n")),
                                          run_case, .initial_state = (void *)*text});
     }
-    return tests.count ? _cmocka_run_group_tests("resolver", tests.items, tests.count, NULL, NULL)
+    return tests.count ? _cmocka_run_group_tests("solver", tests.items, tests.count, NULL, NULL)
                        : 1;
 }
