@@ -360,6 +360,18 @@ static const struct product rows[] = {
         .plugins = "libcudss_*",
     },
     {
+        .name = "nvcomp",
+        .id = "nvcomp",
+        .title = "nvCOMP",
+        .summary = "Compression",
+        .traits = PRODUCT_STANDALONE | PRODUCT_SIDE_BY_SIDE | PRODUCT_HAS_STATIC,
+        .unnamed_majors = "11 12",
+        .wheel = "nvidia-libnvcomp",
+        .conda = {{"libnvcomp libnvcomp-dev"}},
+        .libraries = "libnvcomp*",
+        .sonames = {{"libnvcomp libnvcomp_cpu", {"[45]", "[4-6]", "[56]"}}},
+    },
+    {
         .name = "torch-build",
         .summary = "All that building a PyTorch extension needs",
         .aliases = "torch_build",

@@ -30,6 +30,14 @@ LIBRARIES = {
         "3.4.5",
     ),
     "cudss": ("libcudss", "nvidia-cudss", "nvidia/cu12", "libcudss libcudss-dev", "cudss", "0.7.1"),
+    "nvcomp": (
+        "nvcomp",
+        "nvidia-libnvcomp",
+        "nvidia/libnvcomp",
+        "libnvcomp libnvcomp-dev",
+        "nvcomp",
+        "5.1.0",
+    ),
 }
 
 

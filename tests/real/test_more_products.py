@@ -10,6 +10,7 @@ LIBRARIES = {
     "cusparselt": ("nvidia-cusparselt-cu13", "cusparselt", "12.4", "cusparseLt.h"),
     "nvshmem": ("nvidia-nvshmem-cu13", "libnvshmem3 libnvshmem-dev", "12.4", "nvshmem.h"),
     "cudss": ("nvidia-cudss-cu13", "libcudss libcudss-dev", "12.4", "cudss.h"),
+    "nvcomp": ("nvidia-libnvcomp-cu13", "libnvcomp libnvcomp-dev", "13.2", "nvcomp.h"),
 }
 
 
