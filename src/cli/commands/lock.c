@@ -34,7 +34,8 @@ static bool save(struct cli *cli, const char *path, const char *text, struct err
     }
     /* Where it does not resolve, it is absent or a link that leads nowhere. */
     if ((!existing || (file_info(existing).size && !is_plain_lock(cli->arena, existing))) &&
-        !ownership_keep(cli->arena, existing ? existing : path, NULL, &notes, err))
+        !ownership_keep(cli->arena, existing ? existing : file_absolute(cli->arena, path), NULL,
+                        &notes, err))
         return false;
     report_notes(cli, &notes);
     return file_write_text(existing ? existing : path, text, err) ||
