@@ -9,7 +9,8 @@ JOBS ?= $(shell nproc)
 LIBRARIES := libcurl libarchive libcrypto jansson liblzma libzstd libisal
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
             -Wmissing-prototypes -Wvla -Wundef -Wwrite-strings -Wno-missing-field-initializers
-LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+ENGINE := $(BUILD)/engine/engine
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DENGINE_PROGRAM='"$(ENGINE)"'
 INCLUDES = -Isrc $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -pthread
 LIBS ?= $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -ldl
@@ -28,13 +29,35 @@ all: $(BUILD)/cudafetch ## Build build/cudafetch
 $(BUILD)/cudafetch: $(BUILD)/src/cli/main.o $(BUILD)/libcudafetch.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBS)
 
-$(BUILD)/libcudafetch.a: $(filter-out %/cli/main.o,$(OBJECTS))
+$(BUILD)/libcudafetch.a: $(filter-out %/main.o,$(OBJECTS))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
 $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# The activation engine, which cudafetch embeds and puts in each prefix. Sanitizers would need their
+# libraries there. It is static so that nodes with an older glibc can run it; the linker's warnings
+# about that concern functions that it never calls, and go to the log.
+ENGINE_SOURCES := $(filter src/engine/% src/os/% src/binary/% src/catalog/folders.c \
+    $(patsubst %,src/activate/%.c,edits quirks rules shells) src/detect/python.c \
+    src/detect/driver_files.c $(patsubst %,src/util/%.c,arena error map path text vec version),$(SOURCES))
+ENGINE_OBJECTS := $(ENGINE_SOURCES:%.c=$(BUILD)/engine/%.o)
+ENGINE_CFLAGS = $(filter-out -g -fsanitize% -fno-sanitize% --coverage -fprofile%,$(CFLAGS)) \
+    -ffunction-sections -fdata-sections
+ENGINE_LINK = $(CC) $(ENGINE_CFLAGS) -s -Wl,--gc-sections -pthread -o $@ $^ -ldl
+
+$(ENGINE): $(ENGINE_OBJECTS)
+	$(ENGINE_LINK) -static 2>$@.log || { $(ENGINE_LINK) && \
+	    echo 'There is no static libc ($@.log), so prefixes will need this glibc or a newer one.' >&2; }
+
+$(BUILD)/engine/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(ENGINE_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/src/prefix/activation.o: $(ENGINE) src/activate/scripts/apply.sh
+$(filter $(BUILD)/engine/src/activate/%,$(ENGINE_OBJECTS)): $(wildcard src/activate/scripts/*)
 
 # The compiler does not report the files that EMBED reads.
 $(foreach file,$(filter-out %.c %.h,$(wildcard src/*/*.* src/*/*/*.*)),\
@@ -112,6 +135,6 @@ $(BUILD)/lint/%.ok: % .clang-tidy
 	@touch $@
 
 include $(wildcard scripts/*.mk)
--include $(OBJECTS:.o=.d) $(UNITS:=.d) $(SOURCES:%=$(BUILD)/lint/%.ok.d)
+-include $(OBJECTS:.o=.d) $(ENGINE_OBJECTS:.o=.d) $(UNITS:=.d) $(SOURCES:%=$(BUILD)/lint/%.ok.d)
 
 .PHONY: all libraries install demo test test-real test-gpu lint clean help check units check-style FORCE

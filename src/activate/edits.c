@@ -25,6 +25,11 @@ bool edit_action_parse(const char *name, enum edit_action *action)
     return false;
 }
 
+bool edit_is_variable(const char *name)
+{
+    return *name && !text_matches(name, "[0-9]* *[!A-Za-z0-9_]*");
+}
+
 const char *edit_separator(const struct edit *edit)
 {
     return edit->action == EDIT_FLAG ? " " : ":";
@@ -60,7 +65,8 @@ bool edit_parse_record(struct arena *arena, const char *record, struct edit *edi
     }
     *edit = (struct edit){.variable = fields[2], .value = fields[3]};
     *old = text_after(record, "=");
-    return text_equal(fields[0], RECORD_FORMAT) && edit_action_parse(fields[1], &edit->action);
+    return text_equal(fields[0], RECORD_FORMAT) && edit_action_parse(fields[1], &edit->action) &&
+           edit_is_variable(edit->variable);
 }
 
 /* The list has a separator at each end, so that an entry only ever matches whole. */

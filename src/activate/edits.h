@@ -1,4 +1,4 @@
-/* A change to one variable, and how to take it back. scripts/edits.sh does the same in a shell. */
+/* A change to one variable, and how to take it back. */
 #pragma once
 
 #include "util/vec.h"
@@ -34,7 +34,9 @@ struct edits {
 
 const char *edit_action_name(enum edit_action action);
 MUST_CHECK bool edit_action_parse(const char *name, enum edit_action *action);
-/* What parts the edit's value from the old one. */
+/* Whether every shell takes the text as the name of a variable. */
+bool edit_is_variable(const char *name);
+/* What separates the edit's value from the old one. */
 const char *edit_separator(const struct edit *edit);
 
 /* The variable's new value. Here and below, a null value means that it is unset. */

@@ -2,6 +2,7 @@
 
 #include "activate/modulefile.h"
 #include "activate/shells.h"
+#include "catalog/folders.h"
 #include "util/sha256.h"
 #include "util/text.h"
 
@@ -126,7 +127,9 @@ static bool render_docker(struct buffer *out, const struct activation *activatio
     vec_each (edit, &activation->edits)
         if (edit->action != EDIT_APPEND)
             add_docker_line(out, edit);
-    add_docker_line(out, &(struct edit){EDIT_APPEND, "LD_LIBRARY_PATH", CONTAINER_DRIVER_FOLDER});
+    add_docker_line(out, &(struct edit){.action = EDIT_APPEND,
+                                        .variable = "LD_LIBRARY_PATH",
+                                        .value = CONTAINER_DRIVER_FOLDER});
     strings_printf(out->arena, &root, ACTIVE_VARIABLE "=%s", activation->root);
     return check_text(&root, err);
 }

@@ -4,16 +4,6 @@
 #include "activate/rules.h"
 #include "util/json.h"
 
-/* A prefix's rules, as they apply here and now. */
-struct activation {
-    const char *root;
-    struct rules rules;
-    struct edits edits;
-    /* Both are lists of NAME=value, with whole values. */
-    struct strings changes; /* what the edits make of this environment */
-    struct strings records; /* what is needed to undo that */
-};
-
 struct strings format_names(struct arena *arena);
 /* Fails with ERROR_USAGE if there is no such format, or if it cannot hold one of the values. */
 MUST_CHECK bool format_render(struct arena *arena, const char *name,

@@ -18,17 +18,8 @@ static const char *tcl_word(struct arena *arena, const char *text)
 
 const char *modulefile_text(struct arena *arena, const char *root, const struct rules *rules)
 {
-    struct rules fixed = {0};
-    struct buffer lines = buffer_new(arena);
+    const char *calls = rules_as_calls(arena, rules, RULES_UNCONDITIONAL, &(struct strings){0});
 
-    vec_each (rule, rules)
-        if (!rule->terms.count)
-            vec_push(arena, &fixed, *rule);
-
-    struct edits edits = rules_select(arena, &fixed, "$root", &(struct strings){0});
-    vec_each (edit, &edits)
-        buffer_printf(&lines, "edit %s %s %s\n", edit_action_name(edit->action), edit->variable,
-                      edit->value);
-    return text_replace(arena, text_replace(arena, module_template, "@EDITS@\n", lines.text),
-                        "@ROOT@", tcl_word(arena, root));
+    return text_replace(arena, text_replace(arena, module_template, "@EDITS@\n", calls), "@ROOT@",
+                        tcl_word(arena, root));
 }

@@ -1,28 +1,19 @@
 #include "activate/rules.h"
 
+#include "activate/quirks.h"
 #include "util/text.h"
 
 #define HEADER "# cudafetch-activation 1"
 #define EXPOSE "prepend LD_LIBRARY_PATH @/"
 #define XLA_FLAG "flag XLA_FLAGS --xla_gpu_cuda_data_dir="
 
-/* Folders that hold only a driver's files, and that systems often leave off the loader's path. */
-static const char *const driver_folders[] = {
-    "/usr/lib/wsl/lib",       /* WSL2 */
-    "/.singularity.d/libs",   /* Apptainer with --nv */
-    CONTAINER_DRIVER_FOLDER,  /* GKE */
-    "/usr/local/nvidia/lib",  /* the first nvidia-docker */
-    "/usr/lib64-nvidia",      /* Colab */
-    "/usr/lib64/nvidia",      /* RHEL */
-    "/run/opengl-driver/lib", /* NixOS */
-};
-
 static bool parse_rule(struct arena *arena, const char *line, struct rules *rules)
 {
     struct strings words = strings_split(arena, line, " ");
     struct edit_rule rule = {0};
 
-    if (words.count < 3 || !edit_action_parse(words.items[0], &rule.edit.action))
+    if (words.count < 3 || !edit_action_parse(words.items[0], &rule.edit.action) ||
+        !edit_is_variable(words.items[1]))
         return false;
     rule.edit.variable = words.items[1];
     rule.edit.value = words.items[2];
@@ -35,9 +26,9 @@ static bool parse_rule(struct arena *arena, const char *line, struct rules *rule
 static void add_programs(struct buffer *lines, const struct contents *contents)
 {
     buffer_add(lines, "set " ACTIVE_VARIABLE " @\n");
-    buffer_add(lines, "prepend PATH @/" TRITON_FOLDER " +" FACT_OLD_TRITON "\n");
-    if (contents->groups.count)
-        buffer_add(lines, "prepend PATH @/" JULIA_FOLDER " +" FACT_JULIA "\n");
+    array_each (quirk, quirks)
+        if (quirk->wrapper.folder && (contents->groups.count || quirk != &quirks[QUIRK_JULIA]))
+            buffer_printf(lines, "prepend PATH @/%s +%s\n", quirk->wrapper.folder, quirk->fact);
     buffer_add(lines, "prepend PATH @/bin\n");
     buffer_add(lines, "set TRITON_LIBCUDA_PATH @/" LINK_FOLDER " -" FACT_TRITON_SET "\n");
 }
@@ -50,15 +41,16 @@ static void add_roots(struct buffer *lines, const struct contents *contents)
     if (contents->headers) /* CuPy's name, and it compiles with NVRTC */
         buffer_add(lines, "set CUDA_PATH @\n");
     if (contents->libdevice)
-        buffer_add(lines, XLA_FLAG "@ +" FACT_XLA " -" FACT_SPACE "\n" XLA_FLAG "\"@\" +" FACT_XLA
-                                   " +" FACT_SPACE "\n");
+        buffer_printf(lines,
+                      XLA_FLAG "@ +%s -" FACT_SPACE "\n" XLA_FLAG "\"@\" +%s +" FACT_SPACE "\n",
+                      quirks[QUIRK_XLA].fact, quirks[QUIRK_XLA].fact);
     buffer_add(lines, "prepend LIBRARY_PATH @/lib64\n"
                       "prepend LIBRARY_PATH @/lib64/stubs\n"
                       "prepend PKG_CONFIG_PATH @/lib64/pkgconfig\n");
 }
 
-static void add_rivals(struct arena *arena, struct strings *terms,
-                       const struct library_group *group)
+static void add_conflicts(struct arena *arena, struct strings *terms,
+                          const struct library_group *group)
 {
     vec_each (soname, &group->sonames) {
         strings_add(arena, terms, arena_printf(arena, "-" FACT_REPLACES "%s", *soname));
@@ -69,7 +61,7 @@ static void add_rivals(struct arena *arena, struct strings *terms,
 
 /*
  * Any entry of LD_LIBRARY_PATH outranks the run path of NVIDIA's wheels. So lib64 goes there whole
- * only where it has no rival, and otherwise each group that has none goes there by itself.
+ * only where it shadows nothing, and otherwise each group that shadows nothing goes by itself.
  */
 static void add_libraries(struct buffer *lines, const struct contents *contents)
 {
@@ -77,7 +69,7 @@ static void add_libraries(struct buffer *lines, const struct contents *contents)
     struct strings all = {0};
 
     vec_each (group, &contents->groups)
-        add_rivals(arena, &all, group);
+        add_conflicts(arena, &all, group);
     buffer_add(lines, EXPOSE EXPOSED_FOLDER " +" FACT_EXPOSED "\n");
     if (contents->groups.count)
         buffer_printf(lines, EXPOSE "lib64 -" FACT_PYTHON " %s\n", strings_join(arena, &all, " "));
@@ -86,25 +78,21 @@ static void add_libraries(struct buffer *lines, const struct contents *contents)
 
         if (group->fragile && !group->exposed) /* torch may yet be installed */
             strings_push(arena, &terms, "-" FACT_PYTHON);
-        add_rivals(arena, &terms, group);
+        add_conflicts(arena, &terms, group);
         buffer_printf(lines,
                       EXPOSE GROUPS_FOLDER "/%s -" FACT_CHOSEN "LD_LIBRARY_PATH=@/lib64 %s\n",
                       group->name, strings_join(arena, &terms, " "));
     }
     buffer_add(lines, EXPOSE DRIVER_FOLDER "\n");
-    /*
-     * CMake links without nvcc and adds no run path, so its programs would miss what is held back.
-     */
+    /* CMake links without nvcc and adds no run path, so its programs would miss those groups. */
     if (contents->groups.count)
         buffer_add(lines, "prepend LD_RUN_PATH @/lib64 -" FACT_CHOSEN "LD_LIBRARY_PATH=@/lib64\n");
-    array_each (folder, driver_folders)
-        buffer_printf(lines, "append LD_LIBRARY_PATH %s +" FACT_DRIVER_IN "%s\n", *folder, *folder);
 }
 
 struct rules rules_for(struct arena *arena, const char *root, const struct contents *contents)
 {
     struct buffer text = buffer_new(arena);
-    struct rules rules = {root};
+    struct rules rules = {.root = root};
 
     add_programs(&text, contents);
     add_roots(&text, contents);
@@ -135,7 +123,7 @@ bool rules_parse(struct arena *arena, const char *text, struct rules *rules, str
     if (lines.count < 2 || !text_equal(lines.items[0], HEADER) ||
         !text_starts(lines.items[1], "# "))
         return error_set(err, ERROR_FAILED, "it does not begin with '" HEADER "' and a prefix");
-    *rules = (struct rules){text_after(lines.items[1], "# ")};
+    *rules = (struct rules){.root = text_after(lines.items[1], "# ")};
     for (size_t i = 2; i < lines.count; i++) {
         const char *words = text_after(lines.items[i], "rule ");
 
@@ -145,22 +133,18 @@ bool rules_parse(struct arena *arena, const char *text, struct rules *rules, str
     return true;
 }
 
-struct strings rules_driver_folders(struct arena *arena, const struct rules *rules)
+static bool is_of_kind(const struct edit_rule *rule, enum rules_kind kind)
 {
-    struct strings folders = {0};
-
-    vec_each (rule, rules)
-        if (rule->edit.action == EDIT_APPEND)
-            strings_push(arena, &folders, rule->edit.value);
-    return folders;
+    return kind == RULES_DRIVER ? text_equal(rule->edit.value, "@/" DRIVER_FOLDER)
+                                : (kind == RULES_CONDITIONAL) == (rule->terms.count > 0);
 }
 
-struct rules rules_driver_only(struct arena *arena, const struct rules *rules)
+struct rules rules_filter(struct arena *arena, const struct rules *rules, enum rules_kind kind)
 {
-    struct rules kept = {rules->root};
+    struct rules kept = {.root = rules->root};
 
     vec_each (rule, rules)
-        if (rule->edit.action == EDIT_APPEND || text_equal(rule->edit.value, "@/" DRIVER_FOLDER))
+        if (is_of_kind(rule, kind))
             vec_push(arena, &kept, *rule);
     return kept;
 }
@@ -194,4 +178,17 @@ struct edits rules_select(struct arena *arena, const struct rules *rules, const 
             vec_push(arena, &edits, edit);
     }
     return edits;
+}
+
+const char *rules_as_calls(struct arena *arena, const struct rules *rules, enum rules_kind kind,
+                           const struct strings *facts)
+{
+    struct rules some = rules_filter(arena, rules, kind);
+    struct edits edits = rules_select(arena, &some, "$root", facts);
+    struct buffer lines = buffer_new(arena);
+
+    vec_each (edit, &edits)
+        buffer_printf(&lines, "edit %s %s \"%s\"\n", edit_action_name(edit->action), edit->variable,
+                      edit->value);
+    return lines.text;
 }

@@ -9,36 +9,41 @@
 EMBED(sh_loader, "src/activate/scripts/load.sh");
 EMBED(fish_loader, "src/activate/scripts/load.fish");
 EMBED(csh_loader, "src/activate/scripts/load.csh");
-EMBED(apply_script, "src/activate/scripts/apply.sh");
-EMBED(edits_script, "src/activate/scripts/edits.sh");
-EMBED(facts_script, "src/activate/scripts/facts.sh");
-EMBED(ldconfig_script, "src/activate/scripts/ldconfig.sh");
-EMBED(julia_script, "src/activate/scripts/julia.sh");
-
-const struct shell_program shell_programs[] = {
-    {ENGINE_FILE, apply_script},           {"activation/edits.sh", edits_script},
-    {"activation/facts.sh", facts_script}, {TRITON_FOLDER "/ldconfig", ldconfig_script},
-    {JULIA_FOLDER "/julia", julia_script},
-};
 
 /* Each command ends in a semicolon, because an unquoted `eval $(...)` joins the lines. */
 const struct shell shells[] = {
-    {"sh", "sh bash dash zsh ksh mksh ash", ".", sh_loader,
-     .source_if_there = "[ ! -f @V@ ] || . @V@", .record = "export @U@=@V@\"${@N@+=}\";\n",
-     .record_value = "export @U@=@V@\"${@N@+=$@N@}\";\n", .set = "export @N@=@V@;\n",
+    {.name = "sh",
+     .programs = "sh bash dash zsh ksh mksh ash",
+     .source = ".",
+     .loader = sh_loader,
+     .source_if_there = "[ ! -f @V@ ] || . @V@",
+     .record = "export @U@=@V@\"${@N@+=}\";\n",
+     .record_value = "export @U@=@V@\"${@N@+=$@N@}\";\n",
+     .set = "export @N@=@V@;\n",
+     .unset = "unset @N@;\n",
      .prepend = "export @N@=@V@\"${@N@:+@S@$@N@}\";\n",
      .append = "export @N@=\"${@N@:+$@N@:}\"@V@;\n"},
-    {"fish", "fish", "source", fish_loader, .source_if_there = "not test -f @V@; or source @V@",
+    {.name = "fish",
+     .programs = "fish",
+     .source = "source",
+     .loader = fish_loader,
+     .source_if_there = "not test -f @V@; or source @V@",
      .record = "set -gx @U@ @V@; set -q @N@; and set @U@ \"$@U@=\";\n",
      .record_value = "set -gx @U@ @V@; set -q @N@; and set @U@ \"$@U@=$@N@\";\n",
      .set = "set -gx @N@ @V@;\n",
+     .unset = "set -eg @N@;\n",
      .prepend = "test -n \"$@N@\"; and set -gx @N@ @V@\"@S@$@N@\"; or set -gx @N@ @V@;\n",
      .append = "test -n \"$@N@\"; and set -gx @N@ \"$@N@:\"@V@; or set -gx @N@ @V@;\n"},
     /* csh expands a command's variables before it tests the condition, hence each `eval`. */
-    {"csh", "csh tcsh bsd-csh", "source", csh_loader, .source_if_there = "if (-f @V@) source @V@",
+    {.name = "csh",
+     .programs = "csh tcsh bsd-csh",
+     .source = "source",
+     .loader = csh_loader,
+     .source_if_there = "if (-f @V@) source @V@",
      .record = "setenv @U@ @V@; if ($?@N@) setenv @U@ ${@U@:q}=;\n",
      .record_value = "setenv @U@ @V@; if ($?@N@) eval 'setenv @U@ ${@U@:q}=${@N@:q}';\n",
      .set = "setenv @N@ @V@;\n",
+     .unset = "unsetenv @N@;\n",
      .prepend = "if (! $?@N@) setenv @N@; if (${%@N@}) setenv @N@ '@S@'${@N@:q}; "
                 "setenv @N@ @V@${@N@:q};\n",
      .append = "if (! $?@N@) setenv @N@; if (${%@N@}) setenv @N@ ${@N@:q}':'; "
@@ -55,19 +60,37 @@ const struct shell *shell_for_program(const char *program)
     return NULL;
 }
 
-const char *shell_word(struct arena *arena, const struct shell *shell, const char *text)
+static const char *quoted_word(struct arena *arena, const struct shell *shell, const char *text)
 {
     /* fish has escapes even inside single quotes, and csh has history there. */
-    const char *outside = text_equal(shell->name, "csh") ? "'\\!" : "'\\";
+    bool csh = text_equal(shell->name, "csh");
+    const char *outside = csh ? "'\\!" : "'\\";
     struct buffer word = buffer_new(arena);
 
-    if (text_equal(text_shell_word(arena, text), text))
-        return text;
     buffer_add(&word, "'");
-    for (; *text; text++)
-        buffer_printf(&word, strchr(outside, *text) ? "'\\%c'" : "%c", *text);
+    for (; *text; text++) {
+        if (csh && *text == '\n') /* backquotes would make it a space; load.csh sets this */
+            buffer_add(&word, "'${_cudafetch_newline:q}'");
+        else if (strchr(outside, *text))
+            buffer_printf(&word, "'\\%c'", *text);
+        else
+            buffer_add_bytes(&word, text, 1);
+    }
     buffer_add(&word, "'");
     return word.text;
+}
+
+const char *shell_word(struct arena *arena, const struct shell *shell, const char *text)
+{
+    return text_equal(text_shell_word(arena, text), text) ? text : quoted_word(arena, shell, text);
+}
+
+const char *shell_assign(struct arena *arena, const struct shell *shell, const char *name,
+                         const char *value)
+{
+    const char *command = text_replace(arena, value ? shell->set : shell->unset, "@N@", name);
+
+    return value ? text_replace(arena, command, "@V@", quoted_word(arena, shell, value)) : command;
 }
 
 const char *shell_read_word(struct arena *arena, const char *text)
@@ -104,8 +127,8 @@ const char *shell_script(struct arena *arena, const struct shell *shell, const s
     vec_each (rule, rules)
         strings_add(arena, &variables, rule->edit.variable);
     script = text_replace(arena, script, "@VARIABLES@", strings_join(arena, &variables, " "));
-    script = text_replace(arena, script, "@ENGINE@",
-                          is_for_users(verb) ? ENGINE_FILE : path_name(ENGINE_FILE));
+    script = text_replace(arena, script, "@APPLY@",
+                          is_for_users(verb) ? APPLY_FILE : path_name(APPLY_FILE));
     return text_replace(arena, script, "@ROOT@", shell_word(arena, shell, rules->root));
 }
 

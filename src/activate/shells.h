@@ -9,24 +9,23 @@ struct shell {
     const char *source;   /* the command that reads a script */
     const char *loader;   /* the template of each script */
     /* Templates for commands, in which @N@ is a variable, @V@ a value and @U@ the undo record. */
-    const char *source_if_there, *record, *record_value, *set, *prepend, *append;
+    const char *source_if_there, *record, *record_value, *set, *unset, *prepend, *append;
 };
 
 extern const struct shell shells[3];
 
-/* The programs in a prefix that are scripts for /bin/sh. */
-extern const struct shell_program {
-    const char *path, *text;
-} shell_programs[5];
-
 /* The shell for a program such as "/bin/tcsh" or "-zsh", or null. */
 const struct shell *shell_for_program(const char *program);
-/* One word, quoted only if it needs to be. It has no line break. */
+/* One word, quoted only if it needs to be. For csh, only our scripts may hold a line break. */
 const char *shell_word(struct arena *arena, const struct shell *shell, const char *text);
 /* The inverse: the value of the word that begins the text. */
 const char *shell_read_word(struct arena *arena, const char *text);
 
-/* A verb is one of those of scripts/apply.sh. The path is relative to the prefix. */
+/* A command that sets and exports a variable, or unsets it if the value is null. */
+const char *shell_assign(struct arena *arena, const struct shell *shell, const char *name,
+                         const char *value);
+
+/* A verb is one of those of engine/main.c. The path is relative to the prefix. */
 const char *shell_script_path(struct arena *arena, const struct shell *shell, const char *verb);
 const char *shell_script(struct arena *arena, const struct shell *shell, const struct rules *rules,
                          const char *verb);

@@ -4,27 +4,7 @@
 #include "os/system.h"
 #include "util/path.h"
 
-/*
- * Where systems keep the driver, often without telling the loader. A compat folder is not among
- * them: its library is the driver only for those who put it on the path.
- */
-static const char *const places[] = {
-    WSL_DRIVER_FOLDER,
-    "/.singularity.d/libs",                /* Apptainer with --nv */
-    "/usr/local/nvidia/lib64",             /* GKE */
-    "/usr/local/nvidia/lib",               /* the first nvidia-docker */
-    "/home/kubernetes/bin/nvidia/lib64",   /* a GKE node */
-    "/usr/lib64-nvidia",                   /* Colab */
-    "/run/opengl-driver/lib",              /* NixOS */
-    "/usr/lib/*-linux-gnu",                /* Ubuntu */
-    "/usr/lib/*-linux-gnu/nvidia/current", /* Debian */
-    "/usr/lib/*-linux-gnu/nvidia/tesla*",  /* Debian's data-centre packages */
-    "/usr/lib/*-linux-gnu/nvidia",         /* Jetson */
-    "/usr/lib/*-linux-gnu/tegra",          /* older Jetsons */
-    "/usr/lib64",                          /* RHEL, Fedora, SUSE */
-    "/usr/lib64/nvidia",                   /* RHEL */
-    "/usr/lib",                            /* Arch */
-};
+#include <string.h>
 
 static enum driver_file_kind kind_by_state(enum elf_state state)
 {
@@ -83,13 +63,56 @@ static struct driver_file *add(struct loader *loader, struct driver_files *files
     return &files->items[files->count - 1];
 }
 
+/* The files of the driver's name in the catalog's folders, best first. */
+static struct strings find_in_folders(struct arena *arena, const struct strings *environment,
+                                      bool with_general)
+{
+    struct strings paths = {0};
+
+    for (const struct driver_folder *row = driver_folders; row->variable || row->pattern; row++) {
+        const char *named = row->variable ? env_lookup(environment, row->variable) : NULL;
+        struct strings found = {0};
+
+        if (named && *named)
+            strings_push(arena, &found,
+                         file_absolute(arena, path_join(arena, named, DRIVER_SONAME)));
+        else if (row->pattern && (with_general || !row->general))
+            found = folder_glob(arena, "", path_join(arena, row->pattern, DRIVER_SONAME));
+        vec_each (path, &found)
+            if (file_exists(*path))
+                strings_push(arena, &paths, *path);
+    }
+    return paths;
+}
+
+const char *driver_folder_to_add(struct arena *arena, const struct strings *environment)
+{
+    struct strings paths = find_in_folders(arena, environment, false);
+
+    if (!paths.count)
+        return NULL;
+
+    struct loader loader = loader_new(arena, environment);
+    const struct object *winner = loader_find(&loader, DRIVER_SONAME, NULL);
+    if (winner && winner->elf->state == ELF_USABLE)
+        return NULL;
+    vec_each (path, &paths) {
+        struct driver_file file = driver_file_examine(&loader, *path);
+
+        if (driver_file_is_library(&file) && !strpbrk(*path, ":;"))
+            return path_parent(arena, *path);
+    }
+    return NULL;
+}
+
 struct driver_files driver_files_find(struct loader *loader)
 {
     struct arena *arena = loader->arena;
     struct driver_files files = {0};
     struct objects reached = loader_candidates(loader, DRIVER_SONAME, NULL);
     const struct object *winner = loader_find(loader, DRIVER_SONAME, NULL);
-    const char *injected = env_get("NVIDIA_CTK_LIBCUDA_DIR");
+    struct strings environment = env_all(arena);
+    struct strings others = find_in_folders(arena, &environment, true);
 
     vec_each (object, &reached) {
         struct driver_file *file = add(loader, &files, (*object)->path);
@@ -99,15 +122,8 @@ struct driver_files driver_files_find(struct loader *loader)
             file->wins = winner && winner->elf == (*object)->elf;
         }
     }
-    if (injected && file_exists(path_join(arena, injected, DRIVER_SONAME)))
-        add(loader, &files, path_join(arena, injected, DRIVER_SONAME));
-    array_each (place, places) {
-        struct strings paths = folder_glob(arena, "", path_join(arena, *place, DRIVER_SONAME));
-
-        vec_each (path, &paths)
-            if (file_exists(*path))
-                add(loader, &files, *path);
-    }
+    vec_each (path, &others)
+        add(loader, &files, *path);
     return files;
 }
 

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "binary/search.h"
+#include "catalog/folders.h"
 #include "model/host.h"
-
-#define DRIVER_SONAME "libcuda.so.1"
-#define WSL_DRIVER_FOLDER "/usr/lib/wsl/lib"
 
 /* Those that the loader comes to, in its order; then those in the places that systems use. */
 struct driver_files driver_files_find(struct loader *loader);
+/* The folder that this environment's LD_LIBRARY_PATH lacks for a driver to load, or null. */
+const char *driver_folder_to_add(struct arena *arena, const struct strings *environment);
 /* What a file is, by its header, its folder and its real name. `route` and `wins` stay zero. */
 struct driver_file driver_file_examine(struct loader *loader, const char *path);
 /* "driver", "compat", "stub", "empty", "damaged", "unreadable", "32-bit" or "foreign". */

@@ -95,12 +95,12 @@ static const char *folder_in(const char *variable)
 }
 
 /* With both kinds active, the one that was activated last is first on PATH. */
-static bool comes_first(struct arena *arena, const char *root, const char *rival)
+static bool comes_first(struct arena *arena, const char *root, const char *other)
 {
     struct strings folders = strings_split(arena, env_get("PATH"), ":");
 
     vec_each (folder, &folders) {
-        if (file_same(*folder, path_join(arena, rival, "bin")))
+        if (file_same(*folder, path_join(arena, other, "bin")))
             return false;
         if (file_same(*folder, path_join(arena, root, "bin")))
             return true;
@@ -123,11 +123,12 @@ struct python python_detect(struct arena *arena)
 }
 
 /* pyenv puts scripts on PATH, which run the version that a variable or a file names. */
-static const char *behind_shim(struct arena *arena, const char *pyenv)
+static const char *behind_shim(struct arena *arena, const char *pyenv, const char *chosen)
 {
-    const char *chosen = env_get("PYENV_VERSION");
     struct strings versions = strings_split(
-        arena, chosen ? chosen : file_text(arena, path_join(arena, pyenv, "version"), KIB), ": \n");
+        arena,
+        chosen && *chosen ? chosen : file_text(arena, path_join(arena, pyenv, "version"), KIB),
+        ": \n");
     struct strings roots = {0};
 
     if (versions.count)
@@ -135,26 +136,70 @@ static const char *behind_shim(struct arena *arena, const char *pyenv)
     return roots.count ? roots.items[0] : pyenv;
 }
 
-struct python python_on_path(struct arena *arena)
+const char *program_find(struct arena *arena, const struct strings *environment, const char *name)
 {
-    const char *program = process_find(arena, "python3");
+    const char *search = env_lookup(environment, "PATH");
+    struct strings folders = strings_split(arena, search ? search : "/usr/bin:/bin", ":");
+    const char *found = NULL;
+
+    if (strchr(name, '/'))
+        return process_find(arena, name);
+    for (size_t i = 0; !found && i < folders.count; i++)
+        found = process_find(arena, path_join(arena, folders.items[i], name));
+    return found;
+}
+
+/* The name of its folder in lib/, as "python3.11"; or a pattern, if the files do not tell. */
+static const char *versioned_name(struct arena *arena, const char *program,
+                                  const struct python *python)
+{
+    const char *real = file_resolve(arena, program);
+
+    if (real && text_matches(path_name(real), "python3.[0-9]*"))
+        return path_name(real);
+    return python->sites.count ? path_name(path_parent(arena, python->sites.items[0])) : "python3*";
+}
+
+struct python python_default(struct arena *arena, const struct strings *environment)
+{
+    const char *program = program_find(arena, environment, "python3");
+    const char *home = env_lookup(environment, "HOME");
 
     if (!program)
         return (struct python){0};
 
     const char *bin = path_parent(arena, program);
     const char *root = path_parent(arena, bin);
-    const char *real = file_resolve(arena, program);
-    struct python python = python_inspect(
-        arena, text_equal(path_name(bin), "shims") ? behind_shim(arena, root) : root);
+    if (text_equal(path_name(bin), "shims"))
+        root = behind_shim(arena, root, env_lookup(environment, "PYENV_VERSION"));
 
-    if (real && env_get("HOME") && !file_exists(path_join(arena, root, "pyvenv.cfg"))) {
+    struct python python = python_inspect(arena, root);
+    if (home && *home && !file_exists(path_join(arena, root, "pyvenv.cfg"))) {
         struct strings sites = {0};
 
-        add_sites(arena, path_join(arena, env_get("HOME"), ".local"), path_name(real), &sites);
+        add_sites(arena, path_join(arena, home, ".local"), versioned_name(arena, program, &python),
+                  &sites);
         strings_extend(arena, &sites, &python.sites);
         python.sites = sites;
         read_torch(arena, &python);
     }
     return python;
+}
+
+struct python python_on_path(struct arena *arena)
+{
+    struct strings environment = env_all(arena);
+
+    return python_default(arena, &environment);
+}
+
+const char *python_of_jupyter(struct arena *arena, const struct python *active)
+{
+    const char *jupyter = process_find(arena, "jupyter");
+
+    if (active->root)
+        return active->root;
+    return jupyter && !text_matches(jupyter, "*/shims/jupyter")
+               ? path_parent(arena, path_parent(arena, jupyter))
+               : python_on_path(arena).root;
 }

@@ -127,7 +127,7 @@ static bool update_kernels(const struct hooks *hooks, struct strings *notes, str
 }
 
 /* What the environment activates now, for a message; null if that is this prefix or none. */
-static const char *rival_of(const struct hooks *hooks, const char *environment)
+static const char *other_prefix(const struct hooks *hooks, const char *environment)
 {
     const char *usual = prefix_usual_root(hooks->prefix->arena, environment);
 
@@ -164,7 +164,7 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
     if (!environment)
         return !hooks.kernels.count || save(&hooks, prefix->root, notes, err);
 
-    const char *rival = rival_of(&hooks, environment);
+    const char *other = other_prefix(&hooks, environment);
     struct strings missing = python_env_missing_folders(arena, environment);
     for (const char *folder = path_parent(arena, prefix->root);
          prefix->made && path_below(folder, prefix->made); folder = path_parent(arena, folder))
@@ -176,9 +176,9 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
         return false;
     if (file_is_another_users(environment))
         share_with_owner(prefix, environment);
-    if (changed && rival)
+    if (changed && other)
         strings_printf(arena, notes, "activating %s now activates %s, in place of %s", environment,
-                       prefix->root, rival);
+                       prefix->root, other);
     else if (changed)
         strings_printf(arena, notes, "activating %s now activates the toolkit too", environment);
     return true;
@@ -192,11 +192,11 @@ static bool is_free(const struct hooks *hooks, const char *folder)
 }
 
 /* NAME-cuda, unless that is the user's own or serves another prefix. */
-static const char *place_kernel(const struct hooks *hooks, const char *folder, const char *name)
+static const char *place_kernel(const struct hooks *hooks, const char *folder, const char *source)
 {
     struct arena *arena = hooks->prefix->arena;
     const char *release = release_minor_text(arena, hooks->prefix->current.receipt.plan.release);
-    const char *plain = arena_printf(arena, "%s/%s-cuda", folder, text_lower(arena, name));
+    const char *plain = path_join(arena, folder, jupyter_copy_name(arena, source));
     const char *place = plain;
 
     for (unsigned tries = 1; !is_free(hooks, place); tries++)
@@ -220,7 +220,7 @@ bool hooks_add_kernel(const struct prefix *prefix, struct jupyter_kernel *kernel
     }
     if (!load(prefix, &hooks, err))
         return false;
-    kernel->copy = place_kernel(&hooks, folder, path_name(kernel->source));
+    kernel->copy = place_kernel(&hooks, folder, kernel->source);
     vec_each (known, &hooks.kernels)
         if (text_equal(known->copy, kernel->copy))
             entry = known;

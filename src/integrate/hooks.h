@@ -9,7 +9,7 @@
 
 /*
  * Adds the hooks of the environment that the prefix lies in, and repairs all that was added before.
- * Says in `notes` what it did. It writes nothing where all is well, so it needs no claim.
+ * Says in `notes` what it did. It writes nothing where all is well, so it needs no lock.
  */
 MUST_CHECK bool hooks_update(const struct prefix *prefix, struct strings *notes, struct error *err);
 /* Adds an activated copy of `kernel->source`, and sets `kernel->copy`. */

@@ -1,42 +1,50 @@
 #include "integrate/jupyter.h"
 
+#include "activate/quirks.h"
 #include "os/folder.h"
 #include "os/system.h"
 #include "util/path.h"
 
-const char *jupyter_user_folder(struct arena *arena)
+static const char *user_data_folder(struct arena *arena)
 {
     const char *data = env_xdg_folder(arena, "XDG_DATA_HOME", ".local/share");
 
     if (env_get("JUPYTER_DATA_DIR"))
-        return file_absolute(arena, path_join(arena, env_get("JUPYTER_DATA_DIR"), "kernels"));
-    return data ? path_join(arena, data, "jupyter/kernels") : NULL;
+        return file_absolute(arena, env_get("JUPYTER_DATA_DIR"));
+    return data ? path_join(arena, data, "jupyter") : NULL;
+}
+
+const char *jupyter_user_folder(struct arena *arena)
+{
+    const char *data = user_data_folder(arena);
+
+    return data ? path_join(arena, data, "kernels") : NULL;
 }
 
 /* In the order of jupyter_core's jupyter_path, which prefers an environment's to the user's. */
-static struct strings search_path(struct arena *arena, const char *python)
+struct strings jupyter_data_folders(struct arena *arena, const char *python)
 {
     struct strings folders = strings_split(arena, env_get("JUPYTER_PATH"), ":");
 
     vec_each (folder, &folders)
-        *folder = file_absolute(arena, path_join(arena, *folder, "kernels"));
+        *folder = file_absolute(arena, *folder);
     if (python)
-        strings_push(arena, &folders, path_join(arena, python, "share/jupyter/kernels"));
-    if (jupyter_user_folder(arena))
-        strings_push(arena, &folders, jupyter_user_folder(arena));
-    strings_push(arena, &folders, "/usr/local/share/jupyter/kernels");
-    strings_push(arena, &folders, "/usr/share/jupyter/kernels");
+        strings_push(arena, &folders, path_join(arena, python, "share/jupyter"));
+    if (user_data_folder(arena))
+        strings_push(arena, &folders, user_data_folder(arena));
+    strings_push(arena, &folders, "/usr/local/share/jupyter");
+    strings_push(arena, &folders, "/usr/share/jupyter");
     return folders;
 }
 
 struct strings jupyter_list(struct arena *arena, const char *python)
 {
-    struct strings folders = search_path(arena, python);
+    struct strings folders = jupyter_data_folders(arena, python);
     struct strings names = {0};
     struct strings kernels = {0};
 
     vec_each (folder, &folders) {
-        struct strings specs = folder_glob(arena, *folder, "*/" KERNEL_SPEC);
+        struct strings specs = folder_glob(arena, *folder, "kernels/*/" KERNEL_SPEC);
 
         vec_each (spec, &specs) {
             const char *kernel = path_parent(arena, *spec);
@@ -65,6 +73,21 @@ bool jupyter_is_whole(const char *folder)
     struct error ignored;
 
     return jupyter_read(&scratch, folder, &spec, &ignored);
+}
+
+const char *jupyter_copy_name(struct arena *arena, const char *folder)
+{
+    return arena_printf(arena, "%s-cuda", text_lower(arena, path_name(folder)));
+}
+
+bool jupyter_is_julia(const json_t *spec)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *language = json_text_at(spec, "language");
+    struct strings argv = json_strings_at(&scratch, spec, "argv");
+
+    return (language && text_starts(text_lower(&scratch, language), "julia")) ||
+           (argv.count && quirk_is_julia(argv.items[0]));
 }
 
 json_t *jupyter_note(const json_t *spec)

@@ -2,6 +2,7 @@
 
 #include "activate/rules.h"
 #include "cache/ownership.h"
+#include "catalog/folders.h"
 #include "os/folder.h"
 #include "os/process.h"
 #include "util/path.h"
@@ -52,19 +53,16 @@ static bool wrap_command(struct arena *arena, const struct jupyter_kernel *kerne
                          json_t *spec, struct error *err)
 {
     struct strings argv = json_strings_at(arena, spec, "argv");
-    const char *language = json_text_at(spec, "language");
     struct strings wrapped = {0};
 
     if (!argv.count || argv.count != json_array_size(json_object_get(spec, "argv")))
         return error_set(err, ERROR_FAILED,
                          "%s/" KERNEL_SPEC " has no list of words as its \"argv\"", kernel->source);
 
-    bool julia = (language && text_equal(text_lower(arena, language), "julia")) ||
-                 text_matches(path_name(argv.items[0]), JULIA_PROGRAMS);
     argv.items[0] = program_of(arena, kernel, argv.items[0]);
     strings_push(arena, &wrapped, "/bin/sh");
-    strings_push(arena, &wrapped, path_join(arena, root, ENGINE_FILE));
-    strings_push(arena, &wrapped, julia ? "run-driver" : "run");
+    strings_push(arena, &wrapped, path_join(arena, root, APPLY_FILE));
+    strings_push(arena, &wrapped, jupyter_is_julia(spec) ? "run-driver" : "run");
     strings_extend(arena, &wrapped, &argv);
     json_put(spec, "argv", json_strings(&wrapped));
     if (kernel->driver) /* Jupyter expands variables in these values */

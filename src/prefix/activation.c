@@ -1,12 +1,26 @@
 #include "prefix/activation.h"
 
+#include "activate/quirks.h"
 #include "activate/shells.h"
+#include "activate/static_script.h"
 #include "binary/elf.h"
 #include "binary/forwarder.h"
+#include "catalog/folders.h"
+#include "os/file.h"
+#include "os/machine.h"
 #include "prefix/linking.h"
+#include "util/embed.h"
 #include "util/path.h"
 
 #include <string.h>
+
+EMBED(apply_script, "src/activate/scripts/apply.sh");
+
+/* src/engine as a program. The Makefile builds it first, and defines ENGINE_PROGRAM. */
+__asm__(".pushsection .rodata\nengine:\n.incbin \"" ENGINE_PROGRAM "\"\nengine_end:\n"
+        ".balign 4\nengine_size: .long engine_end - engine\n.popsection");
+extern const char engine[] __attribute__((visibility("hidden")));
+extern const uint32_t engine_size __attribute__((visibility("hidden")));
 
 static bool is_library(const struct tree_entry *entry)
 {
@@ -63,7 +77,7 @@ static bool write_libraries(struct writer *writer, const struct receipt *receipt
 {
     struct arena *arena = writer->arena;
     struct buffer forwarder = forwarder_build(arena, platform_machine(receipt->plan.platform),
-                                              "libcuda.so", "libcuda.so.1");
+                                              "libcuda.so", DRIVER_SONAME);
 
     vec_each (group, groups)
         vec_each (name, &group->names)
@@ -75,15 +89,33 @@ static bool write_libraries(struct writer *writer, const struct receipt *receipt
                             forwarder.length, err);
 }
 
+static bool write_program(struct writer *writer, const char *path, const char *script,
+                          struct error *err)
+{
+    return writer_add_bytes(writer, path, true, script, strlen(script), err);
+}
+
+static bool write_programs(struct writer *writer, const struct receipt *receipt,
+                           const struct rules *rules, struct error *err)
+{
+    struct arena *arena = writer->arena;
+    bool native = text_equal(platform_machine(receipt->plan.platform), machine_name(arena));
+
+    array_each (quirk, quirks)
+        if (quirk->wrapper.folder &&
+            !write_program(writer, path_join(arena, quirk->wrapper.folder, quirk->wrapper.name),
+                           quirk->wrapper.script, err))
+            return false;
+    return write_program(writer, APPLY_FILE, apply_script, err) &&
+           write_program(writer, STATIC_FILE, static_script_text(arena, rules), err) &&
+           (!native || writer_add_bytes(writer, ENGINE_FILE, true, engine, engine_size, err));
+}
+
 static bool write_scripts(struct writer *writer, const struct rules *rules, struct error *err)
 {
     static const char *const verbs[] = {"activate", "deactivate", "enter", "leave"};
     struct arena *arena = writer->arena;
 
-    array_each (program, shell_programs)
-        if (!writer_add_bytes(writer, program->path, true, program->text, strlen(program->text),
-                              err))
-            return false;
     array_each (shell, shells)
         array_each (verb, verbs)
             if (!writer_add_text(writer, shell_script_path(arena, shell, *verb),
@@ -98,5 +130,12 @@ bool activation_write(struct writer *writer, const struct receipt *receipt, stru
     struct rules rules = rules_for(writer->arena, receipt->root, &contents);
 
     return write_libraries(writer, receipt, &contents.groups, err) &&
-           linking_write(writer, receipt, &rules, err) && write_scripts(writer, &rules, err);
+           linking_write(writer, receipt, err) && write_programs(writer, receipt, &rules, err) &&
+           write_scripts(writer, &rules, err);
+}
+
+bool activation_is_static(struct arena *arena, const char *root)
+{
+    return file_exists(path_join(arena, root, STATIC_FILE)) &&
+           !file_exists(path_join(arena, root, ENGINE_FILE));
 }

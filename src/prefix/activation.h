@@ -7,3 +7,5 @@
 /* Comes last, when the writer holds all of the toolkit. */
 MUST_CHECK bool activation_write(struct writer *writer, const struct receipt *receipt,
                                  struct error *err);
+/* Whether the prefix was installed from another kind of processor, and so has no engine. */
+bool activation_is_static(struct arena *arena, const char *root);

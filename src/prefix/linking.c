@@ -1,6 +1,8 @@
 #include "prefix/linking.h"
 
+#include "activate/rules.h"
 #include "binary/forwarder.h"
+#include "catalog/folders.h"
 #include "os/file.h"
 #include "prefix/driver_api.h"
 #include "prefix/patch.h"
@@ -21,21 +23,20 @@ static bool write_stub(struct writer *writer, const struct receipt *receipt, con
 }
 
 /* With no header to list its functions, a program links against the driver itself. */
-static const char *linker_script(struct arena *arena, const struct rules *rules)
+static const char *linker_script(struct arena *arena)
 {
-    struct strings folders = rules_driver_folders(arena, rules);
     struct buffer script = buffer_new(arena);
 
     buffer_add(&script, "/* GNU ld script, written by cudafetch */\n");
-    vec_each (folder, &folders)
-        buffer_printf(&script, "SEARCH_DIR(\"%s\")\n", *folder);
+    for (const struct driver_folder *row = driver_folders; row->variable || row->pattern; row++)
+        if (row->pattern && !row->general && !strchr(row->pattern, '*'))
+            buffer_printf(&script, "SEARCH_DIR(\"%s\")\n", row->pattern);
     buffer_add(&script, "INPUT(libcuda.so.1)\n");
     return script.text;
 }
 
 /* Triton wants the name libcuda.so.1, which must not be in stubs/: CMake puts that in run paths. */
-static bool write_stubs(struct writer *writer, const struct receipt *receipt,
-                        const struct rules *rules, struct error *err)
+static bool write_stubs(struct writer *writer, const struct receipt *receipt, struct error *err)
 {
     if (!writer_find(writer, STUB) && writer_find(writer, "include/cuda.h") &&
         !write_stub(writer, receipt, STUB, err))
@@ -43,7 +44,7 @@ static bool write_stubs(struct writer *writer, const struct receipt *receipt,
     if (writer_find(writer, STUB)
             ? !writer_add_link(writer, LINK_FOLDER "/libcuda.so", STUB, err)
             : !write_stub(writer, receipt, LINK_FOLDER "/libcuda.so", err) ||
-                  !writer_add_text(writer, STUB, linker_script(writer->arena, rules), err))
+                  !writer_add_text(writer, STUB, linker_script(writer->arena), err))
         return false;
     return writer_add_link(writer, LINK_FOLDER "/libcuda.so.1", LINK_FOLDER "/libcuda.so", err);
 }
@@ -69,12 +70,11 @@ static bool write_pkg_config(struct writer *writer, const struct receipt *receip
            (writer_find(writer, bare) || writer_add_link(writer, bare, path, err));
 }
 
-bool linking_write(struct writer *writer, const struct receipt *receipt, const struct rules *rules,
-                   struct error *err)
+bool linking_write(struct writer *writer, const struct receipt *receipt, struct error *err)
 {
     struct strings libraries = {0};
 
-    if (!write_stubs(writer, receipt, rules, err))
+    if (!write_stubs(writer, receipt, err))
         return false;
     vec_each (entry, &writer->tree)
         if (text_equal(entry->path, STUB) ||

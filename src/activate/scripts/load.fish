@@ -1,7 +1,7 @@
 # Written by cudafetch. Source it from fish.
 begin
-    set -l engine (status dirname)/@ENGINE@
-    test -f "$engine"; or set engine @ROOT@/activation/apply.sh
-    /bin/sh $engine @VERB@ fish | source
+    set -l apply (status dirname)/@APPLY@
+    test -f "$apply"; or set apply @ROOT@/activation/apply.sh
+    /bin/sh $apply @VERB@ fish | source
     true
 end

@@ -6,7 +6,7 @@ eval "$(
     _cudafetch=${BASH_SOURCE-}
     [ -z "${ZSH_VERSION-}" ] || eval '_cudafetch=${(%):-%x}'
     case $_cudafetch in */*) ;; *) _cudafetch=./$_cudafetch ;; esac
-    _cudafetch=${_cudafetch%/*}/@ENGINE@
+    _cudafetch=${_cudafetch%/*}/@APPLY@
     [ -f "$_cudafetch" ] || _cudafetch=@ROOT@/activation/apply.sh
     [ -f "$_cudafetch" ] || [ @VERB@ != deactivate ] ||
         _cudafetch=${CUDAFETCH_ACTIVE-}/activation/apply.sh

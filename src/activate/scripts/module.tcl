@@ -47,7 +47,7 @@ proc edit {action variable value} {
     lappend ::edited $variable
 }
 
-# Which libraries do no harm, and where the driver lies, depend on the user and on the node.
+# Which libraries would shadow others, and where the driver lies, depend on the user and on the node.
 if {[info exists env(_CUDAFETCH_CHOSEN)] && ![module-info mode load]} {
     set chosen $env(_CUDAFETCH_CHOSEN)
 } else {

@@ -5,7 +5,7 @@
 #include "detect/detect.h"
 #include "detect/host_json.h"
 #include "doctor/fix.h"
-#include "ops/activated.h"
+#include "engine/engine.h"
 #include "ops/locate.h"
 #include "os/process.h"
 #include "os/system.h"
@@ -140,12 +140,12 @@ static bool examine_activated(struct visit *visit, const char *root, struct erro
 {
     static struct arena lasting; /* libraries read the environment until the process ends */
     struct strings original = env_all(&lasting);
-    struct activated activated;
+    struct activation activation;
 
-    if (!activated_read(visit->cli->arena, root, NULL, &activated, err))
+    if (!engine_activate(visit->cli->arena, root, NULL, &activation, err))
         return false;
     visit->request.prefix = root;
-    env_replace(&activated.after);
+    env_replace(&activation.environment);
     examine(visit);
     env_replace(&original);
     return true;

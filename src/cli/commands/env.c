@@ -1,13 +1,14 @@
+#include "activate/formats.h"
 #include "cli/cli.h"
 #include "detect/detect.h"
-#include "ops/activated.h"
+#include "engine/engine.h"
 #include "ops/locate.h"
 
 static bool run(struct cli *cli, struct error *err)
 {
     AUTO(session) struct session session = {0};
     const char *format = arguments_value(&cli->arguments, OPTION_FORMAT);
-    struct activated activated;
+    struct activation activation;
     struct prefix prefix;
     const char *text;
 
@@ -17,11 +18,11 @@ static bool run(struct cli *cli, struct error *err)
     }
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON, &session, err) ||
         !locate_open_installed(&session, &prefix, err) ||
-        !activated_read(cli->arena, prefix.root, NULL, &activated, err))
+        !engine_activate(cli->arena, prefix.root, NULL, &activation, err))
         return false;
     if (cli_flag(cli, OPTION_JSON))
-        return format_json(&activated.activation, cli->document, err);
-    if (!format_render(cli->arena, format ? format : "sh", &activated.activation, &text, err))
+        return format_json(&activation, cli->document, err);
+    if (!format_render(cli->arena, format ? format : "sh", &activation, &text, err))
         return false;
     cli_print(cli, "%s", text);
     return true;

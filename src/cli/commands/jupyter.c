@@ -3,27 +3,13 @@
 #include "detect/python.h"
 #include "integrate/hooks.h"
 #include "ops/locate.h"
-#include "os/process.h"
 #include "util/path.h"
-
-/* The Python whose kernels Jupyter would see first. */
-static const char *jupyter_root(const struct session *session)
-{
-    struct arena *arena = session->arena;
-    const char *jupyter = process_find(arena, "jupyter");
-
-    if (session->local.python.root)
-        return session->local.python.root;
-    return jupyter && !text_matches(jupyter, "*/shims/jupyter")
-               ? path_parent(arena, path_parent(arena, jupyter))
-               : python_on_path(arena).root;
-}
 
 static bool find_kernel(const struct session *session, const char *name, const char **folder,
                         struct error *err)
 {
     struct arena *arena = session->arena;
-    struct strings kernels = jupyter_list(arena, jupyter_root(session));
+    struct strings kernels = jupyter_list(arena, python_of_jupyter(arena, &session->local.python));
     struct strings names = {0};
 
     if (name && text_matches(name, "*/*") && jupyter_is_whole(name)) {

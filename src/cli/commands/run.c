@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 #include "detect/detect.h"
-#include "ops/activated.h"
+#include "engine/engine.h"
 #include "ops/locate.h"
 #include "os/exec.h"
 #include "os/system.h"
@@ -9,7 +9,7 @@ static bool run(struct cli *cli, struct error *err)
 {
     AUTO(session) struct session session = {0};
     const struct strings *command = &cli->arguments.trailing;
-    struct activated activated;
+    struct activation activation;
     struct prefix prefix;
 
     if (!command->count) {
@@ -18,10 +18,10 @@ static bool run(struct cli *cli, struct error *err)
     }
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON, &session, err) ||
         !locate_open_installed(&session, &prefix, err) ||
-        !activated_read(cli->arena, prefix.root, command->items[0], &activated, err) ||
+        !engine_activate(cli->arena, prefix.root, command->items[0], &activation, err) ||
         !interrupt_check(err))
         return false;
-    cli->status = exec_program(command, &activated.after, err);
+    cli->status = exec_program(command, &activation.environment, err);
     return false;
 }
 

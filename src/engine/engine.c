@@ -1,0 +1,125 @@
+#include "engine/engine.h"
+
+#include "activate/quirks.h"
+#include "detect/driver_files.h"
+#include "engine/facts.h"
+#include "os/file.h"
+#include "os/system.h"
+#include "util/path.h"
+
+#include <string.h>
+
+/* What an empty environment gets behind the prefix's own programs, since nvcc needs a compiler. */
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+static bool check_root(const char *root, struct error *err)
+{
+    if (!strpbrk(root, ":;") && !text_has_control(root))
+        return true;
+    error_set(err, ERROR_USAGE, "cannot activate %s\n%s", root,
+              "a search path cannot hold ':', ';' or a control character");
+    return error_hint(err, "move the prefix to a path without it");
+}
+
+bool engine_open(struct arena *arena, const char *root, struct activation *activation,
+                 struct error *err)
+{
+    const char *path = path_join(arena, root, RULES_FILE);
+    struct rules rules;
+    struct buffer text;
+
+    if (!file_read(arena, path, MIB, &text, err) ||
+        !(rules_parse(arena, text.text, &rules, err) || error_wrap(err, "cannot use %s", path)))
+        return error_hint(err, "cudafetch install --prefix %s\trepairs it",
+                          text_shell_word(arena, root));
+
+    /* A prefix that has not moved keeps the name that it was given, by whatever link we came. */
+    bool moved = !file_same(path_parent(arena, path_join(arena, rules.root, RULES_FILE)),
+                            path_parent(arena, path));
+    *activation = (struct activation){.root = moved ? root : rules.root, .rules = rules};
+    return check_root(activation->root, err);
+}
+
+static const char *record_name(struct arena *arena, size_t number)
+{
+    return arena_printf(arena, UNDO_VARIABLE "%zu", number);
+}
+
+struct strings engine_undo(struct arena *arena, const struct strings *environment)
+{
+    struct strings result = *environment;
+    struct strings records = {0};
+
+    for (const char *record;
+         (record = env_lookup(environment, record_name(arena, records.count + 1))) && *record;)
+        strings_push(arena, &records, record);
+    for (size_t number = records.count; number > 0; number--) {
+        struct edit edit;
+        const char *old;
+
+        if (edit_parse_record(arena, records.items[number - 1], &edit, &old))
+            result = env_with(arena, &result, edit.variable,
+                              edit_undo(arena, &edit, old, env_lookup(&result, edit.variable)));
+        result = env_with(arena, &result, record_name(arena, number), NULL);
+    }
+    return result;
+}
+
+static struct strings with_path(struct arena *arena, const struct strings *environment)
+{
+    return env_lookup(environment, "PATH") ? *environment
+                                           : env_with(arena, environment, "PATH", DEFAULT_PATH);
+}
+
+void engine_decide(struct arena *arena, struct activation *activation, const char *program,
+                   const struct strings *environment)
+{
+    struct strings usable = with_path(arena, environment);
+    struct strings facts = facts_gather(arena, activation->root, program, &usable);
+    const char *driver = driver_folder_to_add(arena, environment);
+
+    if (program && quirk_is_julia(program) && quirk_is_on(QUIRK_JULIA, environment))
+        activation->rules = rules_filter(arena, &activation->rules, RULES_DRIVER);
+    activation->edits = rules_select(arena, &activation->rules, activation->root, &facts);
+    if (driver)
+        vec_push(
+            arena, &activation->edits,
+            (struct edit){.action = EDIT_APPEND, .variable = "LD_LIBRARY_PATH", .value = driver});
+}
+
+void engine_apply(struct arena *arena, struct activation *activation,
+                  const struct strings *environment)
+{
+    struct strings after = with_path(arena, environment);
+
+    vec_each (edit, &activation->edits) {
+        const char *old = env_lookup(&after, edit->variable);
+        const char *value = edit_apply(arena, edit, old);
+        const char *name = record_name(arena, activation->records.count + 1);
+        const char *record = edit_record(arena, edit, old);
+
+        activation->changes = env_with(arena, &activation->changes, edit->variable, value);
+        activation->records = env_with(arena, &activation->records, name, record);
+        after = env_with(arena, &after, edit->variable, value);
+        after = env_with(arena, &after, name, record);
+    }
+    activation->environment = after;
+}
+
+bool engine_activate(struct arena *arena, const char *root, const char *program,
+                     struct activation *activation, struct error *err)
+{
+    struct strings ours = env_all(arena);
+    struct strings plain = engine_undo(arena, &ours);
+
+    if (!engine_open(arena, root, activation, err))
+        return false;
+    engine_decide(arena, activation, program, &plain);
+    engine_apply(arena, activation, &plain);
+
+    /* A format that only assigns must still end the list, where an earlier one was longer. */
+    const char *next = record_name(arena, activation->records.count + 1);
+    if (env_lookup(&ours, next))
+        activation->records = env_with(arena, &activation->records, next, "");
+    return true;
+}

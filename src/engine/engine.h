@@ -1,0 +1,27 @@
+/*
+ * Decides what activating a prefix does. cudafetch calls this, and so does the program that each
+ * prefix has for its scripts, kernels and modulefile (main.c). It needs nothing but libc. An
+ * environment is a list of NAME=value, and none is changed in place.
+ */
+#pragma once
+
+#include "activate/rules.h"
+
+/* Reads the rules of the prefix that lies at `root`. */
+MUST_CHECK bool engine_open(struct arena *arena, const char *root, struct activation *activation,
+                            struct error *err);
+/* The environment with any activation undone, whichever version of cudafetch made that. */
+struct strings engine_undo(struct arena *arena, const struct strings *environment);
+/*
+ * Sets the edits, for an environment with nothing activated. `program` is what will run there, or
+ * null. Its own Python environment counts too.
+ */
+void engine_decide(struct arena *arena, struct activation *activation, const char *program,
+                   const struct strings *environment);
+/* Makes the edits to an environment with nothing activated, and sets the rest of `activation`. */
+void engine_apply(struct arena *arena, struct activation *activation,
+                  const struct strings *environment);
+
+/* All of those steps, on this process's environment, which stays as it is. */
+MUST_CHECK bool engine_activate(struct arena *arena, const char *root, const char *program,
+                                struct activation *activation, struct error *err);

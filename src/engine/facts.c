@@ -1,0 +1,124 @@
+#include "engine/facts.h"
+
+#include "activate/quirks.h"
+#include "activate/rules.h"
+#include "catalog/folders.h"
+#include "detect/python.h"
+#include "os/folder.h"
+#include "os/system.h"
+#include "util/path.h"
+
+#include <string.h>
+
+struct scan {
+    struct arena *arena;
+    const struct strings *environment;
+    struct strings sites; /* the site-packages folders of every Python that counts */
+    struct strings facts;
+};
+
+/* The patterns are separated by spaces, and may be null. */
+static struct strings find(struct arena *arena, const char *folder, const char *patterns)
+{
+    struct strings words = strings_split(arena, patterns, " ");
+    struct strings found = {0};
+
+    vec_each (pattern, &words) {
+        struct strings paths = folder_glob(arena, folder, *pattern);
+
+        vec_each (path, &paths)
+            if (file_exists(*path))
+                strings_push(arena, &found, *path);
+    }
+    return found;
+}
+
+static void learn(struct scan *scan, const char *fact, bool holds)
+{
+    if (holds)
+        strings_add(scan->arena, &scan->facts, fact);
+}
+
+static void learn_files(struct scan *scan, const char *fact, const char *folder,
+                        const char *patterns)
+{
+    struct strings paths = find(scan->arena, folder, patterns);
+
+    vec_each (path, &paths)
+        strings_printf(scan->arena, &scan->facts, "%s%s", fact, path_name(*path));
+}
+
+static void learn_packages(struct scan *scan, struct python python)
+{
+    if (python.conda)
+        learn_files(scan, FACT_BRINGS, python.root, conda_libraries);
+    vec_each (site, &python.sites)
+        if (strings_add(scan->arena, &scan->sites, *site))
+            learn_files(scan, FACT_BRINGS, *site, wheel_libraries);
+}
+
+static bool is_environment(struct arena *arena, const char *folder)
+{
+    return find(arena, folder, "pyvenv.cfg conda-meta").count > 0;
+}
+
+static void learn_python(struct scan *scan, const char *root, const char *program)
+{
+    struct arena *arena = scan->arena;
+    const char *found = program ? program_find(arena, scan->environment, program) : NULL;
+    const char *around = path_parent(arena, path_parent(arena, root));
+    const char *its_own = found ? path_parent(arena, path_parent(arena, found)) : NULL;
+    const char *roots[] = {env_lookup(scan->environment, "VIRTUAL_ENV"),
+                           env_lookup(scan->environment, "CONDA_PREFIX"),
+                           is_environment(arena, around) ? around : NULL, its_own};
+    struct strings seen = {0};
+
+    array_each (folder, roots) {
+        if (!*folder || !file_is_folder(*folder) || !strings_add(arena, &seen, *folder))
+            continue;
+        learn_packages(scan, python_inspect(arena, *folder));
+        learn(scan, FACT_PYTHON, *folder != its_own || is_environment(arena, its_own));
+    }
+    if (!strings_has(&scan->facts, FACT_PYTHON))
+        learn_packages(scan, python_default(arena, scan->environment));
+}
+
+static bool has_package(const struct scan *scan, const char *patterns)
+{
+    vec_each (site, &scan->sites)
+        if (find(scan->arena, *site, patterns).count)
+            return true;
+    return false;
+}
+
+static bool needs_quirk(const struct scan *scan, enum quirk_id id)
+{
+    const struct quirk *quirk = &quirks[id];
+
+    if (!quirk_is_on(id, scan->environment))
+        return false;
+    if (quirk->program)
+        return program_find(scan->arena, scan->environment, quirk->program);
+    return has_package(scan, quirk->packages) &&
+           (id != QUIRK_XLA || (quirk_xla_takes_flag(env_lookup(scan->environment, "XLA_FLAGS")) &&
+                                !has_package(scan, wheel_libdevice)));
+}
+
+struct strings facts_gather(struct arena *arena, const char *root, const char *program,
+                            const struct strings *environment)
+{
+    struct scan scan = {.arena = arena, .environment = environment};
+    struct strings folders = strings_split(arena, env_lookup(environment, "LD_LIBRARY_PATH"), ":");
+    const char *triton = env_lookup(environment, "TRITON_LIBCUDA_PATH");
+
+    learn_python(&scan, root, program);
+    vec_each (folder, &folders)
+        if (file_exists(path_join(arena, *folder, DRIVER_SONAME)))
+            learn_files(&scan, FACT_REPLACES, *folder, replacement_libraries);
+    for (enum quirk_id id = 0; id < QUIRK_COUNT; id++)
+        learn(&scan, quirks[id].fact, needs_quirk(&scan, id));
+    learn(&scan, FACT_TRITON_SET, triton && *triton);
+    learn(&scan, FACT_EXPOSED, file_is_folder(path_join(arena, root, EXPOSED_FOLDER)));
+    learn(&scan, FACT_SPACE, strchr(root, ' ') != NULL);
+    return scan.facts;
+}

@@ -1,0 +1,278 @@
+/*
+ * The program that each prefix has as activation/engine, so that it activates with cudafetch
+ * uninstalled. activation/apply.sh starts it. Kernels, modulefiles and other prefixes of any
+ * version use these verbs, so they never change:
+ *
+ *     activate|deactivate SHELL    prints the commands for sh, fish or csh to evaluate
+ *     enter|leave SHELL            the same for a Python environment's hooks: leaving brings back
+ *                                  the prefix that was active on entering
+ *     tidy SHELL                   takes what is left of this prefix out of PATH
+ *     choose                       prints the edits of the rules that have terms, for a modulefile
+ *     run|run-driver COMMAND...    runs a command activated, or with the driver alone
+ */
+#include "activate/quirks.h"
+#include "activate/shells.h"
+#include "engine/engine.h"
+#include "os/exec.h"
+#include "os/file.h"
+#include "os/system.h"
+#include "util/path.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The prefix to return to on leaving a Python environment, or "none". */
+#define OUTER_VARIABLE "_CUDAFETCH_OUTER"
+
+struct call {
+    struct arena *arena;
+    const struct shell *shell;
+    struct strings operands;
+    struct strings before; /* the caller's environment */
+    struct strings plain;  /* the same with nothing activated */
+    struct activation activation;
+    struct error err;
+};
+
+/* Null if it is unset or empty. */
+static const char *value_of(const struct call *call, const char *name)
+{
+    const char *value = env_lookup(&call->before, name);
+
+    return value && *value ? value : NULL;
+}
+
+static bool lies_in(const struct call *call, const char *path, const char *variable)
+{
+    return path && value_of(call, variable) && path_below(path, value_of(call, variable));
+}
+
+static bool is_active(const struct call *call)
+{
+    return text_equal(value_of(call, ACTIVE_VARIABLE), call->activation.root);
+}
+
+static bool needs_conda_quirk(const struct call *call)
+{
+    return lies_in(call, call->activation.root, "CONDA_PREFIX") &&
+           quirk_is_on(QUIRK_CONDA, &call->before);
+}
+
+static int print_text(const char *text)
+{
+    return fputs(text, stdout) < 0 || fflush(stdout) != 0;
+}
+
+/* Whatever is edited is printed, since the shell may have that very value and not export it. */
+static int print_changes(const struct call *call, const struct strings *after)
+{
+    struct arena *arena = call->arena;
+    const struct strings *sides[] = {&call->before, after};
+    struct buffer commands = buffer_new(arena);
+    struct strings names = {0};
+
+    vec_each (edit, &call->activation.edits)
+        strings_add(arena, &names, edit->variable);
+    array_each (side, sides) {
+        vec_each (entry, *side) {
+            const char *name = arena_strndup(arena, *entry, strcspn(*entry, "="));
+
+            if (!text_equal(env_lookup(&call->before, name), env_lookup(after, name)))
+                strings_add(arena, &names, name);
+        }
+    }
+    vec_each (name, &names)
+        buffer_add(&commands, shell_assign(arena, call->shell, *name, env_lookup(after, *name)));
+    return print_text(commands.text);
+}
+
+static struct strings without_on_path(struct arena *arena, const struct strings *environment,
+                                      const char *folder)
+{
+    struct edit edit = {.action = EDIT_PREPEND, .variable = "PATH", .value = folder};
+    const char *path = env_lookup(environment, "PATH");
+
+    for (const char *last = NULL; !text_equal(last, path); path = edit_undo(arena, &edit, "", path))
+        last = path;
+    return env_with(arena, environment, "PATH", path);
+}
+
+static struct strings tidied(const struct call *call, struct strings environment)
+{
+    vec_each (rule, &call->activation.rules)
+        if (text_equal(rule->edit.variable, "PATH"))
+            environment = without_on_path(
+                call->arena, &environment,
+                text_replace(call->arena, rule->edit.value, "@", call->activation.root));
+    return environment;
+}
+
+static int apply_and_print(struct call *call)
+{
+    engine_apply(call->arena, &call->activation, &call->plain);
+    return print_changes(call, &call->activation.environment);
+}
+
+static int activate(struct call *call)
+{
+    engine_decide(call->arena, &call->activation, NULL, &call->plain);
+    return apply_and_print(call);
+}
+
+static int deactivate(struct call *call)
+{
+    return print_changes(call, &call->plain);
+}
+
+/* A prefix whose own environment has been left is not the one to return to. */
+static const char *outer_prefix(const struct call *call)
+{
+    const char *active = value_of(call, ACTIVE_VARIABLE);
+    const char *outer = value_of(call, OUTER_VARIABLE);
+    bool stacked = lies_in(call, active, "VIRTUAL_ENV") || lies_in(call, active, "CONDA_PREFIX");
+
+    if (active && !is_active(call) && (stacked || !outer))
+        return active;
+    return outer ? outer : "none";
+}
+
+static int enter(struct call *call)
+{
+    if (needs_conda_quirk(call))
+        call->plain = tidied(call, call->plain);
+    engine_decide(call->arena, &call->activation, NULL, &call->plain);
+    vec_push(
+        call->arena, &call->activation.edits,
+        (struct edit){.action = EDIT_SET, .variable = OUTER_VARIABLE, .value = outer_prefix(call)});
+    return apply_and_print(call);
+}
+
+/* The hooks run while the variables still name the Python environment that is being left. */
+static struct strings once_left(const struct call *call)
+{
+    struct arena *arena = call->arena;
+    bool conda = lies_in(call, call->activation.root, "CONDA_PREFIX");
+    const char *variable = conda ? "CONDA_PREFIX" : "VIRTUAL_ENV";
+    const char *depth = value_of(call, "CONDA_SHLVL");
+    const char *previous = NULL;
+    uint64_t level;
+
+    if (conda && depth && text_to_number(depth, &level))
+        previous = value_of(call, arena_printf(arena, "CONDA_PREFIX_%u", (unsigned)level - 1));
+
+    struct strings left = env_with(arena, &call->plain, variable, previous);
+    return value_of(call, variable)
+               ? without_on_path(arena, &left, path_join(arena, value_of(call, variable), "bin"))
+               : left;
+}
+
+static int leave(struct call *call)
+{
+    struct arena *arena = call->arena;
+    const char *outer = value_of(call, OUTER_VARIABLE);
+    const char *script = path_join(arena, call->activation.root, APPLY_FILE);
+    struct strings left = once_left(call);
+
+    if (!is_active(call))
+        return 0;
+
+    const char *afterwards = needs_conda_quirk(call)
+                                 ? quirk_tidy_after_conda(arena, call->shell->name,
+                                                          shell_word(arena, call->shell, script))
+                                 : "";
+    if (!outer || *outer != '/' || !engine_open(arena, outer, &call->activation, &call->err))
+        return deactivate(call) || print_text(afterwards);
+    engine_decide(arena, &call->activation, NULL, &left);
+    return apply_and_print(call) || print_text(afterwards);
+}
+
+static int tidy(struct call *call)
+{
+    struct strings after = tidied(call, call->before);
+
+    return is_active(call) ? 0 : print_changes(call, &after);
+}
+
+static int choose(struct call *call)
+{
+    struct activation *activation = &call->activation;
+    struct buffer fields = buffer_new(call->arena);
+
+    activation->rules = rules_filter(call->arena, &activation->rules, RULES_CONDITIONAL);
+    engine_decide(call->arena, activation, NULL, &call->before);
+    vec_each (edit, &activation->edits)
+        buffer_printf(&fields, "%s;%s;%s;", edit_action_name(edit->action), edit->variable,
+                      edit->value);
+    return print_text(fields.text);
+}
+
+static void report(const struct error *err)
+{
+    fprintf(stderr, "cudafetch: %s\n", err->message);
+}
+
+static int run(struct call *call)
+{
+    engine_decide(call->arena, &call->activation, call->operands.items[0], &call->plain);
+    engine_apply(call->arena, &call->activation, &call->plain);
+
+    int status = exec_program(&call->operands, &call->activation.environment, &call->err);
+    report(&call->err);
+    return status;
+}
+
+static int run_driver(struct call *call)
+{
+    if (quirk_is_on(QUIRK_JULIA, &call->before))
+        call->activation.rules = rules_filter(call->arena, &call->activation.rules, RULES_DRIVER);
+    return run(call);
+}
+
+static const struct verb {
+    const char *name;
+    int (*perform)(struct call *call); /* returns the exit status */
+    enum {
+        TAKES_NOTHING,
+        TAKES_SHELL,
+        TAKES_COMMAND
+    } takes;
+} verbs[] = {
+    {"activate", activate, TAKES_SHELL}, {"deactivate", deactivate, TAKES_SHELL},
+    {"enter", enter, TAKES_SHELL},       {"leave", leave, TAKES_SHELL},
+    {"tidy", tidy, TAKES_SHELL},         {"choose", choose, TAKES_NOTHING},
+    {"run", run, TAKES_COMMAND},         {"run-driver", run_driver, TAKES_COMMAND},
+};
+
+static const struct verb *find_verb(const char *name, const struct call *call)
+{
+    array_each (verb, verbs)
+        if (text_equal(verb->name, name) && (verb->takes != TAKES_SHELL || call->shell) &&
+            (verb->takes != TAKES_COMMAND || call->operands.count))
+            return verb;
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    AUTO(arena) struct arena arena = {0};
+    struct call call = {.arena = &arena, .before = env_all(&arena)};
+
+    for (int i = 2; i < argc; i++)
+        strings_push(&arena, &call.operands, argv[i]);
+    call.shell = shell_for_program(argc > 2 ? argv[2] : NULL);
+    call.plain = engine_undo(&arena, &call.before);
+
+    const struct verb *verb = argc > 1 ? find_verb(argv[1], &call) : NULL;
+    if (!verb) {
+        fputs("cudafetch: this program serves the prefix's scripts; source activate.sh\n", stderr);
+        return error_exit_status(ERROR_USAGE);
+    }
+
+    const char *root = path_parent(&arena, path_parent(&arena, file_absolute(&arena, argv[0])));
+    if (verb->perform == deactivate || engine_open(&arena, root, &call.activation, &call.err))
+        return verb->perform(&call);
+    if (call.err.kind != ERROR_USAGE)
+        error_detail(&call.err, "repeat the install");
+    report(&call.err);
+    return error_exit_status(call.err.kind);
+}
