@@ -44,7 +44,7 @@ make_tree() {
         CFLAGS='-O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE' \
         LDFLAGS="-pie -s -Wl,-z,relro,-z,now,--as-needed -L$toolchain/lib -Wl,-rpath,$toolchain/lib"
     python scripts/bundle.py --conda "$toolchain" --glibc "$glibc" --tools "$triplet-" \
-        "$tree" --static libarchive
+        "$tree" --static libarchive "sysroot_$subdir" # the activation engine has glibc linked in
 }
 
 make_downloads() {

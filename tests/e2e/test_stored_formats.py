@@ -123,6 +123,31 @@ def test_a_venv_activates_rolls_back_and_is_left_as_it_was(cudafetch, home):
     assert sorted(os.listdir(home / "venv/opt/cuda/.cudafetch")) == ["PREFIX.TAG", "kept"]
 
 
+def test_a_shell_and_a_kernel_outlive_an_upgrade_and_a_rollback(cudafetch, home):
+    kernel = json.loads((home / ".local/share/jupyter/kernels/mine-cuda/kernel.json").read_text())
+    script = """plain=$(env | sort); cuda=$HOME/venv/opt/cuda; program=$1; shift
+        visit() {
+            . "$cuda/activate.sh"
+            "$program" "$@" --prefix "$cuda" >&2
+            . "$cuda/deactivate.sh"
+            [ "$(env | sort)" = "$plain" ] || echo changed
+            [ -e "$cuda/activation/engine" ] && echo new || echo old
+        }
+        visit install --offline --no-verify --expose cublas; "$@" printenv CUDA_HOME
+        visit rollback; "$@" printenv CUDA_HOME"""
+    shown = cudafetch.shell(script, cudafetch.binary, *kernel["argv"][:3]).out.split()
+    assert shown == ["new", f"{HOME}/venv/opt/cuda", "old", f"{HOME}/venv/opt/cuda"]
+
+
+@pytest.mark.parametrize("upgraded", ["venv/opt/cuda", "conda/opt/cuda"])
+def test_leaving_a_venv_returns_to_a_prefix_of_another_version(cudafetch, home, upgraded):
+    cudafetch.install("--prefix", HOME / upgraded, "--offline", "--expose", "cublas")
+    script = """. ~/conda/opt/cuda/activate.sh; echo "$CUDA_HOME $PATH"
+        . ~/venv/bin/activate; echo "$CUDA_HOME"; deactivate; echo "$CUDA_HOME $PATH" """
+    before, inside, after = cudafetch.shell(script).out.splitlines()
+    assert (inside, after) == (f"{HOME}/venv/opt/cuda", before)
+
+
 def test_a_kernel_with_no_digests_is_still_ours(cudafetch, home):
     cudafetch("remove", "--prefix", "~/venv/opt/cuda")
     assert os.listdir(home / ".local/share/jupyter/kernels") == ["mine"]
