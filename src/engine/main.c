@@ -60,7 +60,10 @@ static bool needs_conda_quirk(const struct call *call)
 
 static int print_text(const char *text)
 {
-    return fputs(text, stdout) < 0 || fflush(stdout) != 0;
+    struct error ignored;
+
+    fputs(text, stdout);
+    return !standard_output_flush(&ignored);
 }
 
 /* Whatever is edited is printed, since the shell may have that very value and not export it. */

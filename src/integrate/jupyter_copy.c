@@ -179,7 +179,7 @@ static bool copy_resource(const struct jupyter_update *update, const json_t *old
 
     if (ownership_has_digest(path, original_digest(arena, kernel, name)))
         return true;
-    if (file_info_at(AT_FDCWD, path).type != FILE_ABSENT &&
+    if (file_info_nofollow(path).type != FILE_ABSENT &&
         !resource_is_ours(arena, kernel, old, name)) {
         if (!update->replace_edits)
             return true;

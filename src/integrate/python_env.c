@@ -89,11 +89,10 @@ static bool is_hook_line(struct arena *arena, const struct hook *hook, const cha
 static struct strings split_lines(struct arena *arena, const char *text)
 {
     struct strings lines = {0};
-    char *rest = arena_strdup(arena, text);
 
-    do
-        strings_push(arena, &lines, strsep(&rest, "\n"));
-    while (rest);
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1)
+        strings_push(arena, &lines, arena_strndup(arena, text, (size_t)(end - text)));
+    strings_push(arena, &lines, text);
     return lines;
 }
 
@@ -131,7 +130,7 @@ static const char *with_hook(struct arena *arena, const struct hook *hook, const
 static bool rewrite(struct arena *arena, const char *path, const char *text, struct error *err)
 {
     /* A link may lead to a file that other environments share. */
-    if (file_info_at(AT_FDCWD, path).type == FILE_LINK)
+    if (file_info_nofollow(path).type == FILE_LINK)
         return error_set(err, ERROR_FAILED, "%s is a link", path);
     return folder_create(path_parent(arena, path), err) && file_write_text(path, text, err);
 }
