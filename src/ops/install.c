@@ -7,6 +7,7 @@
 #include "ops/verify.h"
 #include "prefix/commit.h"
 #include "prefix/links.h"
+#include "prefix/outdated.h"
 #include "prefix/populate.h"
 #include "util/path.h"
 
@@ -61,7 +62,7 @@ static bool is_up_to_date(const struct install *install)
 
     return current->folder &&
            receipt_is_met(install->receipt, &current->receipt, &current->digest) &&
-           generation_check(current, &damage);
+           !generation_is_outdated(current) && generation_check(current, &damage);
 }
 
 /* A rival may have changed the prefix while we waited for it, and what it added must stay. */
