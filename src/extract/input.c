@@ -44,19 +44,3 @@ bool input_read_exactly(const struct input *input, uint64_t offset, void *bytes,
     }
     return true;
 }
-
-static bool read_fd(void *context, uint64_t offset, void *buffer, size_t size, struct chunk *chunk,
-                    struct error *err)
-{
-    return read_file(&(struct file){*(const int *)context}, offset, buffer, size, chunk, err);
-}
-
-static bool size_of_fd(void *context, uint64_t *size, struct error *err)
-{
-    return size_of_file(&(struct file){*(const int *)context}, size, err);
-}
-
-struct input input_of_file(void *fd)
-{
-    return (struct input){read_fd, size_of_fd, fd};
-}

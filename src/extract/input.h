@@ -28,6 +28,3 @@ MUST_CHECK bool input_read_exactly(const struct input *input, uint64_t offset, v
                                    size_t size, struct error *err);
 /* The error for an archive that cannot be decoded. Returns false. */
 bool input_is_damaged(const char *reason, struct error *err);
-
-/* Deprecated: input_from_file, for the `fd` that source/metadata.h gives. */
-struct input input_of_file(void *fd);

@@ -304,18 +304,3 @@ bool writer_finish(struct writer *writer, struct error *err)
             return blame_name(entry->path, err);
     return true;
 }
-
-bool writer_adopt_all(struct writer *writer, int from, const struct adoptions *adoptions,
-                      struct error *err)
-{
-    const struct tree tree = {.root = arena_printf(writer->arena, "/proc/self/fd/%d", from)};
-
-    return writer_adopt_files(writer, &tree, adoptions, err);
-}
-
-bool writer_adopt(struct writer *writer, const char *path, int from, const struct tree_entry *entry,
-                  struct error *err)
-{
-    return writer_adopt_all(writer, from, &(struct adoptions){&(struct adoption){path, entry}, 1},
-                            err);
-}

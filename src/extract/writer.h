@@ -92,9 +92,3 @@ struct adoptions {
 /* The same for many files, and faster. */
 MUST_CHECK bool writer_adopt_files(struct writer *writer, const struct tree *from,
                                    const struct adoptions *adoptions, struct error *err);
-
-/* Deprecated: the same two, from the descriptor of a tree's root. */
-MUST_CHECK bool writer_adopt(struct writer *writer, const char *path, int from,
-                             const struct tree_entry *entry, struct error *err);
-MUST_CHECK bool writer_adopt_all(struct writer *writer, int from, const struct adoptions *adoptions,
-                                 struct error *err);

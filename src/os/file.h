@@ -117,14 +117,3 @@ const char *file_resolve(struct arena *arena, const char *path);
 const char *file_temporary_name(struct arena *arena, const char *path);
 /* Whether the name is one that file_temporary_name or scratch_create makes. */
 bool file_is_temporary(const char *path);
-
-/* Deprecated: raw descriptors, until their last callers use the handles above. */
-#ifdef __unix__
-#include <fcntl.h>
-void fd_cleanup(int *fd);
-struct file_info file_info_at(int at, const char *path);
-MUST_CHECK bool file_open(int at, const char *path, int flags, unsigned mode, int *fd,
-                          struct error *err);
-MUST_CHECK bool fd_read_at(int fd, uint64_t offset, void *bytes, size_t size, size_t *got,
-                           struct error *err);
-#endif

@@ -2,6 +2,7 @@
 
 #include "os/file.h"
 #include "util/embed.h"
+#include "util/path.h"
 
 #include <string.h>
 
@@ -73,15 +74,15 @@ static const char *nvcc_profile(struct arena *arena, const struct receipt *recei
     return profile.text;
 }
 
-static bool is_elf(int at, const char *path)
+static bool is_elf(const char *path)
 {
-    AUTO(fd) int fd = -1;
+    AUTO(file) struct file file = {0};
     struct error ignored;
     char magic[4] = {0};
     size_t got;
 
-    return file_open(at, path, O_RDONLY, 0, &fd, &ignored) &&
-           fd_read_at(fd, 0, magic, sizeof magic, &got, &ignored) &&
+    return file_open_existing(path, &file, &ignored) &&
+           file_read_at(file, 0, magic, sizeof magic, &got, &ignored) &&
            memcmp(magic, "\177ELF", sizeof magic) == 0;
 }
 
@@ -90,18 +91,18 @@ static bool is_elf(int at, const char *path)
  * is ignored before 12.5. compiler-bindir in the profile comes too late: nvcc has by then asked a
  * plain `gcc` for its version, and fails if there is none.
  */
-bool nvcc_add(struct writer *writer, const struct receipt *receipt, int from,
+bool nvcc_add(struct writer *writer, const struct receipt *receipt, const struct tree *from,
               const struct tree_entry *nvcc, struct error *err)
 {
     const struct compiler *compiler = receipt->plan.compiler;
 
     /* A script is some packager's launcher already, and may depend on its own name. */
-    if (!compiler || !is_elf(from, nvcc->path))
-        return writer_adopt(writer, NVCC_PATH, from, nvcc, err);
+    if (!compiler || !is_elf(path_join(writer->arena, from->root, nvcc->path)))
+        return writer_adopt_file(writer, NVCC_PATH, from, nvcc, err);
 
     const char *script = text_replace(writer->arena, launcher, "@COMPILER@",
                                       text_shell_word(writer->arena, compiler->cxx));
-    return writer_adopt(writer, NVCC_PATH ".bin", from, nvcc, err) &&
+    return writer_adopt_file(writer, NVCC_PATH ".bin", from, nvcc, err) &&
            writer_add_bytes(writer, NVCC_PATH, true, script, strlen(script), err);
 }
 

@@ -10,7 +10,7 @@
 MUST_CHECK bool nvcc_check_root(const char *root, struct error *err);
 MUST_CHECK bool nvcc_write(struct writer *writer, const struct receipt *receipt, struct error *err);
 /*
- * Adds nvcc, from the tree that is open as `from`, behind a launcher that names the host compiler.
+ * Adds nvcc, from its tree in the cache, behind a launcher that names the host compiler.
  */
-MUST_CHECK bool nvcc_add(struct writer *writer, const struct receipt *receipt, int from,
-                         const struct tree_entry *nvcc, struct error *err);
+MUST_CHECK bool nvcc_add(struct writer *writer, const struct receipt *receipt,
+                         const struct tree *from, const struct tree_entry *nvcc, struct error *err);

@@ -26,7 +26,7 @@ static void population_cleanup(struct population *population)
     writer_cleanup(&population->writer);
 }
 
-static bool add_file(struct population *population, const struct tree *tree, int root,
+static bool add_file(struct population *population, const struct tree *tree,
                      const struct tree_entry *entry, const char *place, struct error *err)
 {
     struct writer *writer = &population->writer;
@@ -36,7 +36,7 @@ static bool add_file(struct population *population, const struct tree *tree, int
     if (!map_add(arena, &population->places, place))
         return true;
     if (text_equal(place, NVCC_PATH))
-        return nvcc_add(writer, population->receipt, root, entry, err);
+        return nvcc_add(writer, population->receipt, tree, entry, err);
     if (!patch_applies(population->receipt, place)) {
         vec_push(arena, &population->files, (struct adoption){place, entry});
         return true;
@@ -118,10 +118,7 @@ static bool add_tree(struct population *population, const struct package *packag
 {
     struct writer *writer = &population->writer;
     struct arena *arena = writer->arena;
-    AUTO(fd) int root = -1;
 
-    if (!file_open(AT_FDCWD, tree->root, O_RDONLY | O_DIRECTORY, 0, &root, err))
-        return false;
     population->files.count = 0;
     vec_each (entry, tree) {
         const char *place = layout_place(arena, package, entry->path);
@@ -140,14 +137,14 @@ static bool add_tree(struct population *population, const struct package *packag
 
             if (target && !text_equal(target, place))
                 want_link(population, place, target);
-        } else if (!add_file(population, tree, root, entry, place, err)) {
+        } else if (!add_file(population, tree, entry, place, err)) {
             return false;
         }
         if (package->kind == PACKAGE_WHEEL && !package->other_major)
             supply_wheel_links(population, place);
     }
     link_programs(population, package, tree);
-    return writer_adopt_all(writer, root, &population->files, err) && interrupt_check(err);
+    return writer_adopt_files(writer, tree, &population->files, err) && interrupt_check(err);
 }
 
 /* The first link of a name wins, as the first file did. One that leads nowhere is left out. */

@@ -146,7 +146,7 @@ static bool extract_from(struct arena *arena, const struct metadata *index,
                          struct error *err)
 {
     *extract = buffer_new(arena);
-    if (extractor->extract(extractor, index->fd, extract, err))
+    if (extractor->extract(extractor, index->file, extract, err))
         return true;
     if (err->kind == ERROR_CANCELLED)
         return false;

@@ -20,10 +20,7 @@ struct metadata_cache {
 void metadata_cache_cleanup(struct metadata_cache *metadata_cache);
 
 struct metadata {
-    union {
-        struct file file;
-        int fd; /* deprecated */
-    };
+    struct file file;
     const char *url; /* after any redirects */
 };
 
@@ -48,7 +45,7 @@ bool metadata_blame(const char *url, struct error *err);
 struct extractor {
     const char *name; /* differs whenever the extract would */
     uint64_t limit;   /* on the index, as it is served */
-    bool (*extract)(const struct extractor *extractor, int fd, struct buffer *extract,
+    bool (*extract)(const struct extractor *extractor, struct file file, struct buffer *extract,
                     struct error *err);
     const void *context;
 };

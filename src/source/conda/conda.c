@@ -39,13 +39,13 @@ static bool feed_all(struct decoder *decoder, struct repodata_reader *reader, st
     return true;
 }
 
-static bool extract(const struct extractor *extractor, int fd, struct buffer *text,
+static bool extract(const struct extractor *extractor, struct file file, struct buffer *text,
                     struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
     AUTO(decoder) struct decoder decoder = {0};
     struct repodata_reader reader = {&scratch, extractor->context};
-    struct input input = input_of_file(&fd);
+    struct input input = input_from_file(&file);
     struct byte_range byte_range;
     struct repodata repodata;
 

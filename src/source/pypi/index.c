@@ -132,7 +132,7 @@ static bool read_from_wheel(struct source *source, const struct wheel *wheel, co
                             struct error *err)
 {
     AUTO(metadata) struct metadata index = {0};
-    struct input input = input_of_file(&index.fd);
+    struct input input = input_from_file(&index.file);
 
     if (!metadata_open(source->arena, source->metadata_cache, wheel->url, NULL, METADATA_SIZE_LIMIT,
                        &index, err))
