@@ -49,7 +49,7 @@ ENGINE_CFLAGS = $(filter-out -g -fsanitize% -fno-sanitize% --coverage -fprofile%
 ENGINE_LINK = $(CC) $(ENGINE_CFLAGS) -s -Wl,--gc-sections -pthread -o $@ $^ -ldl
 
 $(ENGINE): $(ENGINE_OBJECTS)
-	$(ENGINE_LINK) -static 2>$@.log || { $(ENGINE_LINK) && \
+	$(ENGINE_LINK) -static >$@.log 2>&1 || { $(ENGINE_LINK) && \
 	    echo 'There is no static libc ($@.log), so prefixes will need this glibc or a newer one.' >&2; }
 
 $(BUILD)/engine/%.o: %.c | libraries
