@@ -1,14 +1,9 @@
 #include "extract/decoder.h"
 
-#include "os/memory.h"
 #include "os/system.h"
-
-/* For ZSTD_createDStream_advanced, which shared builds have exported unchanged since 1.0. */
-#define ZSTD_STATIC_LINKING_ONLY
 
 #include <isa-l/igzip_lib.h>
 #include <lzma.h>
-#include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
 
@@ -45,24 +40,6 @@ static bool input_has_ended(const struct decoder *decoder)
     return decoder->pending.size == 0 && decoder->rest.length == 0;
 }
 
-/* A codec reads its window at random, which in small pages keeps missing the TLB. */
-static void *allocate(void *context, size_t size)
-{
-    (void)context;
-    return memory_in_large_pages(size);
-}
-
-static void *allocate_items(void *context, size_t count, size_t size)
-{
-    return allocate(context, count * size); /* liblzma's count is always 1 */
-}
-
-static void release(void *context, void *bytes)
-{
-    (void)context;
-    free(bytes);
-}
-
 /* Each step decodes what it can, and returns null or what is wrong with the stream. */
 
 static const char *step_copy(struct decoder *decoder, struct space *space)
@@ -97,9 +74,6 @@ static const char *step_deflate(struct decoder *decoder, struct space *space)
 
 static lzma_ret start_xz(lzma_stream *stream)
 {
-    static const lzma_allocator allocator = {allocate_items, release};
-
-    stream->allocator = &allocator;
 #if LZMA_VERSION >= 50040002
     /* Only a stream of several blocks can use threads, and each holds its whole block in memory. */
     const lzma_mt options = {.flags = LZMA_CONCATENATED,
@@ -144,8 +118,7 @@ static const char *step_zstd(struct decoder *decoder, struct space *space)
     ZSTD_outBuffer out = {space->next, space->left, 0};
 
     /* The library's own default limit is DECODER_MAX_WINDOW. */
-    if (!decoder->state &&
-        !(decoder->state = ZSTD_createDStream_advanced((ZSTD_customMem){allocate, release})))
+    if (!decoder->state && !(decoder->state = ZSTD_createDStream()))
         out_of_memory();
 
     size_t result = ZSTD_decompressStream(decoder->state, &out, &in);

@@ -113,8 +113,10 @@ static void take_on(struct unzip *unzip, const struct zip_member *member)
     monitor_leave(&unzip->monitor);
 }
 
-static void work(struct unzip *unzip)
+static void work(void *context)
 {
+    struct unzip *unzip = context;
+
     for (;;) {
         monitor_enter(&unzip->monitor);
         size_t index = unzip->failed ? SIZE_MAX : unzip->next++;
@@ -124,12 +126,6 @@ static void work(struct unzip *unzip)
             return;
         take_on(unzip, &unzip->zip->items[index]);
     }
-}
-
-static void assist(void *context)
-{
-    thread_nice();
-    work(context);
 }
 
 static int archive_order(const void *a, const void *b)
@@ -166,7 +162,7 @@ bool unzip_all(struct zip *zip, writer_filter *wanted, struct writer *writer, st
 
     monitor_init(&unzip.monitor);
     for (size_t i = 0; i < MIN(MIN(large, cpu_count() - 1), COUNT(helpers)); i++)
-        thread_start(&helpers[i], assist, &unzip);
+        thread_start(&helpers[i], work, &unzip);
     take_on(&unzip, zip->items);
     work(&unzip);
     array_each (helper, helpers)

@@ -45,8 +45,6 @@ static void run_worker(void *context)
         struct task *task = &pipeline->items[pipeline->next++];
 
         monitor_leave_changed(&pipeline->monitor);
-        if (task != pipeline->items) /* all but the largest */
-            thread_nice();
         bool succeeded = job_run(&task->job, &error);
         monitor_enter(&pipeline->monitor);
 

@@ -20,8 +20,6 @@ void thread_share(size_t count, void (*work)(void *context, size_t index), void 
 void thread_once(bool *done, void (*work)(void));
 /* Has large blocks go back to the system when they are freed, whichever thread held them. */
 void thread_keep_heaps_small(void);
-/* Lets this thread, and those that it starts, yield to the one stream that sets the total time. */
-void thread_nice(void);
 
 struct monitor {
     struct monitor_state *state;

@@ -8,9 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
-#include <unistd.h>
 
 struct thread_state {
     pthread_t id;
@@ -88,14 +86,6 @@ void thread_keep_heaps_small(void)
     mallopt(M_MMAP_THRESHOLD, 512 * 1024);
     mallopt(M_ARENA_MAX, 2); /* each reserves 64 MB of addresses, which `ulimit -v` counts */
 #endif
-}
-
-void thread_nice(void)
-{
-    const int step = 6; /* a quarter of the weight; SCHED_IDLE would starve on a busy machine */
-
-    /* On Linux each thread has its own nice value, and 0 names the caller. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, (id_t)getpid()) + step);
 }
 
 void monitor_init(struct monitor *monitor)
