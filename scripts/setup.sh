@@ -63,6 +63,7 @@ lint   lib:cmocka        libcmocka-dev         cmocka
 lint   clang-format      clang-format          clang-format=14
 lint   clang-tidy        clang-tidy            clang-tools=14
 lint   shellcheck        shellcheck            shellcheck
+lint   x86_64-w64-mingw32-gcc  gcc-mingw-w64-x86-64-win32  gcc_impl_win-64
 EOF
 }
 

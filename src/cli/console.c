@@ -35,11 +35,11 @@ static void print_message(struct console *console, const char *colour, const cha
     AUTO(arena) struct arena scratch = {0};
     bool coloured = console->colour && *label;
 
-    flockfile(stderr);
+    standard_error_lock();
     fprintf(stderr, "%s%s%s%s%s%s\n", console->line_open ? ERASE_LINE : "", coloured ? colour : "",
             label, coloured ? PLAIN : "", *label ? " " : "",
             text_replace(&scratch, printable(&scratch, text), "\n", "\n  "));
-    funlockfile(stderr);
+    standard_error_unlock();
 }
 
 void console_say(struct console *console, enum tone tone, const char *text)
@@ -112,11 +112,11 @@ static void draw(struct arena *arena, struct console *console, const struct prog
     int filled = progress->bytes ? (int)(progress->bytes_done * BAR / progress->bytes) : 0;
     const char *bar = arena_printf(arena, "[%-*.*s] ", BAR, filled, "========================");
 
-    flockfile(stderr);
+    standard_error_lock();
     console->line_open = true;
     fprintf(stderr, ERASE_LINE "%s%.*s", strlen(bar) + strlen(text) < console->width ? bar : "",
             (int)console->width - 1, text);
-    funlockfile(stderr);
+    standard_error_unlock();
 }
 
 static void on_progress(void *context, const struct progress *progress)

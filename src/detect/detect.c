@@ -6,6 +6,7 @@
 #include "detect/python.h"
 #include "os/file.h"
 #include "os/machine.h"
+#include "os/memory.h"
 
 /* A container on a Jetson may lack the first file, but has the device tree or the driver. */
 static bool is_jetson(struct arena *arena)
@@ -17,7 +18,7 @@ static bool is_jetson(struct arena *arena)
            file_exists("/usr/lib/aarch64-linux-gnu/tegra") ||
            file_exists("/usr/lib/aarch64-linux-gnu/nvidia/libcuda.so.1.1") ||
            (file_read(arena, "/proc/device-tree/compatible", 4 * KIB, &tree, &ignored) &&
-            memmem(tree.text, tree.length, "nvidia,tegra", strlen("nvidia,tegra")));
+            memory_find(tree.text, tree.length, "nvidia,tegra"));
 }
 
 static enum platform detect_platform(struct arena *arena)

@@ -2,6 +2,7 @@
 
 #include "binary/symbols.h"
 #include "doctor/quirks.h"
+#include "os/memory.h"
 #include "util/text.h"
 #include "util/version.h"
 
@@ -81,8 +82,7 @@ bool contents_mention(const char *path, const char *text)
     AUTO(mapping) struct mapping file = {0};
     struct error ignored;
 
-    return mapping_open(&file, path, &ignored) && file.size > 0 &&
-           memmem(file.bytes, file.size, text, strlen(text));
+    return mapping_open(&file, path, &ignored) && memory_find(file.bytes, file.size, text);
 }
 
 const char *contents_find_numbered(struct arena *arena, const char *path, const char *start)
@@ -96,7 +96,7 @@ const char *contents_find_numbered(struct arena *arena, const char *path, const 
     if (!mapping_open(&file, path, &ignored))
         return NULL;
     for (struct span rest = {file.bytes, file.size}; rest.size;) {
-        const unsigned char *found = memmem(rest.bytes, rest.size, start, length);
+        const unsigned char *found = memory_find(rest.bytes, rest.size, start);
 
         if (!found)
             break;

@@ -63,16 +63,16 @@ static bool stays_inside(struct arena *arena, const char *path)
 
 static bool parse_entry(struct arena *scratch, char *line, struct tree_entry *entry)
 {
-    const char *type = strsep(&line, "\t");
+    const char *type = text_next_field(&line, '\t');
     uint64_t numbers[3];
 
-    *entry = (struct tree_entry){.path = strsep(&line, "\t"), .executable = *type == 'x'};
+    *entry = (struct tree_entry){.path = text_next_field(&line, '\t'), .executable = *type == 'x'};
     if (!stays_inside(scratch, entry->path) || !*entry->path)
         return false;
     if (*type == 'l')
         return stays_inside(scratch, entry->target = line);
     array_each (number, numbers)
-        if (!line || !text_to_number(strsep(&line, "\t"), number))
+        if (!line || !text_to_number(text_next_field(&line, '\t'), number))
             return false;
     entry->size = numbers[0];
     entry->time = (int64_t)numbers[1];
@@ -90,7 +90,7 @@ bool tree_parse(struct arena *arena, char *text, struct tree *tree, struct error
     while (!text_equal(text, LAST_LINE)) {
         struct tree_entry entry;
 
-        if (!text || !parse_entry(&scratch, strsep(&text, "\n"), &entry))
+        if (!text || !parse_entry(&scratch, text_next_field(&text, '\n'), &entry))
             return error_set(err, ERROR_FAILED, "its index is damaged");
         vec_push(arena, tree, entry);
     }

@@ -79,7 +79,7 @@ const char *url_display(struct arena *arena, const char *url)
     /* By hand, because it is the URLs that do not parse which end up in messages. */
     const char *host = scheme_end ? scheme_end + 3 : url;
     const char *login_end =
-        memrchr(host, '@', url_origin(arena, url) ? strcspn(host, "/?#") : strlen(host));
+        text_find_last(host, url_origin(arena, url) ? strcspn(host, "/?#") : strlen(host), '@');
 
     /* That @ may end a password or lie in a query, so the secret may be on either side of it. */
     if (login_end && memchr(host, '?', (size_t)(login_end - host)))

@@ -29,6 +29,9 @@ unsigned user_id(void);
  * number and get our messages. Using one still fails, and a program that we become has it closed.
  */
 void standard_streams_reserve(void);
+/* Keeps other threads from printing to standard error in between. */
+void standard_error_lock(void);
+void standard_error_unlock(void);
 /* Fails if anything that was printed could not be written. */
 MUST_CHECK bool standard_output_flush(struct error *err);
 

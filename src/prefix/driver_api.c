@@ -1,6 +1,7 @@
 #include "prefix/driver_api.h"
 
 #include "os/mapping.h"
+#include "os/memory.h"
 #include "util/map.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -21,8 +22,7 @@ struct cursor {
 
 static bool skip_past(struct cursor *cursor, const char *text)
 {
-    const char *found =
-        memmem(cursor->next, (size_t)(cursor->end - cursor->next), text, strlen(text));
+    const char *found = memory_find(cursor->next, (size_t)(cursor->end - cursor->next), text);
 
     cursor->next = found ? found + strlen(text) : cursor->end;
     return found != NULL;

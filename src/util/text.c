@@ -1,7 +1,6 @@
 #include "util/text.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -72,16 +71,75 @@ bool text_ends(const char *text, const char *end)
     return text_length >= end_length && strcmp(text + text_length - end_length, end) == 0;
 }
 
+char *text_find_last(const char *text, size_t length, char c)
+{
+    while (length-- > 0)
+        if (text[length] == c)
+            return (char *)text + length;
+    return NULL;
+}
+
+char *text_next_field(char **rest, char separator)
+{
+    char *field = *rest;
+    char *end = field ? strchr(field, separator) : NULL;
+
+    if (end)
+        *end++ = '\0';
+    *rest = end;
+    return field;
+}
+
+/* The length of the pattern's first element, if that matches the character; else 0. */
+static size_t match_one(const char *pattern, const char *end, char c)
+{
+    const char *close = *pattern == '[' ? memchr(pattern, ']', (size_t)(end - pattern)) : NULL;
+
+    if (!close)
+        return *pattern == '?' || *pattern == c;
+
+    bool negated = pattern[1] == '!';
+    bool found = false;
+    for (const char *low = pattern + 1 + negated, *high; low < close; low = high + 1) {
+        high = low[1] == '-' && low + 2 < close ? low + 2 : low;
+        found = found || (c >= *low && c <= *high);
+    }
+    return found != negated ? (size_t)(close + 1 - pattern) : 0;
+}
+
+/* Only the latest star is ever retried, which bounds the time: research.swtch.com/glob. */
+static bool match_pattern(const char *text, const char *pattern, const char *end)
+{
+    const char *after_star = NULL;
+    const char *retry = NULL;
+
+    while (*text) {
+        size_t length = pattern < end ? match_one(pattern, end, *text) : 0;
+
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            retry = text;
+        } else if (length) {
+            pattern += length;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++retry;
+        } else {
+            return false;
+        }
+    }
+    return pattern + strspn(pattern, "*") == end;
+}
+
 bool text_matches(const char *text, const char *patterns)
 {
     while (*(patterns += strspn(patterns, " "))) {
-        size_t length = strcspn(patterns, " ");
-        char pattern[256];
+        const char *end = patterns + strcspn(patterns, " ");
 
-        *(char *)mempcpy(pattern, patterns, MIN(length, sizeof pattern - 1)) = '\0';
-        if (fnmatch(pattern, text, 0) == 0)
+        if (match_pattern(text, patterns, end))
             return true;
-        patterns += length;
+        patterns = end;
     }
     return false;
 }

@@ -21,7 +21,14 @@ bool text_starts(const char *text, const char *start);
 bool text_ends(const char *text, const char *end);
 /* What follows `start` in the text, or null if the text begins otherwise. */
 const char *text_after(const char *text, const char *start);
-/* Whether the text matches one of the space-separated shell patterns. `*` crosses slashes. */
+/* The last `c` in the first `length` bytes, or null. */
+char *text_find_last(const char *text, size_t length, char c);
+/* Terminates the field at `*rest`, and moves `*rest` past it, or to null if it was the last. */
+char *text_next_field(char **rest, char separator);
+/*
+ * Whether the text matches one of the space-separated patterns. They have the shell's `*`, which
+ * crosses slashes, `?`, `[a-z]` and `[!a-z]`, and no escapes.
+ */
 bool text_matches(const char *text, const char *patterns);
 bool text_has_control(const char *text);
 /* Skips a UTF-8 byte-order mark, which Windows editors add. */

@@ -8,7 +8,6 @@
 #include "util/path.h"
 
 #include <string.h>
-#include <sysexits.h>
 
 EMBED(kernel_source, "src/verify/kernel.cu");
 EMBED(program_source, "src/verify/program.cu");
@@ -16,6 +15,10 @@ EMBED(program_source, "src/verify/program.cu");
 /* Seconds. Generous, for a cold network file system. */
 enum {
     TIME_LIMIT = 300
+};
+
+enum {
+    EXIT_GPU_BUSY = 75 /* program.cu's status for that: EX_TEMPFAIL in sysexits.h */
 };
 
 struct build_context {
@@ -149,7 +152,7 @@ static struct process_result run_program(const struct build_context *build, cons
     if (process_start(&process, &command, &environment, &error))
         return finish(build, &process, "the program", check);
     *check = (struct check){OUTCOME_FAILED, arena_strdup(arena, error.message)};
-    return (struct process_result){PROCESS_EXITED, EX_OSERR, buffer_new(arena)};
+    return (struct process_result){.end = PROCESS_EXITED, .status = 1, .output = buffer_new(arena)};
 }
 
 /* Looks in the program's report for a library, which must be this toolkit's own file. */
@@ -240,7 +243,7 @@ bool build_multiply(struct arena *arena, const struct verify_options *options, c
 
         struct process_result result =
             run_program(&(struct build_context){arena, options, scratch}, *device, check);
-        if (result.end != PROCESS_EXITED || result.status != EX_TEMPFAIL)
+        if (result.end != PROCESS_EXITED || result.status != EXIT_GPU_BUSY)
             break;
         *check =
             (struct check){OUTCOME_SKIPPED, arena_printf(arena, "every GPU is busy: %s",

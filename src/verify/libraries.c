@@ -7,6 +7,7 @@
 #include "catalog/soname.h"
 #include "os/file.h"
 #include "os/mapping.h"
+#include "os/memory.h"
 #include "util/path.h"
 #include "verify/load.h"
 
@@ -91,7 +92,7 @@ static unsigned major_in_banner(struct arena *arena, const char *path, const cha
 
     const char *next = (const char *)file.bytes;
     const char *end = next + file.size;
-    for (; (next = memmem(next, (size_t)(end - next), start, strlen(start))); next++) {
+    for (; (next = memory_find(next, (size_t)(end - next), start)); next++) {
         const char *cuda =
             strstr(arena_strndup(arena, next, (size_t)MIN(end - next, BANNER_SIZE)), "+cuda");
 

@@ -64,6 +64,16 @@ void standard_streams_reserve(void)
             BEST_EFFORT(open("/", O_PATH | O_CLOEXEC));
 }
 
+void standard_error_lock(void)
+{
+    flockfile(stderr);
+}
+
+void standard_error_unlock(void)
+{
+    funlockfile(stderr);
+}
+
 bool standard_output_flush(struct error *err)
 {
     return (fflush(stdout) == 0 && !ferror(stdout)) ||

@@ -8,6 +8,7 @@
 #include "util/text.h"
 #include "util/version.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 static struct arena arena;
@@ -85,6 +86,36 @@ TEST(a_shell_word_stays_one_word)
     assert_string_equal(text_shell_word(&arena, ""), "''");
 }
 
+/* Writes the word that has this number, among all words of these pieces. */
+static const char *nth_word(struct arena *scratch, const struct strings *pieces, size_t number)
+{
+    struct buffer word = buffer_new(scratch);
+
+    for (; number > 0; number = (number - 1) / pieces->count)
+        buffer_add(&word, pieces->items[(number - 1) % pieces->count]);
+    return word.text;
+}
+
+TEST(patterns_match_as_in_the_c_library)
+{
+    struct strings elements = strings_split(&arena, "a / * ? [a-c] [!a/-]", " ");
+    struct strings letters = strings_split(&arena, "a b / - \xE9", " ");
+
+    for (size_t i = 1; i < 1555; i++) { /* up to four of each */
+        AUTO(arena) struct arena scratch = {0};
+        const char *pattern = nth_word(&scratch, &elements, i);
+
+        for (size_t j = 0; j < 781; j += 1 + j / 156) {
+            const char *text = nth_word(&scratch, &letters, j);
+
+            if (text_matches(text, pattern) != (fnmatch(pattern, text, 0) == 0))
+                fail_msg("%s against %s", text, pattern);
+        }
+    }
+    assert_true(text_matches("a[", "[b a[ c]"));
+    assert_false(text_matches("a b", "a b"));
+}
+
 TEST(sizes_read_as_people_write_them)
 {
     assert_string_equal(text_size(&arena, 999), "999 B");
@@ -159,6 +190,7 @@ int main(void)
         cmocka_unit_test(versions_compare_by_number),
         cmocka_unit_test(paths_normalize_without_the_disk),
         cmocka_unit_test(a_shell_word_stays_one_word),
+        cmocka_unit_test(patterns_match_as_in_the_c_library),
         cmocka_unit_test(sizes_read_as_people_write_them),
         cmocka_unit_test(only_a_near_miss_is_suggested),
         cmocka_unit_test(a_map_keeps_every_key_as_it_grows),

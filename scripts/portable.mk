@@ -1,0 +1,10 @@
+# Part of `make lint`: outside os/posix/ and binary/, src/ uses only ISO C and its libraries.
+
+WINDOWS_CC ?= x86_64-w64-mingw32-gcc
+
+check-style: check-portable
+
+check-portable:
+	WINDOWS_CC='$(WINDOWS_CC)' scripts/check_portable.sh $(BUILD)/portable $(CC) $(INCLUDES)
+
+.PHONY: check-portable
