@@ -7,7 +7,7 @@
 #include "os/system.h"
 #include "util/path.h"
 
-struct attempt {
+struct probed_file {
     const struct driver_file *file;
     struct probe probe;
 };
@@ -78,8 +78,8 @@ static const char *explain_result(struct arena *arena, const struct host *host,
     return "the driver does not start";
 }
 
-static struct attempt try_file(struct arena *arena, const struct host *host,
-                               struct driver_file *file, const struct wait_notice *notice)
+static struct probed_file try_file(struct arena *arena, const struct host *host,
+                                   struct driver_file *file, const struct wait_notice *notice)
 {
     struct probe probe = probe_driver(arena, file->path, false, notice);
 
@@ -94,13 +94,13 @@ static struct attempt try_file(struct arena *arena, const struct host *host,
             arena_printf(arena, "%s (cuInit: %d, %s)", explain_result(arena, host, file),
                          probe.result, cuda_result_name(probe.result));
     }
-    return (struct attempt){file, probe};
+    return (struct probed_file){file, probe};
 }
 
 /*
  * Whether the outcome is the machine's and not the file's, so that no other file would do better.
  */
-static bool settles(const struct attempt *attempt, struct driver_version module)
+static bool settles(const struct probed_file *attempt, struct driver_version module)
 {
     const struct probe *probe = &attempt->probe;
 
@@ -114,17 +114,17 @@ static bool has_priority(const struct host *host, const struct driver_file *file
     return host->wsl && file_same(file->path, WSL_DRIVER_FOLDER "/" DRIVER_SONAME);
 }
 
-static struct attempt choose(struct arena *arena, struct host *host,
-                             const struct wait_notice *notice)
+static struct probed_file choose(struct arena *arena, struct host *host,
+                                 const struct wait_notice *notice)
 {
-    struct attempt best = {0};
+    struct probed_file best = {0};
 
     for (int round = 0; round < 2; round++) {
         vec_each (file, &host->driver.files) {
             if (!driver_file_is_library(file) || has_priority(host, file) != (round == 0))
                 continue;
 
-            struct attempt attempt = try_file(arena, host, file, notice);
+            struct probed_file attempt = try_file(arena, host, file, notice);
             if (!driver_file_is_library(file))
                 continue;
             if (settles(&attempt, host->driver.module))
@@ -137,7 +137,7 @@ static struct attempt choose(struct arena *arena, struct host *host,
     return best;
 }
 
-static bool is_zluda(struct arena *arena, const struct attempt *attempt)
+static bool is_zluda(struct arena *arena, const struct probed_file *attempt)
 {
     const char *real = file_resolve(arena, attempt->file->path);
 
@@ -169,7 +169,7 @@ static void find_hidden_gpus(struct arena *arena, struct host *host,
     }
 }
 
-static void adopt(struct arena *arena, struct host *host, const struct attempt *attempt)
+static void adopt(struct arena *arena, struct host *host, const struct probed_file *attempt)
 {
     struct driver *driver = &host->driver;
     const struct driver_file *file = attempt->file;
@@ -209,7 +209,7 @@ void driver_detect(struct arena *arena, struct host *host, const struct wait_not
     host->driver.module = module_version(arena);
     host->driver.files = driver_files_find(&loader);
 
-    struct attempt chosen = choose(arena, host, notice);
+    struct probed_file chosen = choose(arena, host, notice);
     if (chosen.file)
         adopt(arena, host, &chosen);
     else

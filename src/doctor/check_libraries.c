@@ -13,7 +13,7 @@
 struct library_scan {
     struct doctor_context *context;
     const struct scan *scan;
-    struct contents contents;
+    struct symbol_cache contents;
     struct map met;    /* the files, and the pairs of files, that have been dealt with */
     struct map opened; /* for each file, the names that it opens at run time */
 };

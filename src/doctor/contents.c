@@ -11,13 +11,13 @@ struct entry {
     struct map exports; /* filled at the first question */
 };
 
-void contents_cleanup(struct contents *contents)
+void contents_cleanup(struct symbol_cache *contents)
 {
     vec_each (mapping, &contents->mappings)
         mapping_cleanup(mapping);
 }
 
-static struct entry *entry_of(struct contents *contents, const struct object *object)
+static struct entry *entry_of(struct symbol_cache *contents, const struct object *object)
 {
     struct entry *entry = (struct entry *)map_get(&contents->by_path, object->path);
     struct mapping file = {0};
@@ -34,7 +34,7 @@ static struct entry *entry_of(struct contents *contents, const struct object *ob
     return entry;
 }
 
-static bool exports(struct contents *contents, const struct object *object, const char *symbol)
+static bool exports(struct symbol_cache *contents, const struct object *object, const char *symbol)
 {
     struct entry *entry = entry_of(contents, object);
 
@@ -51,7 +51,7 @@ static bool comes_from(const struct import *import, const char *library)
                            : quirk_exports_unversioned(library, import->name);
 }
 
-static bool any_exports(struct contents *contents, const struct objects *objects,
+static bool any_exports(struct symbol_cache *contents, const struct objects *objects,
                         const struct import *import)
 {
     /* A versioned symbol counts only under its version, which other libraries do not have. */
@@ -62,7 +62,8 @@ static bool any_exports(struct contents *contents, const struct objects *objects
     return false;
 }
 
-const char *contents_missing_symbol(struct contents *contents, const struct dependency *dependency,
+const char *contents_missing_symbol(struct symbol_cache *contents,
+                                    const struct dependency *dependency,
                                     const struct objects *others)
 {
     const char *version = link_missing_version(dependency);

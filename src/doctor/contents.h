@@ -7,7 +7,7 @@
 #include "os/mapping.h"
 
 /* Keeps each file that it has looked into open, until it is cleaned up. */
-struct contents {
+struct symbol_cache {
     struct arena *arena;
     struct map by_path;
     struct {
@@ -15,13 +15,14 @@ struct contents {
     } mappings;
 };
 
-void contents_cleanup(struct contents *contents);
+void contents_cleanup(struct symbol_cache *contents);
 
 /*
  * The first symbol or symbol version that the dependency's requester takes from its provider, and
  * that neither the provider nor another of `others` has. Null if there is none.
  */
-const char *contents_missing_symbol(struct contents *contents, const struct dependency *dependency,
+const char *contents_missing_symbol(struct symbol_cache *contents,
+                                    const struct dependency *dependency,
                                     const struct objects *others);
 
 bool contents_mention(const char *path, const char *text);

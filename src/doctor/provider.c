@@ -59,7 +59,7 @@ static bool check_soname(struct doctor_context *context, const struct dependency
 
 /* Another file of that name, which has all that the requester needs; or null. */
 static const struct object *find_better(struct doctor_context *context, const struct scan *scan,
-                                        struct contents *contents,
+                                        struct symbol_cache *contents,
                                         const struct dependency *dependency)
 {
     struct objects rivals =
@@ -79,7 +79,7 @@ static const struct object *find_better(struct doctor_context *context, const st
 }
 
 static bool check_symbols(struct doctor_context *context, const struct scan *scan,
-                          struct contents *contents, const struct load_map *link,
+                          struct symbol_cache *contents, const struct load_map *link,
                           const struct dependency *dependency)
 {
     const char *symbol = contents_missing_symbol(contents, dependency, &link->objects);
@@ -134,7 +134,7 @@ static void check_major(struct doctor_context *context, const struct scan *scan,
 }
 
 void provider_check(struct doctor_context *context, const struct scan *scan,
-                    struct contents *contents, const struct load_map *link,
+                    struct symbol_cache *contents, const struct load_map *link,
                     const struct dependency *dependency)
 {
     const struct object *provider = dependency->provider;

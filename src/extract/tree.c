@@ -161,7 +161,7 @@ static const char *find_damage(struct folder root, const struct tree_entry *entr
                : change;
 }
 
-struct check {
+struct damage_scan {
     const struct tree *tree;
     enum tree_check depth;
     struct folder root;
@@ -170,9 +170,9 @@ struct check {
 
 static void check_entry(void *context, size_t index)
 {
-    const struct check *check = context;
+    const struct damage_scan *scan = context;
 
-    check->damages[index] = find_damage(check->root, &check->tree->items[index], check->depth);
+    scan->damages[index] = find_damage(scan->root, &scan->tree->items[index], scan->depth);
 }
 
 bool tree_check(const struct tree *tree, enum tree_check depth, struct error *err)
@@ -183,11 +183,12 @@ bool tree_check(const struct tree *tree, enum tree_check depth, struct error *er
     if (!folder_open(tree->root, &root, err))
         return false;
 
-    struct check check = {tree, depth, root, arena_alloc(&scratch, tree->count, sizeof(char *))};
-    thread_share(tree->count, check_entry, &check);
+    struct damage_scan scan = {tree, depth, root,
+                               arena_alloc(&scratch, tree->count, sizeof(char *))};
+    thread_share(tree->count, check_entry, &scan);
     for (size_t i = 0; i < tree->count; i++)
-        if (check.damages[i])
-            return error_set(err, ERROR_FAILED, "%s %s", tree->items[i].path, check.damages[i]);
+        if (scan.damages[i])
+            return error_set(err, ERROR_FAILED, "%s %s", tree->items[i].path, scan.damages[i]);
     return true;
 }
 

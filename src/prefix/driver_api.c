@@ -9,7 +9,7 @@
 #include <ctype.h>
 #include <string.h>
 
-struct symbols {
+struct function_names {
     struct arena *arena;
     struct strings names;
     struct map seen;
@@ -42,16 +42,16 @@ static const char *take_name(struct arena *arena, struct cursor *cursor)
     return arena_strndup(arena, start, (size_t)(cursor->next - start));
 }
 
-static void add(struct symbols *symbols, const char *name)
+static void add(struct function_names *functions, const char *name)
 {
-    if (text_starts(name, "cu") && map_add(symbols->arena, &symbols->seen, name))
-        strings_push(symbols->arena, &symbols->names, name);
+    if (text_starts(name, "cu") && map_add(functions->arena, &functions->seen, name))
+        strings_push(functions->arena, &functions->names, name);
 }
 
 /* As in `#define cuMemAlloc cuMemAlloc_v2`, or `#define cuMemcpy __CUDA_API_PTDS(cuMemcpy)`. */
-static void add_renamed(struct symbols *symbols, struct cursor *cursor)
+static void add_renamed(struct function_names *functions, struct cursor *cursor)
 {
-    struct arena *arena = symbols->arena;
+    struct arena *arena = functions->arena;
 
     take_name(arena, cursor);
 
@@ -59,12 +59,12 @@ static void add_renamed(struct symbols *symbols, struct cursor *cursor)
     const char *variant = text_after(name, "__CUDA_API_");
     if (variant) {
         name = take_name(arena, cursor);
-        add(symbols, arena_printf(arena, "%s_%s", name, text_lower(arena, variant)));
+        add(functions, arena_printf(arena, "%s_%s", name, text_lower(arena, variant)));
     }
-    add(symbols, name);
+    add(functions, name);
 }
 
-static void add_header(struct symbols *symbols, const char *path)
+static void add_header(struct function_names *functions, const char *path)
 {
     AUTO(mapping) struct mapping header = {0};
     struct error ignored;
@@ -74,9 +74,9 @@ static void add_header(struct symbols *symbols, const char *path)
 
     const char *text = (const char *)header.bytes;
     for (struct cursor cursor = {text, text + header.size}; skip_past(&cursor, "CUDAAPI");)
-        add(symbols, take_name(symbols->arena, &cursor));
+        add(functions, take_name(functions->arena, &cursor));
     for (struct cursor cursor = {text, text + header.size}; skip_past(&cursor, "#define cu");)
-        add_renamed(symbols, &cursor);
+        add_renamed(functions, &cursor);
 }
 
 struct strings driver_api_functions(struct arena *arena, const struct tree *tree)
@@ -87,12 +87,12 @@ struct strings driver_api_functions(struct arena *arena, const struct tree *tree
      */
     static const char *const always[] = {"cuInit", "cuDriverGetVersion", "cuGetErrorName",
                                          "cuGetErrorString", "cuLaunchKernel"};
-    struct symbols symbols = {arena};
+    struct function_names functions = {arena};
 
     array_each (name, always)
-        add(&symbols, *name);
+        add(&functions, *name);
     vec_each (entry, tree)
         if (text_matches(entry->path, "include/cuda.h include/cuda[A-Z]*.h"))
-            add_header(&symbols, path_join(arena, tree->root, entry->path));
-    return symbols.names;
+            add_header(&functions, path_join(arena, tree->root, entry->path));
+    return functions.names;
 }

@@ -15,7 +15,7 @@
 
 /* Not stubs, which are for linking, nor the private libraries of Nsight and the other programs. */
 #define LIBRARY_FOLDERS "lib64 nvvm/lib64 extras/CUPTI/lib64"
-struct library {
+struct installed_library {
     const char *path;
     const char *name; /* its soname, if it has one */
     struct elf elf;
@@ -30,7 +30,7 @@ struct tally {
 };
 
 static bool read_library(struct arena *arena, const char *folder, const char *file,
-                         struct library *library)
+                         struct installed_library *library)
 {
     const char *suffix = strstr(path_name(file), ".so");
     struct version version;
@@ -45,7 +45,7 @@ static bool read_library(struct arena *arena, const char *folder, const char *fi
 }
 
 /* Another major's library may have the toolkit's soname. The install has said so already. */
-static bool is_shadowed(struct arena *arena, const struct library *library)
+static bool is_shadowed(struct arena *arena, const struct installed_library *library)
 {
     const char *by_name = path_join(arena, path_parent(arena, library->path), library->name);
 
@@ -54,7 +54,7 @@ static bool is_shadowed(struct arena *arena, const struct library *library)
 
 /* The CUDA majors for which the library's archive may have been installed. */
 static uint32_t majors_asked_for(const struct verify_options *options,
-                                 const struct library *library)
+                                 const struct installed_library *library)
 {
     struct soname soname = soname_identify(library->name);
     const char *part = soname.component ? product_id(soname.component) : NULL;
@@ -103,7 +103,7 @@ static unsigned major_in_banner(struct arena *arena, const char *path, const cha
 }
 
 /* The majors that it can have been built for, as far as the file tells. 0 if it does not. */
-static uint32_t majors_in_file(const struct tally *tally, const struct library *library)
+static uint32_t majors_in_file(const struct tally *tally, const struct installed_library *library)
 {
     const struct product *product = product_of_library(library->name);
     unsigned major = product && product->banner
@@ -118,7 +118,8 @@ static uint32_t majors_in_file(const struct tally *tally, const struct library *
                : soname_majors_of(library->elf.soname, &library->elf.needed);
 }
 
-static bool check_major(struct tally *tally, const struct library *library, uint32_t built_for)
+static bool check_major(struct tally *tally, const struct installed_library *library,
+                        uint32_t built_for)
 {
     struct arena *arena = tally->arena;
     uint32_t asked_for = majors_asked_for(tally->options, library);
@@ -131,7 +132,7 @@ static bool check_major(struct tally *tally, const struct library *library, uint
 }
 
 /* The soname of the library that passes calls to this one, or is this one; else null. */
-static const char *front_of(struct arena *arena, const struct library *library)
+static const char *front_of(struct arena *arena, const struct installed_library *library)
 {
     const struct product *product = product_of_library(library->name);
 
@@ -141,14 +142,16 @@ static const char *front_of(struct arena *arena, const struct library *library)
 }
 
 /* A front opens its siblings by name, perhaps on LD_LIBRARY_PATH, so it is the last to be asked. */
-static const char *cudart_version_function(const struct tally *tally, const struct library *library)
+static const char *cudart_version_function(const struct tally *tally,
+                                           const struct installed_library *library)
 {
     const struct product *product = product_of_library(library->name);
 
     return product && !strings_has(&tally->told, library->name) ? product->cudart_version : NULL;
 }
 
-static bool check_library(struct tally *tally, const struct library *library, struct error *err)
+static bool check_library(struct tally *tally, const struct installed_library *library,
+                          struct error *err)
 {
     struct arena *arena = tally->arena;
     struct load load = {{OUTCOME_SKIPPED}};
@@ -202,7 +205,7 @@ bool libraries_check(struct arena *arena, const struct verify_options *options, 
 {
     struct tally tally = {arena, options};
     struct strings files = {0};
-    struct library library;
+    struct installed_library library;
 
     strings_extend(arena, &files, &options->files);
     strings_sort(&files);

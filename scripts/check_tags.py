@@ -1,0 +1,24 @@
+"""Checks that no struct, union or enum tag is defined twice in src/."""
+
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+DEFINITION = re.compile(r"\b(?:struct|union|enum) (\w+) \{")
+
+
+def main() -> int:
+    places = defaultdict(list)
+    for path in sorted(Path("src").rglob("*.[ch]")):
+        for tag in DEFINITION.findall(COMMENT.sub("", path.read_text())):
+            places[tag].append(str(path))
+    repeated = {tag: paths for tag, paths in places.items() if len(paths) > 1}
+    for tag, paths in repeated.items():
+        print(f"the tag {tag} is defined in {' and '.join(paths)}: rename one", file=sys.stderr)
+    return 1 if repeated else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,8 @@
+# Part of `make lint`: each struct tag has one meaning.
+
+check-style: check-tags
+
+check-tags:
+	python3 scripts/check_tags.py
+
+.PHONY: check-tags
