@@ -335,7 +335,7 @@ bool host_parse(struct arena *arena, const char *text, size_t length, struct hos
     AUTO(json) json_t *document = NULL;
 
     *host = (struct host){0};
-    if (!json_parse(text, length, ERROR_USAGE, &document, err) ||
+    if (!json_parse_user_file(text, length, &document, err) ||
         !json_check_format(document, HOST_FORMAT, ERROR_USAGE, err))
         return false;
     if (!platform_parse(json_text_at(document, "platform"), &host->platform))

@@ -45,6 +45,11 @@ static bool check_limits(const char *text, size_t length, enum error_kind kind, 
     return true;
 }
 
+static bool is_utf16(const char *text, size_t length)
+{
+    return length >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0);
+}
+
 /* Characters beyond ASCII can only be inside strings, where JSON's escapes are UTF-16 already. */
 static struct buffer from_utf16(struct arena *arena, const unsigned char *bytes, size_t length)
 {
@@ -62,15 +67,11 @@ static struct buffer from_utf16(struct arena *arena, const unsigned char *bytes,
 bool json_parse(const char *text, size_t length, enum error_kind kind, json_t **object,
                 struct error *err)
 {
-    AUTO(arena) struct arena scratch = {0};
     json_error_t problem;
 
-    if (length >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0)) {
-        struct buffer narrow = from_utf16(&scratch, (const unsigned char *)text, length);
-
-        text = narrow.text;
-        length = narrow.length;
-    } else if (length >= 3 && text_skip_bom(text) != text) {
+    if (kind == ERROR_USAGE && is_utf16(text, length)) /* deprecated */
+        return json_parse_user_file(text, length, object, err);
+    if (length >= 3 && text_skip_bom(text) != text) {
         text += 3;
         length -= 3;
     }
@@ -84,6 +85,17 @@ bool json_parse(const char *text, size_t length, enum error_kind kind, json_t **
         return error_set(err, kind, "not a JSON object");
     }
     return true;
+}
+
+bool json_parse_user_file(const char *text, size_t length, json_t **object, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    if (!is_utf16(text, length))
+        return json_parse(text, length, ERROR_USAGE, object, err);
+
+    struct buffer narrow = from_utf16(&scratch, (const unsigned char *)text, length);
+    return json_parse(narrow.text, narrow.length, ERROR_USAGE, object, err);
 }
 
 bool json_check_format(const json_t *object, int newest, enum error_kind kind, struct error *err)

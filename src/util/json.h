@@ -14,11 +14,14 @@ enum {
 void json_cleanup(json_t **value);
 
 /*
- * Parses a document whose top level is an object. It may begin with a byte-order mark, and may be
- * UTF-16, as PowerShell writes it. A failure has the given kind.
+ * Parses a UTF-8 document whose top level is an object. It may begin with a byte-order mark. A
+ * failure has the given kind.
  */
 MUST_CHECK bool json_parse(const char *text, size_t length, enum error_kind kind, json_t **object,
                            struct error *err);
+/* The same for --host and --lock, which may be UTF-16, as PowerShell writes it. */
+MUST_CHECK bool json_parse_user_file(const char *text, size_t length, json_t **object,
+                                     struct error *err);
 
 /* Checks a stored document's "format" number against the newest that this program writes. */
 MUST_CHECK bool json_check_format(const json_t *object, int newest, enum error_kind kind,

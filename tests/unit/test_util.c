@@ -159,7 +159,8 @@ TEST(json_reads_what_windows_saves)
     struct error err;
 
     assert_true(json_parse(utf8, strlen(utf8), ERROR_USAGE, &first, &err));
-    assert_true(json_parse(utf16, sizeof utf16, ERROR_USAGE, &second, &err));
+    assert_false(json_parse(utf16, sizeof utf16, ERROR_SOURCE, &second, &err));
+    assert_true(json_parse_user_file(utf16, sizeof utf16, &second, &err));
     assert_string_equal(json_text_at(first, "a"), "\xC3\xA9");
     assert_true(json_equal(first, second));
 }
