@@ -6,6 +6,16 @@
 
 #include <limits.h>
 
+#if defined(__x86_64__)
+#define OWN_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define OWN_MACHINE EM_AARCH64
+#elif defined(__powerpc64__)
+#define OWN_MACHINE EM_PPC64
+#else
+#error "CUDA does not exist for this processor"
+#endif
+
 enum {
     MAX_VERSIONS = 4096,
     MAX_SEARCH_PATH = 256 * 1024 /* Bazel and Spack write run paths of many kilobytes */
@@ -78,22 +88,31 @@ static bool read_versions(struct arena *arena, const struct image *image, struct
     return false;
 }
 
+static struct elf read_image(struct arena *arena, const struct image *image)
+{
+    struct elf elf = {.state = ELF_USABLE};
+    uint64_t flags;
+
+    if (!read_optional(arena, image, DT_SONAME, &elf.soname) ||
+        !read_optional(arena, image, DT_RPATH, &elf.rpath) ||
+        !read_optional(arena, image, DT_RUNPATH, &elf.runpath) ||
+        !read_needed(arena, image, &elf.needed) || !read_needs(arena, image, &elf.needs) ||
+        !read_versions(arena, image, &elf.versions))
+        return (struct elf){.state = ELF_DAMAGED};
+    elf.program = image->program;
+    elf.no_system_folders = image_tag(image, DT_FLAGS_1, &flags) && (flags & DF_1_NODEFLIB);
+    return elf;
+}
+
 struct elf elf_parse(struct arena *arena, struct span file)
 {
     struct image image;
-    struct elf elf = {.state = image_open(&image, file)};
-    uint64_t flags;
+    enum elf_state state = image_open(&image, file);
+    struct elf elf = state == ELF_USABLE ? read_image(arena, &image) : (struct elf){.state = state};
 
-    if (elf.state != ELF_USABLE)
-        return elf;
-    if (!read_optional(arena, &image, DT_SONAME, &elf.soname) ||
-        !read_optional(arena, &image, DT_RPATH, &elf.rpath) ||
-        !read_optional(arena, &image, DT_RUNPATH, &elf.runpath) ||
-        !read_needed(arena, &image, &elf.needed) || !read_needs(arena, &image, &elf.needs) ||
-        !read_versions(arena, &image, &elf.versions))
-        return (struct elf){.state = ELF_DAMAGED};
-    elf.program = image.program;
-    elf.no_system_folders = image_tag(&image, DT_FLAGS_1, &flags) && (flags & DF_1_NODEFLIB);
+    /* As in the loader, the wrong processor counts before any damage. */
+    if (image.machine != EM_NONE && image.machine != OWN_MACHINE && state != ELF_32_BIT)
+        elf.state = ELF_FOREIGN;
     return elf;
 }
 

@@ -27,7 +27,7 @@ struct elf_needs {
     VEC(struct elf_need);
 };
 
-/* All but `state` is zero unless the file is usable. */
+/* All but `state` is zero unless the file is usable, here or on the processor that it is for. */
 struct elf {
     enum elf_state state;
     bool program;                /* and not a library */

@@ -1,15 +1,5 @@
 #include "binary/image.h"
 
-#if defined(__x86_64__)
-#define OWN_MACHINE EM_X86_64
-#elif defined(__aarch64__)
-#define OWN_MACHINE EM_AARCH64
-#elif defined(__powerpc64__)
-#define OWN_MACHINE EM_PPC64
-#else
-#error "CUDA does not exist for this processor"
-#endif
-
 enum {
     MAX_DYNAMIC_ENTRIES = 4096,
     MAX_NEEDS = 4096
@@ -25,8 +15,6 @@ static enum elf_state check_header(struct span file, Elf64_Ehdr *header)
         return ELF_DAMAGED;
     if (header->e_ident[EI_CLASS] == ELFCLASS32)
         return ELF_32_BIT;
-    if (header->e_machine != OWN_MACHINE)
-        return ELF_FOREIGN;
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
         return ELF_DAMAGED;
     if (header->e_type != ET_DYN && header->e_type != ET_EXEC)
@@ -70,17 +58,18 @@ static enum elf_state read_segments(struct image *image)
 
 enum elf_state image_open(struct image *image, struct span file)
 {
-    Elf64_Ehdr header;
+    Elf64_Ehdr header = {0};
     enum elf_state state = check_header(file, &header);
     uint64_t value;
 
-    if (state != ELF_USABLE)
-        return state;
     *image = (struct image){
         .file = file,
+        .machine = header.e_machine,
         .segments = span_part(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)),
         .program = header.e_type == ET_EXEC,
     };
+    if (state != ELF_USABLE)
+        return state;
     if (image->segments.size != header.e_phnum * sizeof(Elf64_Phdr))
         return ELF_DAMAGED;
     state = read_segments(image);

@@ -11,9 +11,11 @@
 struct image {
     struct span file;
     struct span segments, dynamic, strings;
+    unsigned machine; /* EM_NONE if there is no header */
     bool program;
 };
 
+/* Reads 64-bit, little-endian files for any processor, and so never gives ELF_FOREIGN. */
 enum elf_state image_open(struct image *image, struct span file);
 /* The value of the dynamic section's entry with this tag, if it has one. */
 MUST_CHECK bool image_tag(const struct image *image, int64_t tag, uint64_t *value);

@@ -75,6 +75,8 @@ static const struct elf *read_once(struct loader *loader, const char *path)
             struct elf *elf = arena_new(loader->arena, struct elf);
 
             *elf = elf_read(loader->arena, path);
+            if (elf->state == ELF_FOREIGN) /* this machine's loader reads no further */
+                *elf = (struct elf){.state = ELF_FOREIGN};
             map_put(loader->arena, &loader->files, identity, known = elf);
         }
     }

@@ -17,7 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct elf elf = elf_parse(&arena, file);
     struct symbols symbols = symbols_parse(&arena, file);
 
-    fuzz_require(elf.state == ELF_USABLE || (!elf.soname && !elf.needed.count && !elf.needs.count));
+    fuzz_require(elf.state == ELF_USABLE || elf.state == ELF_FOREIGN ||
+                 (!elf.soname && !elf.needed.count && !elf.needs.count));
     vec_each (name, &elf.needed)
         check_text(*name, size);
     vec_each (name, &symbols.exports)

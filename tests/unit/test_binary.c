@@ -1,3 +1,5 @@
+#include "unit.h"
+
 #include "binary/elf.h"
 #include "binary/forwarder.h"
 #include "binary/ld_cache.h"
@@ -5,16 +7,12 @@
 #include "os/library.h"
 #include "os/machine.h"
 
-#include <setjmp.h>
-
-#include <cmocka.h>
-
 static struct span span_of(const struct buffer *buffer, size_t size)
 {
     return (struct span){(const unsigned char *)buffer->text, size};
 }
 
-static void a_forwarder_leads_the_real_loader_to_the_symbols_of_another_library(void **state)
+TEST(a_forwarder_leads_the_real_loader_to_the_symbols_of_another_library)
 {
     AUTO(arena) struct arena arena = {0};
     AUTO(scratch) struct scratch folder = {0};
@@ -22,7 +20,6 @@ static void a_forwarder_leads_the_real_loader_to_the_symbols_of_another_library(
     struct error err;
     void *library = NULL;
 
-    (void)state;
     assert_true(scratch_create_runnable(&arena, &(struct strings){0}, &folder, &err));
 
     const char *path = arena_printf(&arena, "%s/libx.so", folder.path);
@@ -31,18 +28,33 @@ static void a_forwarder_leads_the_real_loader_to_the_symbols_of_another_library(
     assert_non_null(library_symbol(library, "cbrt"));
 }
 
-static void a_library_cut_short_anywhere_is_not_usable(void **state)
+TEST(a_library_cut_short_anywhere_is_not_usable)
 {
     AUTO(arena) struct arena arena = {0};
     struct buffer file = forwarder_build(&arena, machine_name(&arena), "libx.so", "liby.so.1");
     struct elf whole = elf_parse(&arena, span_of(&file, file.length));
 
-    (void)state;
     assert_int_equal(whole.state, ELF_USABLE);
     assert_string_equal(whole.soname, "libx.so");
     assert_string_equal(strings_join(&arena, &whole.needed, " "), "liby.so.1");
     for (size_t size = 4; size < file.length; size++)
         assert_int_equal(elf_parse(&arena, span_of(&file, size)).state, ELF_DAMAGED);
+}
+
+TEST(a_library_for_any_processor_is_read)
+{
+    static const char *const machines[] = {"x86_64", "aarch64", "ppc64le"};
+    AUTO(arena) struct arena arena = {0};
+
+    array_each (machine, machines) {
+        struct buffer file = forwarder_build(&arena, *machine, "libx.so", "liby.so.1");
+        struct elf elf = elf_parse(&arena, span_of(&file, file.length));
+
+        assert_int_equal(elf.state,
+                         text_equal(*machine, machine_name(&arena)) ? ELF_USABLE : ELF_FOREIGN);
+        assert_string_equal(elf.soname, "libx.so");
+        assert_string_equal(strings_join(&arena, &elf.needed, " "), "liby.so.1");
+    }
 }
 
 static void add_words(struct buffer *file, const uint32_t *words, size_t count)
@@ -66,13 +78,12 @@ static struct buffer two_table_cache(struct arena *arena)
     return file;
 }
 
-static void an_old_system_s_cache_is_read_and_a_cut_one_is_damaged(void **state)
+TEST(an_old_system_s_cache_is_read_and_a_cut_one_is_damaged)
 {
     AUTO(arena) struct arena arena = {0};
     struct buffer file = two_table_cache(&arena);
     struct loader_cache cache = loader_cache_parse(&arena, span_of(&file, file.length));
 
-    (void)state;
     assert_false(cache.damaged);
     assert_int_equal(cache.count, 1);
     vec_each (entry, &cache) {
@@ -87,6 +98,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_forwarder_leads_the_real_loader_to_the_symbols_of_another_library),
+        cmocka_unit_test(a_library_for_any_processor_is_read),
         cmocka_unit_test(a_library_cut_short_anywhere_is_not_usable),
         cmocka_unit_test(an_old_system_s_cache_is_read_and_a_cut_one_is_damaged),
     };
