@@ -1,5 +1,6 @@
 #include "doctor/checks.h"
 
+#include "catalog/nvcc_quirks.h"
 #include "detect/compiler.h"
 #include "os/folder.h"
 #include "os/system.h"
@@ -17,15 +18,6 @@ static const struct {
     {"thrust/version.h", "cccl"},
 };
 
-/* Declarations that a newer glibc repeats with an exception specification. */
-static const struct {
-    unsigned glibc_minor;
-    const char *declaration, *function;
-} clashes[] = {
-    {41, " cospi(double x);", "cospi"},
-    {42, " rsqrt(double x);", "rsqrt"},
-};
-
 static void say_toolkit(struct finding *finding, const struct toolkit *toolkit)
 {
     finding_say(finding, toolkit->nvcc, "%s, which %s selects",
@@ -37,7 +29,7 @@ static bool is_ours(struct arena *arena, const struct toolkit *toolkit)
     return file_is_folder(prefix_scratch_folder(arena, toolkit->root));
 }
 
-/* The same release from cudafetch is complete, mended, and tied to a compiler that suits it. */
+/* The same release from cudafetch is complete, patched, and tied to a compiler that suits it. */
 static void fix_by_installing(struct finding *finding, const struct toolkit *toolkit)
 {
     if (is_ours(finding->arena, toolkit))
@@ -169,8 +161,8 @@ static const char *host_compiler_of(struct arena *arena, const struct toolkit *t
     const char *appended = ccbin_in(arena, "NVCC_APPEND_FLAGS");
     const char *chosen = appended ? appended : ccbin_in(arena, "NVCC_PREPEND_FLAGS");
 
-    if (!chosen && (toolkit->launcher ||
-                    release_compare_minor(toolkit->release, (struct release){12, 6}) >= 0))
+    if (!chosen &&
+        (toolkit->launcher || release_compare_minor(toolkit->release, FIRST_WITH_NVCC_CCBIN) >= 0))
         chosen = env_get("NVCC_CCBIN");
     if (!chosen && toolkit->launcher)
         return ccbin_of_launcher(arena, toolkit->launcher);
@@ -214,22 +206,21 @@ static void check_compiler(struct doctor_context *context, const struct toolkit 
 
 static void check_glibc(struct doctor_context *context, const struct toolkit *toolkit)
 {
-    const char *path = toolkit_header(context->arena, toolkit, "crt/math_functions.h");
-    const char *header = path ? file_text(context->arena, path, 4 * MIB) : NULL;
+    struct arena *arena = context->arena;
+    const char *path = toolkit_header(arena, toolkit, MATH_HEADER);
+    const char *header = path ? file_text(arena, path, 4 * MIB) : NULL;
+    struct strings functions = glibc_clashes(arena, context->host->glibc, header ? header : "");
 
-    array_each (clash, clashes) {
-        if (!header || !version_at_least(context->host->glibc, 2, clash->glibc_minor) ||
-            !strstr(header, clash->declaration))
-            continue;
+    if (functions.count == 0)
+        return;
 
-        struct finding *finding =
-            context_find(context, FAULT_GLIBC, "%s cannot compile with glibc %s", toolkit->nvcc,
-                         version_text(context->arena, context->host->glibc));
-        say_toolkit(finding, toolkit);
-        finding_say(finding, path, "%s declares %s unlike glibc, whichever gcc is used", path,
-                    clash->function);
-        fix_by_installing(finding, toolkit);
-    }
+    struct finding *finding =
+        context_find(context, FAULT_GLIBC, "%s cannot compile with glibc %s", toolkit->nvcc,
+                     version_text(arena, context->host->glibc));
+    say_toolkit(finding, toolkit);
+    finding_say(finding, path, "%s declares %s unlike glibc, whichever gcc is used", path,
+                strings_join(arena, &functions, ", "));
+    fix_by_installing(finding, toolkit);
 }
 
 static void check_toolkit(struct doctor_context *context, const struct toolkit *toolkit)

@@ -1,5 +1,6 @@
 """doctor on toolkits that cudafetch did not install, and on the builds that need one."""
 
+import json
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ from support.doctor import SITE, Report, venv
 from support.elf import compile_c, put
 from support.make_believe import Machine
 
+MATH = "include/crt/math_functions.h"
 FILES = ["bin/nvcc.profile", "include/cuda_runtime.h", "include/cuda_fp16.h", "include/nv/target"]
 FILES += ["include/thrust/version.h", "nvvm/bin/cicc", "lib64/libcudart.so"]
 
@@ -103,16 +105,45 @@ def test_a_host_compiler_that_is_too_new(cudafetch, examine, system):
     assert examine(after=examine().only("host-compiler")).ids == []
 
 
-def test_headers_that_clash_with_a_new_glibc(cudafetch, examine, system, tmp_path):
+@pytest.mark.parametrize(
+    ("text", "clashing"),
+    [
+        ("extern double cospi(double x);", "cospi"),
+        ("extern float sinpif(float x);", "sinpi"),
+        ("extern double cospi(double x); extern double rsqrt(double x);", "cospi, rsqrt"),
+        ("extern double cospi(double x) __THROW;", None),
+        ("#if !__NV_GLIBC_PROVIDES_IEC_60559_FUNCS\nextern double cospi(double x);\n#endif", None),
+    ],
+)
+def test_doctor_blames_the_headers_that_an_install_patches_for_a_new_glibc(
+    cudafetch, mirror, examine, system, tmp_path, text, clashing
+):
     source = """#include <stdio.h>
         size_t confstr(int name, char *text, size_t size) {
-            return snprintf(text, size, "glibc 2.41");
+            return snprintf(text, size, "glibc 2.42");
         }"""
     new_glibc = f"export LD_PRELOAD={compile_c(tmp_path / 'glibc.so', source)}"
-    header = put(system / "include/crt/math_functions.h", "extern double cospi(double x);\n")
-    examine(after=new_glibc).only("glibc-conflict", header, "2.41")
-    put(header, "extern double cospi(double x) __THROW;\n")
+    header = put(system / MATH, text)
+    if clashing:
+        examine(after=new_glibc).only("glibc-conflict", header, "2.42", f"declares {clashing} ")
+    else:
+        assert examine(after=new_glibc).ids == []
+
+    node = {"format": 1, "platform": "x86-64", "driver": {"state": "absent"}, "glibc": "2.42"}
+    mirror.add("12.4.1", "cuda_nvcc", extra={MATH: text})
+    cudafetch.install("12.4", "--host", put(tmp_path / "node.json", json.dumps(node)))
+    installed = (cudafetch.prefix / MATH).read_text()
+    assert (installed != text) == bool(clashing)
+    put(header, installed)
     assert examine(after=new_glibc).ids == []
+
+
+@pytest.mark.parametrize(("release", "findings"), [("12.4", []), ("12.6", ["host-compiler"])])
+def test_only_a_newer_nvcc_reads_nvcc_ccbin(cudafetch, examine, system, release, findings):
+    cudafetch.use_driver(release)
+    toolkit(system, release)
+    cudafetch.env["NVCC_CCBIN"] = "no-such-compiler"
+    assert examine().ids == findings
 
 
 def with_torch(site):
