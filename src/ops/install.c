@@ -152,6 +152,10 @@ static void note_dropped(struct install *install)
         strings_printf(arena, &install->result->notes,
                        "the prefix no longer holds %s; `cudafetch rollback` undoes this",
                        strings_join(arena, &dropped, ", "));
+    if (install->prefix.current.receipt.hosts.count && !install->receipt->hosts.count)
+        strings_push(arena, &install->result->notes,
+                     "the prefix no longer plans for its --host machines; give them again to "
+                     "restore that");
 }
 
 static bool publish(struct install *install, struct error *err)

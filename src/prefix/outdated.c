@@ -20,7 +20,7 @@ bool generation_is_outdated(const struct generation *generation)
 {
     AUTO(arena) struct arena scratch = {0};
 
-    if (!text_equal(generation->receipt.written_by, "0.1.0"))
+    if (!receipt_is_of_first_version(&generation->receipt))
         return false;
     return lacks_a_patch(&scratch, generation, "include/crt/math_functions.hpp") ||
            (generation->receipt.plan.release.major == 11 &&

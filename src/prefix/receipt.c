@@ -87,13 +87,18 @@ struct digest receipt_digest(const struct receipt *receipt)
     return digest_of(text.text, text.length);
 }
 
+bool receipt_is_of_first_version(const struct receipt *receipt)
+{
+    return text_equal(receipt->written_by, "0.1.0");
+}
+
 bool receipt_is_met(const struct receipt *wanted, const struct receipt *installed,
                     const struct digest *digest)
 {
     struct receipt comparable = *wanted;
 
     comparable.written_by = installed->written_by;
-    if (!installed->hosts.count)
+    if (receipt_is_of_first_version(installed)) /* it recorded no hosts */
         comparable.hosts = installed->hosts;
 
     /* The first has the compiler that was planned, and the second today's names of components. */

@@ -20,6 +20,7 @@ MUST_CHECK bool receipt_from_json(struct arena *arena, const json_t *document,
                                   struct receipt *receipt, struct error *err);
 /* Whether a later cudafetch wrote it, in a format that this one must leave alone. */
 bool receipt_is_newer(const json_t *document, struct error *err);
+bool receipt_is_of_first_version(const struct receipt *receipt);
 struct digest receipt_digest(const struct receipt *receipt);
 /*
  * Whether a generation with this receipt, which had `digest` when it was planned, is what `wanted`

@@ -93,7 +93,9 @@ static bool plan_from_sources(const struct solver *solver, struct plan *plan, st
     }
     if (view_open_merged(solver, &view, &ignored) &&
         (view.sources.count > 1 || view.has_installed) && plan_from_view(&view, plan, &ignored)) {
-        strings_push(solver->arena, &plan->reasons, "no one source has all the components");
+        strings_push(solver->arena, &plan->reasons,
+                     view.sources.count > 1 ? "no one source has all the components"
+                                            : "the prefix has components that the source lacks");
         return true;
     }
     for (size_t i = 0; i + 1 < failures.count; i++)

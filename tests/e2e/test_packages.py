@@ -69,6 +69,16 @@ def test_a_prefix_remembers_the_gpus_and_platform_of_its_hosts(cudafetch, tmp_pa
     assert added["platform"] == "arm-server" and added["artifacts"][-1]["version"] == "9.10.2.1"
 
 
+def test_hosts_are_remembered_and_forgotten_though_no_package_changes(cudafetch, mirror):
+    old = ["--host", host(cudafetch, glibc="2.17", driver={"state": "working", "cuda": "12.4"})]
+    receipt = cudafetch.prefix / ".cudafetch/current/.recipe.json"
+    cudafetch.install("12.4")
+    cudafetch.install("12.4", *old)
+    assert "2.17" in json.loads(receipt.read_text())["hosts"][0]
+    assert "no longer plans for its --host" in cudafetch.install("12.4", "--gpu", "8.6").err
+    assert "hosts" not in json.loads(receipt.read_text())
+
+
 def test_another_release_is_planned_for_the_hosts_that_are_given_now(cudafetch, mirror):
     cudafetch.install("--host", host(cudafetch, driver={"state": "working", "cuda": "12.2"}))
     assert cudafetch.install("13.0", "--json").json["release"] == "13.0.2"

@@ -10,10 +10,10 @@
  *
  * With `source` lines in the place of `offer`, the whole solver runs, and chooses packages too:
  *
- *     source A redist 12.4.1 nvcc cudart cublas=12.4.5    its name and kind, a release, its
- * products source A redist 12 cudnn=9.1.0 cublas=12.4.8        builds for a major installed
- * wheel 12.4.1 cudart                       what the prefix holds; `lock` is the same ask 12.4
- * --with=cudnn                               also --only=, --static
+ *     source A redist 12.4.1 nvcc cublas=12.4.5    name, kind, release and products
+ *     source A redist 12 cudnn=9.1.0               builds for a major
+ *     installed wheel 12.4.1 cudart                what the prefix holds; or `lock`
+ *     ask 12.4 --with=cudnn                        also --only=, --static
  */
 #include "unit.h"
 

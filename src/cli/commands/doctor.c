@@ -185,7 +185,7 @@ static bool apply(struct visit *visit, const struct fix *fix, struct error *err)
 
 static void show_plan(const struct cli *cli, const struct fix *fix, json_t *plan)
 {
-    cli_print(cli, "%s, in %s:\n", cli_flag(cli, OPTION_DRY_RUN) ? "Would mend" : "Mending",
+    cli_print(cli, "%s, in %s:\n", cli_flag(cli, OPTION_DRY_RUN) ? "Would fix" : "Fixing",
               fix->root);
     vec_each (step, &fix->steps) {
         show_line(cli, "  ", *step);
@@ -264,7 +264,7 @@ static bool run(struct cli *cli, struct error *err)
 const struct command command_doctor = {
     "doctor",
     "[PATH...]",
-    "Explain what is wrong with this CUDA set-up, and mend it",
+    "Explain what is wrong with this CUDA set-up, and fix it",
     "Examines the driver, the toolkits, the search paths, the Python environment and\n"
     "the Jupyter kernels; or else the given programs, libraries and folders, which it\n"
     "reads and never runs. Exits with 1 if it finds a fault. --fix adds the missing\n"
