@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-struct scan {
+struct fact_scan {
     struct arena *arena;
     const struct strings *environment;
     struct strings sites; /* the site-packages folders of every Python that counts */
@@ -33,13 +33,13 @@ static struct strings find(struct arena *arena, const char *folder, const char *
     return found;
 }
 
-static void learn(struct scan *scan, const char *fact, bool holds)
+static void learn(struct fact_scan *scan, const char *fact, bool holds)
 {
     if (holds)
         strings_add(scan->arena, &scan->facts, fact);
 }
 
-static void learn_files(struct scan *scan, const char *fact, const char *folder,
+static void learn_files(struct fact_scan *scan, const char *fact, const char *folder,
                         const char *patterns)
 {
     struct strings paths = find(scan->arena, folder, patterns);
@@ -48,7 +48,7 @@ static void learn_files(struct scan *scan, const char *fact, const char *folder,
         strings_printf(scan->arena, &scan->facts, "%s%s", fact, path_name(*path));
 }
 
-static void learn_packages(struct scan *scan, struct python python)
+static void learn_packages(struct fact_scan *scan, struct python python)
 {
     if (python.conda)
         learn_files(scan, FACT_BRINGS, python.root, conda_libraries);
@@ -62,7 +62,7 @@ static bool is_environment(struct arena *arena, const char *folder)
     return find(arena, folder, "pyvenv.cfg conda-meta").count > 0;
 }
 
-static void learn_python(struct scan *scan, const char *root, const char *program)
+static void learn_python(struct fact_scan *scan, const char *root, const char *program)
 {
     struct arena *arena = scan->arena;
     const char *found = program ? program_find(arena, scan->environment, program) : NULL;
@@ -83,7 +83,7 @@ static void learn_python(struct scan *scan, const char *root, const char *progra
         learn_packages(scan, python_default(arena, scan->environment));
 }
 
-static bool has_package(const struct scan *scan, const char *patterns)
+static bool has_package(const struct fact_scan *scan, const char *patterns)
 {
     vec_each (site, &scan->sites)
         if (find(scan->arena, *site, patterns).count)
@@ -91,7 +91,7 @@ static bool has_package(const struct scan *scan, const char *patterns)
     return false;
 }
 
-static bool needs_quirk(const struct scan *scan, enum quirk_id id)
+static bool needs_quirk(const struct fact_scan *scan, enum quirk_id id)
 {
     const struct quirk *quirk = &quirks[id];
 
@@ -107,7 +107,7 @@ static bool needs_quirk(const struct scan *scan, enum quirk_id id)
 struct strings facts_gather(struct arena *arena, const char *root, const char *program,
                             const struct strings *environment)
 {
-    struct scan scan = {.arena = arena, .environment = environment};
+    struct fact_scan scan = {.arena = arena, .environment = environment};
     struct strings folders = strings_split(arena, env_lookup(environment, "LD_LIBRARY_PATH"), ":");
     const char *triton = env_lookup(environment, "TRITON_LIBCUDA_PATH");
 

@@ -13,7 +13,7 @@
 
 #include <stdio.h>
 
-/* What is added can need more in turn, or lie where activation holds it back. */
+/* What is added can need more in turn, or be a library that activation leaves off the path. */
 enum {
     MAX_ROUNDS = 3
 };
@@ -268,7 +268,7 @@ const struct command command_doctor = {
     "Examines the driver, the toolkits, the search paths, the Python environment and\n"
     "the Jupyter kernels; or else the given programs, libraries and folders, which it\n"
     "reads and never runs. Exits with 1 if it finds a fault. --fix adds the missing\n"
-    "runtime libraries to a prefix, exposes those that are out of reach, and checks\n"
+    "runtime libraries to a prefix, exposes those that the loader misses, and checks\n"
     "again. It needs no root, and changes nothing outside the prefix and the cache.",
     ACCEPT(FIX) | ACCEPT(DRY_RUN) | ACCEPT(CONNECTIONS),
     SIZE_MAX,
