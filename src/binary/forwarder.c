@@ -17,8 +17,7 @@ enum section {
     SECTION_COUNT
 };
 
-/* `code` is a function that returns 34, CUDA_ERROR_STUB_FORWARDER_LIBRARY. The first row is the
- * default. */
+/* `code` is a function that returns 34, CUDA_ERROR_STUB_LIBRARY. The first row is the default. */
 static const struct processor {
     const char *name;
     Elf64_Half machine;
@@ -107,33 +106,31 @@ static Elf64_Addr code_address(const struct strings *functions)
 }
 
 /* The hash table has one bucket, whose chain leads from the last symbol down to the null one. */
-static void add_functions(struct forwarder_library *forwarder_library,
-                          const struct strings *functions)
+static void add_functions(struct forwarder_library *library, const struct strings *functions)
 {
     const Elf64_Word count = (Elf64_Word)functions->count;
     const Elf64_Word head[] = {1, count + 1, count, 0};
     const Elf64_Addr address = code_address(functions);
 
-    buffer_add_bytes(&forwarder_library->symbols, &(Elf64_Sym){0}, sizeof(Elf64_Sym));
-    buffer_add_bytes(&forwarder_library->hash, head, sizeof head);
+    buffer_add_bytes(&library->symbols, &(Elf64_Sym){0}, sizeof(Elf64_Sym));
+    buffer_add_bytes(&library->hash, head, sizeof head);
     for (Elf64_Word i = 0; i < count; i++) {
-        const Elf64_Sym symbol = {.st_name =
-                                      add_string(&forwarder_library->strings, functions->items[i]),
+        const Elf64_Sym symbol = {.st_name = add_string(&library->strings, functions->items[i]),
                                   .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
                                   .st_shndx = SECTION_CODE,
                                   .st_value = address,
-                                  .st_size = sizeof forwarder_library->file.code};
+                                  .st_size = sizeof library->file.code};
 
-        buffer_add_bytes(&forwarder_library->symbols, &symbol, sizeof symbol);
-        buffer_add_bytes(&forwarder_library->hash, &i, sizeof i);
+        buffer_add_bytes(&library->symbols, &symbol, sizeof symbol);
+        buffer_add_bytes(&library->hash, &i, sizeof i);
     }
 }
 
-static void describe_sections(struct forwarder_library *forwarder_library, Elf64_Addr code)
+static void describe_sections(struct forwarder_library *library, Elf64_Addr code)
 {
-    struct layout *file = &forwarder_library->file;
-    struct buffer *strings = &forwarder_library->strings;
-    size_t hash_at = sizeof *file + forwarder_library->symbols.length;
+    struct layout *file = &library->file;
+    struct buffer *strings = &library->strings;
+    size_t hash_at = sizeof *file + library->symbols.length;
     Elf64_Word name = add_string(strings, ".dynstr");
 
     file->sections[SECTION_DYNAMIC] =
@@ -144,13 +141,13 @@ static void describe_sections(struct forwarder_library *forwarder_library, Elf64
     file->sections[SECTION_CODE].sh_flags |= SHF_EXECINSTR;
     file->sections[SECTION_CODE].sh_addr = code;
     file->sections[SECTION_SYMBOLS] =
-        section(add_string(strings, ".dynsym"), SHT_DYNSYM, sizeof *file,
-                forwarder_library->symbols.length, sizeof(Elf64_Sym), SECTION_STRINGS);
+        section(add_string(strings, ".dynsym"), SHT_DYNSYM, sizeof *file, library->symbols.length,
+                sizeof(Elf64_Sym), SECTION_STRINGS);
     file->sections[SECTION_HASH] =
-        section(add_string(strings, ".hash"), SHT_HASH, hash_at, forwarder_library->hash.length,
+        section(add_string(strings, ".hash"), SHT_HASH, hash_at, library->hash.length,
                 sizeof(Elf64_Word), SECTION_SYMBOLS);
     file->sections[SECTION_STRINGS] =
-        section(name, SHT_STRTAB, hash_at + forwarder_library->hash.length, strings->length, 0, 0);
+        section(name, SHT_STRTAB, hash_at + library->hash.length, strings->length, 0, 0);
 }
 
 static void describe_segments(struct layout *file, Elf64_Addr code)
@@ -168,10 +165,10 @@ static void describe_segments(struct layout *file, Elf64_Addr code)
 static struct buffer build(struct arena *arena, const char *machine, const char *soname,
                            const char *needed, const struct strings *functions)
 {
-    struct forwarder_library forwarder_library = {
-        {{{0}}}, buffer_new(arena), buffer_new(arena), buffer_new(arena)};
+    struct forwarder_library library = {
+        .symbols = buffer_new(arena), .hash = buffer_new(arena), .strings = buffer_new(arena)};
     const struct processor *processor = processors;
-    struct layout *file = &forwarder_library.file;
+    struct layout *file = &library.file;
     struct buffer bytes = buffer_new(arena);
 
     array_each (other, processors)
@@ -180,23 +177,23 @@ static struct buffer build(struct arena *arena, const char *machine, const char 
     file->header = header_for(processor);
     memcpy(file->code, processor->code, sizeof file->code);
 
-    add_string(&forwarder_library.strings, "");
-    file->dynamic[0] = (Elf64_Dyn){DT_SONAME, {add_string(&forwarder_library.strings, soname)}};
+    add_string(&library.strings, "");
+    file->dynamic[0] = (Elf64_Dyn){DT_SONAME, {add_string(&library.strings, soname)}};
     if (needed)
-        file->dynamic[6] = (Elf64_Dyn){DT_NEEDED, {add_string(&forwarder_library.strings, needed)}};
-    add_functions(&forwarder_library, functions);
-    describe_sections(&forwarder_library, code_address(functions));
+        file->dynamic[6] = (Elf64_Dyn){DT_NEEDED, {add_string(&library.strings, needed)}};
+    add_functions(&library, functions);
+    describe_sections(&library, code_address(functions));
     describe_segments(file, code_address(functions));
     file->dynamic[1] = (Elf64_Dyn){DT_HASH, {file->sections[SECTION_HASH].sh_addr}};
     file->dynamic[2] = (Elf64_Dyn){DT_SYMTAB, {file->sections[SECTION_SYMBOLS].sh_addr}};
     file->dynamic[3] = (Elf64_Dyn){DT_SYMENT, {sizeof(Elf64_Sym)}};
     file->dynamic[4] = (Elf64_Dyn){DT_STRTAB, {file->sections[SECTION_STRINGS].sh_addr}};
-    file->dynamic[5] = (Elf64_Dyn){DT_STRSZ, {forwarder_library.strings.length}};
+    file->dynamic[5] = (Elf64_Dyn){DT_STRSZ, {library.strings.length}};
 
     buffer_add_bytes(&bytes, file, sizeof *file);
-    buffer_add_bytes(&bytes, forwarder_library.symbols.text, forwarder_library.symbols.length);
-    buffer_add_bytes(&bytes, forwarder_library.hash.text, forwarder_library.hash.length);
-    buffer_add_bytes(&bytes, forwarder_library.strings.text, forwarder_library.strings.length);
+    buffer_add_bytes(&bytes, library.symbols.text, library.symbols.length);
+    buffer_add_bytes(&bytes, library.hash.text, library.hash.length);
+    buffer_add_bytes(&bytes, library.strings.text, library.strings.length);
     return bytes;
 }
 

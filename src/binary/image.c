@@ -121,7 +121,9 @@ static bool read_needs_of(struct arena *arena, const struct image *image, const 
         if (!library || !version || needs->count == MAX_NEEDS)
             return false;
         vec_push(arena, needs,
-                 (struct elf_need){library, version, entry.vna_other,
+                 (struct elf_need){.library = library,
+                                   .version = version,
+                                   .index = entry.vna_other,
                                    .weak = entry.vna_flags & VER_FLG_WEAK});
         if (entry.vna_next == 0)
             return true;

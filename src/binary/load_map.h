@@ -24,9 +24,9 @@ struct load_map {
 /* A process that holds what LD_PRELOAD names. Its first load stands for the program. */
 struct load_map load_map_new(struct loader *loader);
 /* Loads a file and, breadth first, all that it needs. Returns the object that stands for it. */
-const struct object *load_map_load(struct load_map *link, const struct object *object);
+const struct object *load_map_load(struct load_map *map, const struct object *object);
 /* As dlopen(name) in the requester's code. Returns null if nothing is found. */
-const struct object *link_open(struct load_map *link, const char *name,
-                               const struct object *requester);
+const struct object *load_map_open(struct load_map *map, const char *name,
+                                   const struct object *requester);
 /* The first symbol version that a dependency's provider should define and does not, or null. */
-const char *link_missing_version(const struct dependency *dependency);
+const char *dependency_missing_version(const struct dependency *dependency);

@@ -231,7 +231,8 @@ static void run(struct search *search)
 struct objects loader_candidates(struct loader *loader, const char *name,
                                  const struct object *requester)
 {
-    struct search search = {loader, name, requester, .exhaustive = true};
+    struct search search = {
+        .loader = loader, .name = name, .requester = requester, .exhaustive = true};
 
     run(&search);
     return search.found;
@@ -240,7 +241,7 @@ struct objects loader_candidates(struct loader *loader, const char *name,
 const struct object *loader_find(struct loader *loader, const char *name,
                                  const struct object *requester)
 {
-    struct search search = {loader, name, requester};
+    struct search search = {.loader = loader, .name = name, .requester = requester};
 
     run(&search);
     return search.done ? search.found.items[search.found.count - 1] : NULL;

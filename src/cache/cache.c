@@ -47,7 +47,7 @@ static const char *foreign_name(struct arena *arena, const char *root)
     struct strings names = folder_names(arena, root);
     struct strings ours = {(const char **)folders, COUNT(folders)};
 
-    if (ownership_is_marked(root, &marker) || file_exists(path_join(arena, root, "locks/store")))
+    if (ownership_is_marked(root, &marker) || file_exists(path_join(arena, root, CACHE_LOCK)))
         return NULL;
     vec_each (name, &names)
         if (!strings_has(&ours, *name) && !text_equal(*name, marker.name))
@@ -98,7 +98,7 @@ static bool make_folders(struct arena *arena, const char *root, struct error *er
 bool cache_prepare(struct arena *arena, struct cache *cache, const char *fallback,
                    struct error *err)
 {
-    const char *lock_path = path_join(arena, cache->root, "locks/store");
+    const char *lock_path = path_join(arena, cache->root, CACHE_LOCK);
 
     if (make_folders(arena, cache->root, err)) {
         cache->writable = cache->root;

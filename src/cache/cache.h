@@ -17,6 +17,7 @@
 #include "os/folder.h"
 #include "os/lock.h"
 
+#define CACHE_LOCK "locks/store"
 #define CACHE_KEPT "kept"
 
 struct cache {

@@ -26,9 +26,10 @@ struct cache_usage cache_measure(const struct cache *cache)
     uint64_t tree_bytes = folder_size(path_join(&scratch, cache->root, "trees"));
     uint64_t all = folder_size(cache->root);
 
-    return (struct cache_usage){list_trees(&scratch, cache).count, tree_bytes,
-                                all - MIN(all, tree_bytes),
-                                folder_size(path_parent(&scratch, cache->kept))};
+    return (struct cache_usage){.trees = list_trees(&scratch, cache).count,
+                                .tree_bytes = tree_bytes,
+                                .other_bytes = all - MIN(all, tree_bytes),
+                                .kept_bytes = folder_size(path_parent(&scratch, cache->kept))};
 }
 
 /* Whether its owner has shut us out of any of it. */
@@ -74,12 +75,12 @@ bool cache_verify(struct arena *arena, const struct cache *cache, struct cache_c
 
 bool cache_is_busy(struct arena *arena, const struct cache *cache)
 {
-    return lock_is_taken(path_join(arena, cache->root, "locks/store"));
+    return lock_is_taken(path_join(arena, cache->root, CACHE_LOCK));
 }
 
 bool cache_lock_alone(struct arena *arena, struct cache *cache, struct error *err)
 {
-    return lock_wait(&cache->in_use, path_join(arena, cache->root, "locks/store"), false, err);
+    return lock_wait(&cache->in_use, path_join(arena, cache->root, CACHE_LOCK), false, err);
 }
 
 /* In a group's cache, what another user made may be beyond our reach. */
@@ -122,6 +123,6 @@ void cache_sweep(const struct cache *cache)
 
     scratch_sweep(path_join(&scratch, cache->root, "scratch"), SCRATCH_ABANDONED);
     if (folder_names(&scratch, staging).count &&
-        lock_try(&alone, path_join(&scratch, cache->root, "locks/store"), false) == LOCK_TAKEN)
+        lock_try(&alone, path_join(&scratch, cache->root, CACHE_LOCK), false) == LOCK_TAKEN)
         scratch_sweep(staging, 0);
 }

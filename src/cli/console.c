@@ -15,7 +15,10 @@ struct console console_open(bool quiet, bool verbose)
 {
     unsigned width = terminal_width();
 
-    return (struct console){quiet, verbose, width > 0 && !env_get("NO_COLOR"), width};
+    return (struct console){.quiet = quiet,
+                            .verbose = verbose,
+                            .colour = width > 0 && !env_get("NO_COLOR"),
+                            .width = width};
 }
 
 /* Text from a server or an archive must not be able to drive the terminal. */
@@ -161,5 +164,5 @@ static void on_say(void *context, enum tone tone, const char *text)
 
 struct reporter console_reporter(struct console *console)
 {
-    return (struct reporter){on_say, on_progress, console};
+    return (struct reporter){.say = on_say, .progress = on_progress, .context = console};
 }

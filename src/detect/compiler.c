@@ -206,7 +206,7 @@ static bool find_named(struct arena *arena, const char *name, const char **cxx, 
 bool compiler_inspect(struct arena *arena, const char *name_or_path, struct compiler *compiler,
                       struct error *err)
 {
-    const char *hint = "give --ccbin a g++ or a clang++; `cudafetch detect` lists those in reach";
+    const char *hint = "give --ccbin a g++ or a clang++; `cudafetch detect` lists those it finds";
     const char *cxx;
 
     if (!find_named(arena, name_or_path, &cxx, err))

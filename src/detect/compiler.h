@@ -4,7 +4,7 @@
 #include "model/host.h"
 #include "util/error.h"
 
-/* All that are in reach, each once. The one that a plain `g++` runs comes first. */
+/* All that can be found, each once. The one that a plain `g++` runs comes first. */
 struct compilers compilers_detect(struct arena *arena);
 
 /*

@@ -63,7 +63,7 @@ static const char *explain_result(struct arena *arena, const struct host *host,
     if (driver_file_mismatches(file, module))
         return arena_printf(arena, "%s does not match %s%s", library,
                             with_version(arena, "the loaded kernel module", module),
-                            compat ? "" : "; after a driver upgrade, a reboot mends that");
+                            compat ? "" : "; after a driver upgrade, a reboot fixes that");
     if (file->result == CUDA_COMPAT_NOT_SUPPORTED)
         return arena_printf(arena, "%s works only on data-centre GPUs", library);
     if (file->result == CUDA_SYSTEM_NOT_READY)

@@ -89,7 +89,9 @@ static void read_gpu(struct arena *arena, const char *text, struct probe *probe)
         return;
     name = text_trim(arena, name);
     vec_push(arena, &probe->gpus,
-             (struct gpu){*name ? name : NULL, numbers.parts[0], (enum tristate)numbers.parts[1]});
+             (struct gpu){.name = *name ? name : NULL,
+                          .sm = numbers.parts[0],
+                          .virtual_memory = (enum tristate)numbers.parts[1]});
 }
 
 static void read_line(struct arena *arena, const char *line, struct probe *probe)

@@ -13,7 +13,7 @@
 struct library_scan {
     struct doctor_context *context;
     const struct scan *scan;
-    struct symbol_cache contents;
+    struct symbol_cache symbols;
     struct map met;    /* the files, and the pairs of files, that have been dealt with */
     struct map opened; /* for each file, the names that it opens at run time */
 };
@@ -21,10 +21,10 @@ struct library_scan {
 /* One file, and all that loading it would bring in. */
 struct trial {
     struct library_scan *library_scan;
-    struct load_map link;
+    struct load_map map;
     const struct object *root;
-    bool named; /* the user named this very file, so all its needs count, and not only CUDA's */
-    bool stray; /* a CUDA library that nothing was seen to use, so nobody may miss what it needs */
+    bool named;  /* the user named this very file, so all its needs count, and not only CUDA's */
+    bool unused; /* a CUDA library that nothing was seen to use, so nobody may miss what it needs */
     struct objects candidates;
 };
 
@@ -75,7 +75,7 @@ static void fill_missing_library(struct trial *trial, const struct dependency *d
         struct object *candidate = loader_open(&context->loader, path);
 
         candidate->requester = dependency->requester;
-        vec_push(context->arena, &trial->candidates, load_map_load(&trial->link, candidate));
+        vec_push(context->arena, &trial->candidates, load_map_load(&trial->map, candidate));
     }
 
     const struct product *product = product_of_library(dependency->name);
@@ -98,7 +98,7 @@ static void plan_links(struct trial *trial)
     struct doctor_context *context = trial->library_scan->context;
 
     vec_each (candidate, &trial->candidates)
-        vec_each (object, &trial->link.objects)
+        vec_each (object, &trial->map.objects)
             if (descends_from(*object, *candidate) && (*object == *candidate || (*object)->owner) &&
                 is_cuda_library(*object))
                 strings_add(context->arena, &context->report.links,
@@ -109,7 +109,7 @@ static void report_other(struct trial *trial, const struct dependency *dependenc
 {
     struct doctor_context *context = trial->library_scan->context;
     const char *user = file_absolute(context->arena, dependency->requester->path);
-    const char *version = link_missing_version(dependency);
+    const char *version = dependency_missing_version(dependency);
 
     if (dependency->provider && dependency->provider->elf->state != ELF_USABLE) {
         provider_report_damage(context, dependency->provider);
@@ -149,9 +149,9 @@ static void check_dependency(struct trial *trial, struct dependency dependency)
 
     if (cuda && dependency.provider) {
         if (is_new(library_scan, dependency.requester->elf, dependency.provider->elf))
-            provider_check(context, library_scan->scan, &library_scan->contents, &trial->link,
+            provider_check(context, library_scan->scan, &library_scan->symbols, &trial->map,
                            &dependency);
-    } else if (trial->stray) {
+    } else if (trial->unused) {
         return;
     } else if (cuda) {
         fill_missing_library(trial, &dependency);
@@ -170,7 +170,7 @@ static void check_driver_age(struct trial *trial)
     uint32_t majors = soname_majors_of(trial->root->elf->soname, &trial->root->elf->needed);
     struct release oldest = {majors ? (unsigned)__builtin_ctz(majors) : 0};
 
-    if (trial->stray || !driver->cuda.major || oldest.major <= driver->cuda.major)
+    if (trial->unused || !driver->cuda.major || oldest.major <= driver->cuda.major)
         return;
 
     const char *path = trial->root->path;
@@ -184,26 +184,28 @@ static void check_driver_age(struct trial *trial)
                 driver->cuda.major, needed ? needed : "that release");
 }
 
-/* Both lists grow on the way, as run-time opens and spare copies bring in more. */
+/* Both lists grow on the way, as run-time opens and candidate copies bring in more. */
 static void follow(struct trial *trial)
 {
-    struct load_map *link = &trial->link;
+    struct load_map *map = &trial->map;
     size_t opened = 0;
     size_t checked = 0;
 
-    while (opened < link->objects.count || checked < link->dependencies.count) {
-        if (checked < link->dependencies.count) {
-            check_dependency(trial, link->dependencies.items[checked++]);
+    while (opened < map->objects.count || checked < map->dependencies.count) {
+        if (checked < map->dependencies.count) {
+            check_dependency(trial, map->dependencies.items[checked++]);
             continue;
         }
 
-        const struct object *object = link->objects.items[opened++];
+        const struct object *object = map->objects.items[opened++];
         const struct strings *names = opened_by(trial->library_scan, object);
 
         is_new(trial->library_scan, object->elf, NULL);
         vec_each (name, names)
             check_dependency(trial,
-                             (struct dependency){object, *name, link_open(link, *name, object)});
+                             (struct dependency){.requester = object,
+                                                 .name = *name,
+                                                 .provider = load_map_open(map, *name, object)});
     }
 }
 
@@ -212,7 +214,7 @@ static void record_resolutions(struct trial *trial)
     struct doctor_context *context = trial->library_scan->context;
     struct map seen = {0};
 
-    vec_each (dependency, &trial->link.dependencies) {
+    vec_each (dependency, &trial->map.dependencies) {
         const struct object *provider = dependency->provider;
         struct resolution resolution = {trial->root->path, dependency->name};
 
@@ -229,12 +231,14 @@ static void check_file(struct library_scan *library_scan, const struct object *f
 {
     struct doctor_context *context = library_scan->context;
     struct object *root = loader_open(&context->loader, file->path);
-    struct trial trial = {library_scan, load_map_new(&context->loader), root,
+    struct trial trial = {.library_scan = library_scan,
+                          .map = load_map_new(&context->loader),
+                          .root = root,
                           .named = strings_has(&context->targets, file->path)};
 
-    trial.stray = !trial.named && is_cuda_library(file) && !quirk_always_opens_more(file);
-    root->requester = quirk_prepare(context, &trial.link, file);
-    load_map_load(&trial.link, root);
+    trial.unused = !trial.named && is_cuda_library(file) && !quirk_always_opens_more(file);
+    root->requester = quirk_prepare(context, &trial.map, file);
+    load_map_load(&trial.map, root);
     if (trial.named)
         record_resolutions(&trial);
     follow(&trial);
@@ -276,7 +280,8 @@ static void note_optional(struct doctor_context *context, const struct object *f
 
 void check_libraries(struct doctor_context *context, const struct scan *scan)
 {
-    struct library_scan library_scan = {context, scan, {context->arena}};
+    struct library_scan library_scan = {
+        .context = context, .scan = scan, .symbols = {context->arena}};
     struct map needed = {0};
 
     vec_each (file, &scan->files)
@@ -300,6 +305,6 @@ void check_libraries(struct doctor_context *context, const struct scan *scan)
                 check_file(&library_scan, *file);
         }
     }
-    contents_cleanup(&library_scan.contents);
+    symbol_cache_cleanup(&library_scan.symbols);
     missing_report(context);
 }

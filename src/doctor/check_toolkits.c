@@ -226,7 +226,7 @@ static void check_glibc(struct doctor_context *context, const struct toolkit *to
 static void check_toolkit(struct doctor_context *context, const struct toolkit *toolkit)
 {
     if (!toolkit->through) {
-        context_note(context, "%s is in reach, but nothing selects it",
+        context_note(context, "%s is installed, but neither PATH nor a variable selects it",
                      toolkit_text(context->arena, toolkit));
         return;
     }

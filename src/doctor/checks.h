@@ -16,7 +16,7 @@ void check_libraries(struct doctor_context *context, const struct scan *scan);
 void check_driver_name(struct doctor_context *context);
 /* What LD_LIBRARY_PATH should not hold. */
 void check_library_path(struct doctor_context *context);
-/* Every nvcc in reach, with its headers and its host compiler, and the variables that name one. */
+/* Every nvcc found, with its headers and its host compiler, and the variables that name one. */
 void check_toolkits(struct doctor_context *context, const struct toolkits *toolkits);
 /* What needs a toolkit: CUDA sources, torch's extensions, conda's cudatoolkit-dev, and XLA. */
 void check_builds(struct doctor_context *context, const struct scan *scan,

@@ -11,7 +11,7 @@ struct entry {
     struct map exports; /* filled at the first question */
 };
 
-void contents_cleanup(struct symbol_cache *contents)
+void symbol_cache_cleanup(struct symbol_cache *contents)
 {
     vec_each (mapping, &contents->mappings)
         mapping_cleanup(mapping);
@@ -66,7 +66,7 @@ const char *contents_missing_symbol(struct symbol_cache *contents,
                                     const struct dependency *dependency,
                                     const struct objects *others)
 {
-    const char *version = link_missing_version(dependency);
+    const char *version = dependency_missing_version(dependency);
 
     if (version)
         return arena_printf(contents->arena, "version %s", version);

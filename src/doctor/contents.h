@@ -15,7 +15,7 @@ struct symbol_cache {
     } mappings;
 };
 
-void contents_cleanup(struct symbol_cache *contents);
+void symbol_cache_cleanup(struct symbol_cache *contents);
 
 /*
  * The first symbol or symbol version that the dependency's requester takes from its provider, and

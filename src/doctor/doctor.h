@@ -7,7 +7,7 @@
 struct doctor_request {
     struct strings targets;  /* existing programs, libraries or folders; none: the environment */
     const char *prefix;      /* the one of ours that serves this environment, or null */
-    const char *fix_command; /* what a finding advises where --fix can mend it */
+    const char *fix_command; /* what a finding advises where --fix can fix it */
 };
 
 /* Examines this process's environment, on the host that host_detect found in it. */

@@ -19,17 +19,16 @@ static uint32_t narrow(struct doctor_context *context, const struct scan *scan, 
 }
 
 static const char *find_candidate(struct doctor_context *context, const struct scan *scan,
-                                  const struct missing_library *missing_library)
+                                  const struct missing_library *library)
 {
     vec_each (path, &scan->candidates) {
-        if (!text_equal(path_name(*path), missing_library->name))
+        if (!text_equal(path_name(*path), library->name))
             continue;
 
         const struct elf *elf = loader_open(&context->loader, *path)->elf;
         uint32_t majors = soname_majors_of(elf->soname, &elf->needed);
-        if (elf->state == ELF_USABLE &&
-            (!elf->soname || text_starts(elf->soname, missing_library->name)) &&
-            (!majors || !missing_library->majors || (majors & missing_library->majors)))
+        if (elf->state == ELF_USABLE && (!elf->soname || text_starts(elf->soname, library->name)) &&
+            (!majors || !library->majors || (majors & library->majors)))
             return *path;
     }
     return NULL;
@@ -38,73 +37,74 @@ static const char *find_candidate(struct doctor_context *context, const struct s
 const char *missing_add(struct doctor_context *context, const struct scan *scan,
                         const struct dependency *dependency)
 {
-    struct missing_libraries *missing_libraries = &context->report.missing_libraries;
+    struct missing_libraries *libraries = &context->report.missing_libraries;
     struct soname soname = soname_identify(dependency->name);
     uint32_t majors = narrow(context, scan, soname.majors, dependency->requester);
-    struct missing_library *missing_library = NULL;
+    struct missing_library *library = NULL;
 
-    vec_each (old, missing_libraries)
+    vec_each (old, libraries)
         if (text_equal(old->name, dependency->name) && (!majors || (old->majors & majors)))
-            missing_library = old;
-    if (!missing_library) {
-        vec_push(context->arena, missing_libraries,
-                 (struct missing_library){dependency->name, soname.component, soname.version,
-                                          majors, soname.published});
-        missing_library = &missing_libraries->items[missing_libraries->count - 1];
-        missing_library->candidate = find_candidate(context, scan, missing_library);
+            library = old;
+    if (!library) {
+        vec_push(context->arena, libraries,
+                 (struct missing_library){.name = dependency->name,
+                                          .component = soname.component,
+                                          .version = soname.version,
+                                          .majors = majors,
+                                          .published = soname.published});
+        library = &libraries->items[libraries->count - 1];
+        library->candidate = find_candidate(context, scan, library);
     }
-    missing_library->majors &= majors;
-    strings_add(context->arena, &missing_library->users,
+    library->majors &= majors;
+    strings_add(context->arena, &library->users,
                 file_absolute(context->arena, dependency->requester->path));
-    return missing_library->candidate;
+    return library->candidate;
 }
 
-static const char *users_text(struct arena *arena, const struct missing_library *missing_library)
+static const char *users_text(struct arena *arena, const struct missing_library *library)
 {
-    const char *first = context_short_path(missing_library->users.items[0]);
+    const char *first = context_short_path(library->users.items[0]);
 
-    return missing_library->users.count > 1
-               ? arena_printf(arena, "%s and %zu more", first, missing_library->users.count - 1)
+    return library->users.count > 1
+               ? arena_printf(arena, "%s and %zu more", first, library->users.count - 1)
                : first;
 }
 
-static const char *origin_text(struct arena *arena, const struct missing_library *missing_library)
+static const char *origin_text(struct arena *arena, const struct missing_library *library)
 {
-    const char *component = missing_library->version.count
-                                ? arena_printf(arena, "%s %u", missing_library->component,
-                                               missing_library->version.parts[0])
-                                : missing_library->component;
+    const char *component =
+        library->version.count
+            ? arena_printf(arena, "%s %u", library->component, library->version.parts[0])
+            : library->component;
 
     return arena_printf(arena, "%s, CUDA %s", component,
-                        missing_library->majors ? majors_text(arena, missing_library->majors)
-                                                : "version unknown");
+                        library->majors ? majors_text(arena, library->majors) : "version unknown");
 }
 
 /* A name such as libcupti.so.11.7 belongs to one minor release, which may still be published. */
 static void fix_unpublished(struct doctor_context *context, struct finding *finding,
-                            const struct missing_library *missing_library)
+                            const struct missing_library *library)
 {
     struct release release;
 
-    if (release_parse(strstr(missing_library->name, ".so.") + strlen(".so."), &release) &&
+    if (release_parse(strstr(library->name, ".so.") + strlen(".so."), &release) &&
         release_compare_minor(release, (struct release){11, 4}) >= 0)
         finding_fix(finding, "cudafetch install %s --only %s",
-                    release_minor_text(context->arena, release), missing_library->component);
+                    release_minor_text(context->arena, release), library->component);
     else
         finding_fix(finding, "rebuild or upgrade %s: NVIDIA publishes no archive with %s",
-                    text_shell_word(context->arena, missing_library->users.items[0]),
-                    missing_library->name);
+                    text_shell_word(context->arena, library->users.items[0]), library->name);
 }
 
 static bool needs_only_activation(const struct doctor_context *context,
-                                  const struct missing_libraries *missing_libraries)
+                                  const struct missing_libraries *libraries)
 {
     const char *active = env_get(ACTIVE_VARIABLE);
 
     if (!context->prefix || (active && file_same(active, context->prefix)))
         return false;
-    vec_each (missing_library, missing_libraries)
-        if (!missing_library->candidate || !path_below(missing_library->candidate, context->prefix))
+    vec_each (library, libraries)
+        if (!library->candidate || !path_below(library->candidate, context->prefix))
             return false;
     return true;
 }
@@ -112,42 +112,39 @@ static bool needs_only_activation(const struct doctor_context *context,
 static void report_kind(struct doctor_context *context, bool present)
 {
     struct arena *arena = context->arena;
-    struct missing_libraries missing_libraries = {0};
+    struct missing_libraries libraries = {0};
     bool mendable = present;
 
-    vec_each (missing_library, &context->report.missing_libraries)
-        if ((missing_library->candidate != NULL) == present)
-            vec_push(arena, &missing_libraries, *missing_library);
-    if (!missing_libraries.items)
+    vec_each (library, &context->report.missing_libraries)
+        if ((library->candidate != NULL) == present)
+            vec_push(arena, &libraries, *library);
+    if (!libraries.items)
         return;
 
-    const char *subject =
-        missing_libraries.count == 1
-            ? arena_printf(arena, "%s is", missing_libraries.items[0].name)
-            : arena_printf(arena, "%zu CUDA libraries are", missing_libraries.count);
+    const char *subject = libraries.count == 1
+                              ? arena_printf(arena, "%s is", libraries.items[0].name)
+                              : arena_printf(arena, "%zu CUDA libraries are", libraries.count);
     struct finding *finding =
         present ? context_find(context, FAULT_LIBRARY_UNREACHABLE, "%s present but unreachable",
                                subject)
                 : context_find(context, FAULT_LIBRARY_MISSING, "%s missing", subject);
 
-    vec_each (missing_library, &missing_libraries) {
-        finding_say(finding, missing_library->users.items[0], "%s (%s), needed by %s",
-                    missing_library->name, origin_text(arena, missing_library),
-                    users_text(arena, missing_library));
+    vec_each (library, &libraries) {
+        finding_say(finding, library->users.items[0], "%s (%s), needed by %s", library->name,
+                    origin_text(arena, library), users_text(arena, library));
         if (present)
-            finding_say(finding, missing_library->candidate,
-                        "  it lies at %s, where the loader does not look",
-                        missing_library->candidate);
-        mendable |= missing_library->published;
+            finding_say(finding, library->candidate,
+                        "  it lies at %s, where the loader does not look", library->candidate);
+        mendable |= library->published;
     }
     context_say_dead_entries(context, finding);
-    if (needs_only_activation(context, &missing_libraries))
+    if (needs_only_activation(context, &libraries))
         finding_fix(finding, ". %s",
                     text_shell_word(arena, path_join(arena, context->prefix, "activate.sh")));
     else if (mendable)
         finding_fix(finding, "%s", context->fix_command);
     else
-        fix_unpublished(context, finding, &missing_libraries.items[0]);
+        fix_unpublished(context, finding, &libraries.items[0]);
 }
 
 void missing_report(struct doctor_context *context)

@@ -59,7 +59,7 @@ static bool check_soname(struct doctor_context *context, const struct dependency
 
 /* Another file of that name, which has all that the requester needs; or null. */
 static const struct object *find_better(struct doctor_context *context, const struct scan *scan,
-                                        struct symbol_cache *contents,
+                                        struct symbol_cache *symbols,
                                         const struct dependency *dependency)
 {
     struct objects rivals =
@@ -69,26 +69,27 @@ static const struct object *find_better(struct doctor_context *context, const st
         if (text_equal(path_name(*candidate), dependency->name))
             vec_push(context->arena, &rivals, loader_open(&context->loader, *candidate));
     vec_each (rival, &rivals) {
-        struct dependency trial = {dependency->requester, dependency->name, *rival};
+        struct dependency trial = {
+            .requester = dependency->requester, .name = dependency->name, .provider = *rival};
 
         if ((*rival)->elf->state == ELF_USABLE &&
-            !contents_missing_symbol(contents, &trial, &(struct objects){0}))
+            !contents_missing_symbol(symbols, &trial, &(struct objects){0}))
             return *rival;
     }
     return NULL;
 }
 
 static bool check_symbols(struct doctor_context *context, const struct scan *scan,
-                          struct symbol_cache *contents, const struct load_map *link,
+                          struct symbol_cache *symbols, const struct load_map *map,
                           const struct dependency *dependency)
 {
-    const char *symbol = contents_missing_symbol(contents, dependency, &link->objects);
+    const char *symbol = contents_missing_symbol(symbols, dependency, &map->objects);
 
     if (!symbol)
         return true;
 
     const struct object *provider = dependency->provider;
-    const struct object *better = find_better(context, scan, contents, dependency);
+    const struct object *better = find_better(context, scan, symbols, dependency);
     const char *user = shown(context, dependency->requester);
     struct finding *finding =
         better ? context_find(context, FAULT_LIBRARY_SHADOWED,
@@ -134,7 +135,7 @@ static void check_major(struct doctor_context *context, const struct scan *scan,
 }
 
 void provider_check(struct doctor_context *context, const struct scan *scan,
-                    struct symbol_cache *contents, const struct load_map *link,
+                    struct symbol_cache *symbols, const struct load_map *map,
                     const struct dependency *dependency)
 {
     const struct object *provider = dependency->provider;
@@ -149,7 +150,6 @@ void provider_check(struct doctor_context *context, const struct scan *scan,
         file_same(path_parent(context->arena, provider->path), path_parent(context->arena, driver)))
         return;
     check_zluda_library(context, dependency->name, provider);
-    if (check_soname(context, dependency) &&
-        check_symbols(context, scan, contents, link, dependency))
+    if (check_soname(context, dependency) && check_symbols(context, scan, symbols, map, dependency))
         check_major(context, scan, dependency);
 }

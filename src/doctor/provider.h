@@ -6,7 +6,7 @@
 
 /* The dependency has a provider, which may be damaged. */
 void provider_check(struct doctor_context *context, const struct scan *scan,
-                    struct symbol_cache *contents, const struct load_map *link,
+                    struct symbol_cache *symbols, const struct load_map *map,
                     const struct dependency *dependency);
 /* Reports a file that the loader cannot use. */
 void provider_report_damage(struct doctor_context *context, const struct object *file);

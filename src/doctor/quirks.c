@@ -8,9 +8,9 @@
 
 #define JAX_PLUGIN "*/jax_plugins/xla_cuda*/xla_cuda_plugin.so"
 
-/* The parts that cuDNN's small front library opens for every convolution. */
+/* The libraries that cuDNN's small front library opens for every convolution. */
 static const struct {
-    const char *soname, *parts;
+    const char *soname, *stems;
 } cudnn_fronts[] = {
     {"libcudnn.so.8", "libcudnn_ops_infer.so libcudnn_cnn_infer.so"},
     {"libcudnn.so.9", "libcudnn_graph.so libcudnn_ops.so libcudnn_cnn.so"},
@@ -45,16 +45,16 @@ static struct strings sites_for(struct doctor_context *context, const char *site
     return sites;
 }
 
-static void load_path(struct load_map *link, const char *path, const struct object *program)
+static void load_path(struct load_map *map, const char *path, const struct object *program)
 {
-    struct object *object = loader_open(link->loader, path);
+    struct object *object = loader_open(map->loader, path);
 
     object->requester = program;
-    load_map_load(link, object);
+    load_map_load(map, object);
 }
 
 /* Loads libraries from NVIDIA's wheels by their paths, as ctypes does. */
-static void load_wheels(struct doctor_context *context, struct load_map *link,
+static void load_wheels(struct doctor_context *context, struct load_map *map,
                         const struct strings *sites, const struct strings *names,
                         const struct object *program)
 {
@@ -64,7 +64,7 @@ static void load_wheels(struct doctor_context *context, struct load_map *link,
                                                path_join(context->arena, "nvidia/*/lib", *name));
 
             if (paths.count) {
-                load_path(link, paths.items[0], program);
+                load_path(map, paths.items[0], program);
                 break;
             }
         }
@@ -84,7 +84,7 @@ static bool lacks_cuda_library(struct doctor_context *context, const char *path,
 }
 
 /* `import torch` opens libtorch_global_deps.so; newer versions fall back on the wheels' paths. */
-static void import_torch(struct doctor_context *context, struct load_map *link, const char *torch,
+static void import_torch(struct doctor_context *context, struct load_map *map, const char *torch,
                          const struct strings *sites, const struct object *program)
 {
     struct arena *arena = context->arena;
@@ -100,10 +100,10 @@ static void import_torch(struct doctor_context *context, struct load_map *link, 
             " ");
 
         if (source && strstr(source, "_preload_cuda_deps"))
-            load_wheels(context, link, sites, &names, program);
+            load_wheels(context, map, sites, &names, program);
     }
-    load_path(link, first, program);
-    load_path(link, path_join(arena, torch, "lib/libtorch_python.so"), program);
+    load_path(map, first, program);
+    load_path(map, path_join(arena, torch, "lib/libtorch_python.so"), program);
 }
 
 static bool builds_on_torch(const struct object *file)
@@ -147,7 +147,7 @@ static const struct object *python_of(struct doctor_context *context, const char
     return program && program->elf->state == ELF_USABLE ? program : NULL;
 }
 
-const struct object *quirk_prepare(struct doctor_context *context, struct load_map *link,
+const struct object *quirk_prepare(struct doctor_context *context, struct load_map *map,
                                    const struct object *file)
 {
     const char *site = scan_site_of(context->arena, file->path);
@@ -162,13 +162,13 @@ const struct object *quirk_prepare(struct doctor_context *context, struct load_m
     struct strings opened = opened_by_jax(context, file);
 
     if (program)
-        load_map_load(link, program);
-    load_wheels(context, link, &sites, &opened, program);
+        load_map_load(map, program);
+    load_wheels(context, map, &sites, &opened, program);
     for (size_t i = 0; torch && i < sites.count; i++) {
         const char *folder = path_join(context->arena, sites.items[i], "torch");
 
         if (file_is_folder(folder)) {
-            import_torch(context, link, folder, &sites, program);
+            import_torch(context, map, folder, &sites, program);
             break;
         }
     }
@@ -186,12 +186,12 @@ struct strings quirk_opens(struct doctor_context *context, const struct object *
         return strings_split(
             arena, contents_find_numbered(arena, file->path, "libnvrtc-builtins.so."), "");
     array_each (front, cudnn_fronts) {
-        struct strings parts =
-            strings_split(arena, text_equal(soname, front->soname) ? front->parts : NULL, " ");
+        struct strings stems =
+            strings_split(arena, text_equal(soname, front->soname) ? front->stems : NULL, " ");
 
-        vec_each (part, &parts)
-            if (contents_mention(file->path, *part))
-                strings_printf(arena, &names, "%s%s", *part, strrchr(soname, '.'));
+        vec_each (stem, &stems)
+            if (contents_mention(file->path, *stem))
+                strings_printf(arena, &names, "%s%s", *stem, strrchr(soname, '.'));
     }
     if (context->host->wsl && text_equal(soname, "libcudnn_cnn_infer.so.8"))
         strings_push(arena, &names, "libcuda.so");

@@ -8,7 +8,7 @@
  * Loads what is in the process before this file is: Python itself, and the framework that the file
  * belongs to or builds on. Returns the program, or null if the file stands by itself.
  */
-const struct object *quirk_prepare(struct doctor_context *context, struct load_map *link,
+const struct object *quirk_prepare(struct doctor_context *context, struct load_map *map,
                                    const struct object *file);
 /* The CUDA libraries that the file, or its framework on its behalf, opens by name at run time. */
 struct strings quirk_opens(struct doctor_context *context, const struct object *file);

@@ -58,7 +58,7 @@ struct finding *report_add(struct arena *arena, struct report *report, enum faul
 {
     struct finding *finding = arena_new(arena, struct finding);
 
-    *finding = (struct finding){arena, fault, summary};
+    *finding = (struct finding){.arena = arena, .fault = fault, .summary = summary};
     vec_each (old, &report->findings)
         if ((*old)->fault == fault && text_equal((*old)->summary, summary))
             return finding;
@@ -115,18 +115,18 @@ static json_t *finding_to_json(const struct finding *finding)
     return object;
 }
 
-static json_t *missing_library_to_json(const struct missing_library *missing_library)
+static json_t *missing_library_to_json(const struct missing_library *library)
 {
     json_t *object = json_object();
     json_t *majors = json_array();
 
-    for (uint32_t rest = missing_library->majors; rest; rest &= rest - 1)
+    for (uint32_t rest = library->majors; rest; rest &= rest - 1)
         json_push(majors, json_integer(__builtin_ctz(rest)));
-    json_put_text(object, "name", missing_library->name);
-    json_put_text(object, "component", missing_library->component);
+    json_put_text(object, "name", library->name);
+    json_put_text(object, "component", library->component);
     json_put(object, "cuda_majors", majors);
-    json_put_text(object, "present_at", missing_library->candidate);
-    json_put(object, "needed_by", json_strings(&missing_library->users));
+    json_put_text(object, "present_at", library->candidate);
+    json_put(object, "needed_by", json_strings(&library->users));
     return object;
 }
 
@@ -150,8 +150,8 @@ json_t *report_to_json(const struct report *report)
 
     vec_each (finding, &report->findings)
         json_push(findings, finding_to_json(*finding));
-    vec_each (missing_library, &report->missing_libraries)
-        json_push(libraries, missing_library_to_json(missing_library));
+    vec_each (library, &report->missing_libraries)
+        json_push(libraries, missing_library_to_json(library));
     vec_each (resolution, &report->resolutions)
         json_push(resolutions, resolution_to_json(resolution));
     json_put(object, "findings", findings);

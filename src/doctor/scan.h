@@ -1,4 +1,4 @@
-/* The files to examine, and the CUDA libraries that lie about whether or not they are in reach. */
+/* The files to examine, and the CUDA libraries nearby, whether or not the loader finds them. */
 #pragma once
 
 #include "doctor/context.h"

@@ -12,18 +12,17 @@ struct space {
     size_t left;
 };
 
-bool byte_range_of_input(const struct input *input, struct byte_range *byte_range,
-                         struct error *err)
+bool byte_range_of_input(const struct input *input, struct byte_range *range, struct error *err)
 {
     uint8_t magic[4];
 
-    *byte_range = (struct byte_range){input, 0, UINT64_MAX};
+    *range = (struct byte_range){.input = input, .offset = 0, .length = UINT64_MAX};
     if (!input_read_exactly(input, 0, magic, sizeof magic, err))
         return false;
     if (memcmp(magic, "\3757zX", sizeof magic) == 0)
-        byte_range->codec = CODEC_XZ;
+        range->codec = CODEC_XZ;
     else if (memcmp(magic, "\x28\xB5\x2F\xFD", sizeof magic) == 0)
-        byte_range->codec = CODEC_ZSTD;
+        range->codec = CODEC_ZSTD;
     return true;
 }
 
@@ -128,10 +127,9 @@ static const char *step_zstd(struct decoder *decoder, struct space *space)
     return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
-void decoder_open(struct decoder *decoder, const struct byte_range *byte_range)
+void decoder_open(struct decoder *decoder, const struct byte_range *range)
 {
-    *decoder = (struct decoder){.rest = *byte_range,
-                                .capacity = (size_t)MIN(byte_range->length, 128 * KIB)};
+    *decoder = (struct decoder){.rest = *range, .capacity = (size_t)MIN(range->length, 128 * KIB)};
     decoder->pending.bytes = decoder->buffer = arena_alloc(&decoder->arena, decoder->capacity, 1);
 }
 

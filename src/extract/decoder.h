@@ -25,7 +25,7 @@ struct byte_range {
 };
 
 /* The whole of an input, as xz or zstd if it begins so, and otherwise as it is. */
-MUST_CHECK bool byte_range_of_input(const struct input *input, struct byte_range *byte_range,
+MUST_CHECK bool byte_range_of_input(const struct input *input, struct byte_range *range,
                                     struct error *err);
 
 /* For one thread at a time. Damage fails with ERROR_UNSAFE. */
@@ -40,7 +40,7 @@ struct decoder {
     bool finished;
 };
 
-void decoder_open(struct decoder *decoder, const struct byte_range *byte_range);
+void decoder_open(struct decoder *decoder, const struct byte_range *range);
 /* Fills the buffer, unless the stream ends first. */
 MUST_CHECK bool decoder_read(struct decoder *decoder, void *bytes, size_t size, size_t *got,
                              struct error *err);

@@ -7,7 +7,7 @@ static bool unpack_zip(const struct input *input, writer_filter *wanted, struct 
                        struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    struct byte_range byte_range;
+    struct byte_range range;
     struct zip zip;
 
     if (!zip_open(&scratch, input, &zip, err))
@@ -17,24 +17,24 @@ static bool unpack_zip(const struct input *input, writer_filter *wanted, struct 
     const struct zip_member *package = zip_find(&zip, "pkg-*.tar.zst");
     if (!package || package->codec != CODEC_NONE)
         return unzip_all(&zip, wanted, writer, err);
-    if (!zip_locate(&zip, package, &byte_range, err))
+    if (!zip_locate(&zip, package, &range, err))
         return false;
-    byte_range.codec = CODEC_ZSTD;
-    return untar_all(&byte_range, wanted, writer, err);
+    range.codec = CODEC_ZSTD;
+    return untar_all(&range, wanted, writer, err);
 }
 
 bool extract_archive(const struct input *input, writer_filter *wanted, struct writer *writer,
                      struct error *err)
 {
-    struct byte_range byte_range;
+    struct byte_range range;
     bool is_zip;
 
     if (!zip_recognise(input, &is_zip, err))
         return false;
     if (is_zip)
         return unpack_zip(input, wanted, writer, err) && writer_finish(writer, err);
-    return byte_range_of_input(input, &byte_range, err) &&
-           untar_all(&byte_range, wanted, writer, err) && writer_finish(writer, err);
+    return byte_range_of_input(input, &range, err) && untar_all(&range, wanted, writer, err) &&
+           writer_finish(writer, err);
 }
 
 bool extract_member(struct arena *arena, const struct input *input, const char *patterns,

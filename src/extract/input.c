@@ -19,7 +19,7 @@ static bool size_of_file(void *context, uint64_t *size, struct error *err)
 
 struct input input_from_file(struct file *file)
 {
-    return (struct input){read_file, size_of_file, file};
+    return (struct input){.read = read_file, .size = size_of_file, .context = file};
 }
 
 bool input_is_damaged(const char *reason, struct error *err)

@@ -6,12 +6,12 @@ enum {
     BLOCKS_BEFORE_THREAD = 16
 };
 
-void read_ahead_open(struct read_ahead *read_ahead, const struct byte_range *byte_range,
+void read_ahead_open(struct read_ahead *read_ahead, const struct byte_range *range,
                      uint64_t expected)
 {
     *read_ahead =
         (struct read_ahead){.open = true, .block_size = (size_t)MAX(MIN(expected, BLOCK_SIZE), 1)};
-    decoder_open(&read_ahead->decoder, byte_range);
+    decoder_open(&read_ahead->decoder, range);
     monitor_init(&read_ahead->monitor);
 }
 

@@ -29,7 +29,7 @@ struct read_ahead {
 };
 
 /* `expected` is the size of the output, or UINT64_MAX if that is unknown. */
-void read_ahead_open(struct read_ahead *read_ahead, const struct byte_range *byte_range,
+void read_ahead_open(struct read_ahead *read_ahead, const struct byte_range *range,
                      uint64_t expected);
 /* The next block, which lasts until the next call. Its size is 0 at the end. */
 MUST_CHECK bool read_ahead_next(struct read_ahead *read_ahead, const void **bytes, size_t *size,

@@ -183,8 +183,10 @@ bool tree_check(const struct tree *tree, enum tree_check depth, struct error *er
     if (!folder_open(tree->root, &root, err))
         return false;
 
-    struct damage_scan scan = {tree, depth, root,
-                               arena_alloc(&scratch, tree->count, sizeof(char *))};
+    struct damage_scan scan = {.tree = tree,
+                               .depth = depth,
+                               .root = root,
+                               .damages = arena_alloc(&scratch, tree->count, sizeof(char *))};
     thread_share(tree->count, check_entry, &scan);
     for (size_t i = 0; i < tree->count; i++)
         if (scan.damages[i])

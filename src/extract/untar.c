@@ -40,15 +40,14 @@ static bool damaged(const struct reader *reader)
            input_is_damaged(reason ? reason : "it is cut short", reader->err);
 }
 
-static bool reader_open(struct reader *reader, const struct byte_range *byte_range,
-                        struct error *err)
+static bool reader_open(struct reader *reader, const struct byte_range *range, struct error *err)
 {
     *reader = (struct reader){.archive = archive_read_new(), .err = err};
     if (!reader->archive)
         out_of_memory();
-    read_ahead_open(&reader->read_ahead, byte_range, UINT64_MAX);
+    read_ahead_open(&reader->read_ahead, range, UINT64_MAX);
     archive_read_support_format_tar(reader->archive);
-    if (byte_range->codec == CODEC_NONE) {
+    if (range->codec == CODEC_NONE) {
         archive_read_support_filter_gzip(reader->archive);
         archive_read_support_filter_bzip2(reader->archive);
     }
@@ -140,13 +139,13 @@ static bool add_entry(struct reader *reader, struct archive_entry *entry, writer
     return writer_refuse_special(path, err);
 }
 
-bool untar_all(const struct byte_range *byte_range, writer_filter *wanted, struct writer *writer,
+bool untar_all(const struct byte_range *range, writer_filter *wanted, struct writer *writer,
                struct error *err)
 {
     AUTO(reader) struct reader reader = {0};
     struct archive_entry *entry;
 
-    if (!reader_open(&reader, byte_range, err))
+    if (!reader_open(&reader, range, err))
         return false;
     for (uint64_t count = 1; reader_next(&reader, &entry); count++) {
         if (!entry)

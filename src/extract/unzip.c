@@ -41,13 +41,13 @@ static bool copy_member(struct unzip *unzip, const struct zip_member *member, st
                         struct error *err)
 {
     AUTO(read_ahead) struct read_ahead read_ahead = {0};
-    struct byte_range byte_range;
+    struct byte_range range;
     const void *bytes;
     size_t size = 1;
 
-    if (!zip_locate(unzip->zip, member, &byte_range, err))
+    if (!zip_locate(unzip->zip, member, &range, err))
         return false;
-    read_ahead_open(&read_ahead, &byte_range, member->size);
+    read_ahead_open(&read_ahead, &range, member->size);
     while (size > 0) {
         if (has_failed(unzip))
             return error_set(err, ERROR_CANCELLED, "no longer needed");
@@ -150,7 +150,7 @@ static int working_order(const void *a, const void *b)
 
 bool unzip_all(struct zip *zip, writer_filter *wanted, struct writer *writer, struct error *err)
 {
-    struct unzip unzip = {zip, wanted, .writer = writer, .next = 1};
+    struct unzip unzip = {.zip = zip, .wanted = wanted, .writer = writer, .next = 1};
     struct thread helpers[MAX_THREADS - 1] = {0};
     size_t large = 0;
 

@@ -239,8 +239,10 @@ static void link_one(void *context, size_t index)
 static bool link_or_copy(struct writer *writer, struct folder from,
                          const struct adoption *adoptions, size_t count, struct error *err)
 {
-    struct linking linking = {from, writer->root, adoptions,
-                              arena_alloc(writer->arena, count, sizeof(bool))};
+    struct linking linking = {.from = from,
+                              .to = writer->root,
+                              .adoptions = adoptions,
+                              .linked = arena_alloc(writer->arena, count, sizeof(bool))};
 
     for (size_t i = 0; i < count; i++)
         if (!enter_parent(writer, adoptions[i].path, err))

@@ -167,17 +167,18 @@ const struct zip_member *zip_find(const struct zip *zip, const char *patterns)
     return NULL;
 }
 
-bool zip_locate(const struct zip *zip, const struct zip_member *member,
-                struct byte_range *byte_range, struct error *err)
+bool zip_locate(const struct zip *zip, const struct zip_member *member, struct byte_range *range,
+                struct error *err)
 {
     uint8_t header[LOCAL_SIZE];
 
     if (!input_read_exactly(zip->input, member->header_offset, header, sizeof header, err))
         return false;
-    *byte_range = (struct byte_range){zip->input,
-                                      member->header_offset + LOCAL_SIZE + number(header + 26, 2) +
-                                          number(header + 28, 2),
-                                      member->packed_size, member->codec};
+    *range = (struct byte_range){.input = zip->input,
+                                 .offset = member->header_offset + LOCAL_SIZE +
+                                           number(header + 26, 2) + number(header + 28, 2),
+                                 .length = member->packed_size,
+                                 .codec = member->codec};
     return is_signed(header, "PK\3\4") || bad_directory(err);
 }
 
@@ -185,18 +186,18 @@ bool zip_read(struct arena *arena, const struct zip *zip, const struct zip_membe
               size_t limit, const char **text, struct error *err)
 {
     AUTO(decoder) struct decoder decoder = {0};
-    struct byte_range byte_range;
+    struct byte_range range;
     size_t got;
 
     if (member->size > limit)
         return error_set(err, ERROR_UNSAFE, "%s is larger than the limit of %s", member->name,
                          text_size(arena, limit));
-    if (!zip_locate(zip, member, &byte_range, err))
+    if (!zip_locate(zip, member, &range, err))
         return false;
 
     char *bytes = arena_alloc(arena, (size_t)member->size + 1, 1);
     *text = bytes;
-    decoder_open(&decoder, &byte_range);
+    decoder_open(&decoder, &range);
     return decoder_read(&decoder, bytes, (size_t)member->size, &got, err) &&
            (tree_crc(0, bytes, got) == member->crc ||
             input_is_damaged("a member fails its checksum", err));

@@ -27,7 +27,7 @@ MUST_CHECK bool zip_open(struct arena *arena, const struct input *input, struct 
 /* The first member whose name matches one of the space-separated patterns, or null. */
 const struct zip_member *zip_find(const struct zip *zip, const char *patterns);
 MUST_CHECK bool zip_locate(const struct zip *zip, const struct zip_member *member,
-                           struct byte_range *byte_range, struct error *err);
+                           struct byte_range *range, struct error *err);
 /* Reads a whole member of at most `limit` bytes. */
 MUST_CHECK bool zip_read(struct arena *arena, const struct zip *zip,
                          const struct zip_member *member, size_t limit, const char **text,

@@ -157,9 +157,12 @@ static void run_segment(void *context)
     struct download *download = segment->download;
     AUTO(arena) struct arena scratch = {0};
     AUTO(client) struct client client = {download->net};
-    struct transfer transfer = {
-        download->url,     .is_archive = true, .size = download->part_file->expected,
-        .write = on_bytes, .tick = on_tick,    .context = segment};
+    struct transfer transfer = {.url = download->url,
+                                .is_archive = true,
+                                .size = download->part_file->expected,
+                                .write = on_bytes,
+                                .tick = on_tick,
+                                .context = segment};
 
     segment->batch = arena_alloc(&scratch, BATCH_SIZE, 1);
     for (bool first = true; claim(segment, first, &transfer); first = false) {
@@ -174,7 +177,10 @@ static void run_segment(void *context)
 bool download_into(struct part_file *part_file, const struct net *net, const char *url,
                    bool *wrong_size, struct error *err)
 {
-    struct download download = {part_file, net, url, .split = part_file->expected >= SPLIT_FROM,
+    struct download download = {.part_file = part_file,
+                                .net = net,
+                                .url = url,
+                                .split = part_file->expected >= SPLIT_FROM,
                                 .started = clock_seconds()};
     const struct segment *cause = NULL;
 
@@ -196,7 +202,7 @@ bool download_into(struct part_file *part_file, const struct net *net, const cha
 bool download_learn_size(struct client *client, const char *url, uint64_t *size)
 {
     AUTO(arena) struct arena scratch = {0};
-    struct transfer transfer = {url, .is_archive = true, .headers_only = true};
+    struct transfer transfer = {.url = url, .is_archive = true, .headers_only = true};
     const char *path = url_to_path(&scratch, url);
     struct error ignored; /* the download will meet it again */
 

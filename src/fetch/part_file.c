@@ -209,5 +209,5 @@ static bool size_of_part_file(void *context, uint64_t *size, struct error *err)
 
 struct input part_file_input(struct part_file *part_file)
 {
-    return (struct input){read_part_file, size_of_part_file, part_file};
+    return (struct input){.read = read_part_file, .size = size_of_part_file, .context = part_file};
 }

@@ -88,7 +88,7 @@ static void run_unpacker(void *context)
 void readers_start(struct readers *readers, struct job *job, struct part_file *part_file,
                    const char *stage)
 {
-    *readers = (struct readers){job, part_file, stage};
+    *readers = (struct readers){.job = job, .part_file = part_file, .stage = stage};
     if (part_file->complete)
         readers->before = file_info_of(part_file->file);
     thread_start(&readers->hasher.thread, run_hasher, readers);

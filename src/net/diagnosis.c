@@ -9,7 +9,7 @@
 
 #define UNREACHABLE                                    \
     "https_proxy=URL\tif this network needs a proxy\n" \
-    "--from MIRROR\ta mirror or folder that is in reach; or set CUDAFETCH_FROM"
+    "--from MIRROR\ta mirror or folder that this machine can reach; or set CUDAFETCH_FROM"
 #define CHECK_PROXY "checking http_proxy, https_proxy and no_proxy"
 #define PROXY_LOGIN "a user and password in the proxy's URL"
 #define TRUST "SSL_CERT_FILE=FILE\tthe certificates of your site's own authority"

@@ -33,7 +33,8 @@ static const char *find_ca_file(void)
 
 struct net net_settings(bool offline)
 {
-    struct net net = {offline, .ca_file = find_ca_file(), .ca_folder = env_get("SSL_CERT_DIR")};
+    struct net net = {
+        .offline = offline, .ca_file = find_ca_file(), .ca_folder = env_get("SSL_CERT_DIR")};
 
     if (net.ca_file && file_is_folder(net.ca_file)) { /* Python's requests allows it */
         net.ca_folder = net.ca_file;

@@ -42,7 +42,7 @@ bool install_verify(const struct session *session, const struct receipt *receipt
     const struct hosts here = {&local, 1};
     const struct request lenient = {.allow_newer_minor = true};
     struct verify_options options = {
-        folder,
+        .folder = folder,
         .release = receipt->plan.release,
         .packages = &receipt->plan.packages,
         .has_nvcc = plan_has_product(&receipt->plan, NVCC_ID),

@@ -1,4 +1,4 @@
-/* What is built on the system's own part, and so is the same everywhere. */
+/* The functions that are the same on every system. The rest are in posix/file.c. */
 #include "os/file.h"
 
 #include "os/system.h"

@@ -51,7 +51,7 @@ static inline bool file_is_open(struct file file)
 
 /* For reading. It does not wait for a writer if the file is a named pipe. */
 MUST_CHECK bool file_open_existing(const char *path, struct file *file, struct error *err);
-/* These three are for reading and writing. The first fails if the name is taken. */
+/* For reading and writing, as are the next two. Fails if the name is taken. */
 MUST_CHECK bool file_open_new(const char *path, struct file *file, struct error *err);
 MUST_CHECK bool file_open_or_create(const char *path, struct file *file, struct error *err);
 /* The file has no name, and is gone once closed. */

@@ -1,6 +1,7 @@
 /*
  * Locks between processes, and between threads. The kernel drops one when its holder dies. Some
- * network file systems have none, so a lock only saves work: no result may depend on it.
+ * network file systems have none, so correctness must not depend on one: results are published by
+ * rename, and locks only avoid duplicate work.
  */
 #pragma once
 

@@ -28,10 +28,10 @@ struct prefix {
     const char *root; /* absolute */
     struct generation current, previous;
 
-    /* While it is claimed: */
+    /* While it is locked: */
     struct lock lock;
     bool locked;
-    const char *made;    /* the outermost folder that the claim had to make, or null */
+    const char *made;    /* the outermost folder that prefix_lock had to make, or null */
     const char *pending; /* the next generation, while it is being built */
 };
 

@@ -11,7 +11,10 @@
 
 #include <string.h>
 
-/* A validator cannot see a second change within one second, so it is not worth it for less. */
+/*
+ * Last-Modified has a resolution of one second and can miss an update, so use a conditional GET
+ * only from this size.
+ */
 #define REVALIDATE_FROM MIB
 
 /* The copy of a remote index, and beside it the notes that say which version it is. */
@@ -195,7 +198,7 @@ static bool fetch(struct arena *arena, struct metadata_cache *metadata_cache,
     const char *accept = wanted->accept;
     AUTO(scratch) struct scratch temporary = {file_temporary_name(arena, copy->path)};
     struct sink sink = {.limit = wanted->limit, .may_be_page = accept && strstr(accept, "html")};
-    struct transfer transfer = {index->url, .write = on_bytes, .context = &sink};
+    struct transfer transfer = {.url = index->url, .write = on_bytes, .context = &sink};
 
     if (accept)
         strings_printf(arena, &transfer.headers, "Accept: %s", accept);
@@ -275,7 +278,8 @@ bool metadata_content(struct arena *arena, const struct metadata *index, struct 
 {
     size_t size = (size_t)file_info_of(index->file).size;
 
-    *content = (struct buffer){arena, arena_alloc(arena, size + 1, 1), 0, size + 1};
+    *content = (struct buffer){
+        .arena = arena, .text = arena_alloc(arena, size + 1, 1), .length = 0, .capacity = size + 1};
     return file_read_at(index->file, 0, content->text, size, &content->length, err);
 }
 
@@ -308,7 +312,8 @@ bool metadata_read_json(struct metadata_cache *metadata_cache, const char *url, 
 bool metadata_extract(struct arena *arena, struct metadata_cache *metadata_cache, const char *url,
                       const struct extractor *extractor, struct buffer *extract, struct error *err)
 {
-    const struct wanted wanted = {NULL, extractor->limit, extractor};
+    const struct wanted wanted = {
+        .accept = NULL, .limit = extractor->limit, .extractor = extractor};
     const char *path = url_to_path(arena, url);
     AUTO(metadata) struct metadata index = {.url = url};
 
@@ -316,15 +321,15 @@ bool metadata_extract(struct arena *arena, struct metadata_cache *metadata_cache
         return open_remote(arena, metadata_cache, &wanted, &index, err) &&
                metadata_content(arena, &index, extract, err);
 
-    struct stat_cache_entry stat_cache_entry =
+    struct stat_cache_entry entry =
         stat_cache_find(arena, metadata_cache->folder, path, extractor->name);
     if (!open_local(path, wanted.limit, &index, err))
         return false;
-    if (stat_cache_entry.text) {
+    if (entry.text) {
         *extract = buffer_new(arena);
-        buffer_add(extract, stat_cache_entry.text);
+        buffer_add(extract, entry.text);
     } else if (extract_from(arena, &index, extractor, extract, err)) {
-        stat_cache_save(&stat_cache_entry, extract->text);
+        stat_cache_save(&entry, extract->text);
     } else {
         return false;
     }
@@ -335,14 +340,14 @@ bool metadata_digest(const struct metadata_cache *metadata_cache, const char *pa
                      struct digest *digest, uint64_t *size, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    struct stat_cache_entry stat_cache_entry =
+    struct stat_cache_entry entry =
         stat_cache_find(&scratch, metadata_cache->folder, path, "sha256");
 
     *size = file_info(path).size;
-    if (stat_cache_entry.text && digest_parse(stat_cache_entry.text, digest))
+    if (entry.text && digest_parse(entry.text, digest))
         return true;
     if (file_digest(path, digest, size, err)) {
-        stat_cache_save(&stat_cache_entry, digest->hex);
+        stat_cache_save(&entry, digest->hex);
         return true;
     }
     err->kind = err->kind == ERROR_CANCELLED ? err->kind : ERROR_SOURCE;

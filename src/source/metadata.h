@@ -1,6 +1,6 @@
 /*
  * Manifests, listings and other indexes. A copy of each remote one is kept, to serve --offline and
- * to spare a large one from being fetched again while the server says that it has not changed.
+ * so that a large one is not fetched again while the server says that it has not changed.
  */
 #pragma once
 

@@ -18,29 +18,25 @@ struct stat_cache_entry stat_cache_find(struct arena *arena, const char *folder,
 {
     struct file_info info = file_info(file);
     const char *key = arena_printf(arena, "%s\n%s", topic, file);
-    struct stat_cache_entry stat_cache_entry = {0};
+    struct stat_cache_entry entry = {0};
 
     if (info.time_ns / NS_PER_SECOND + SETTLED_AFTER_SECONDS >= clock_date())
-        return stat_cache_entry;
-    stat_cache_entry.path =
-        arena_printf(arena, "%s/%s.memo", folder, digest_of(key, strlen(key)).hex);
-    stat_cache_entry.stamp =
-        arena_printf(arena, "%d %" PRIu64 " %" PRId64 " %" PRIu64 "\n", STAT_CACHE_ENTRY_FORMAT,
-                     info.size, info.time_ns, info.inode);
+        return entry;
+    entry.path = arena_printf(arena, "%s/%s.memo", folder, digest_of(key, strlen(key)).hex);
+    entry.stamp = arena_printf(arena, "%d %" PRIu64 " %" PRId64 " %" PRIu64 "\n",
+                               STAT_CACHE_ENTRY_FORMAT, info.size, info.time_ns, info.inode);
 
-    const char *saved = file_text(arena, stat_cache_entry.path, 16 * MIB);
-    stat_cache_entry.text = saved ? text_after(saved, stat_cache_entry.stamp) : NULL;
-    return stat_cache_entry;
+    const char *saved = file_text(arena, entry.path, 16 * MIB);
+    entry.text = saved ? text_after(saved, entry.stamp) : NULL;
+    return entry;
 }
 
-void stat_cache_save(const struct stat_cache_entry *stat_cache_entry, const char *text)
+void stat_cache_save(const struct stat_cache_entry *entry, const char *text)
 {
     AUTO(arena) struct arena scratch = {0};
     struct error ignored;
 
-    BEST_EFFORT(stat_cache_entry->path &&
-                folder_create(path_parent(&scratch, stat_cache_entry->path), &ignored) &&
-                file_write_text(stat_cache_entry->path,
-                                arena_printf(&scratch, "%s%s", stat_cache_entry->stamp, text),
-                                &ignored));
+    BEST_EFFORT(
+        entry->path && folder_create(path_parent(&scratch, entry->path), &ignored) &&
+        file_write_text(entry->path, arena_printf(&scratch, "%s%s", entry->stamp, text), &ignored));
 }

@@ -13,4 +13,4 @@ struct stat_cache_entry {
 struct stat_cache_entry stat_cache_find(struct arena *arena, const char *folder, const char *file,
                                         const char *topic);
 /* A stat cache entry only saves time, so a failure is ignored. */
-void stat_cache_save(const struct stat_cache_entry *stat_cache_entry, const char *text);
+void stat_cache_save(const struct stat_cache_entry *entry, const char *text);

@@ -10,7 +10,10 @@ struct buffer buffer_new(struct arena *arena)
         FIRST_CAPACITY = 64
     };
 
-    return (struct buffer){arena, arena_alloc(arena, FIRST_CAPACITY, 1), 0, FIRST_CAPACITY};
+    return (struct buffer){.arena = arena,
+                           .text = arena_alloc(arena, FIRST_CAPACITY, 1),
+                           .length = 0,
+                           .capacity = FIRST_CAPACITY};
 }
 
 void buffer_add_bytes(struct buffer *buffer, const void *bytes, size_t length)

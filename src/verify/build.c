@@ -62,7 +62,7 @@ static void add_targets(const struct build_context *build, const struct gpus *gp
     }
 }
 
-/* Adds the flags for native code and for PTX. With no GPU to aim at, nvcc takes its default. */
+/* Adds the flags for native code and for PTX. With no GPU to target, nvcc takes its default. */
 static const char *gencode_flags(const struct build_context *build, struct strings *native,
                                  struct strings *ptx)
 {
@@ -195,7 +195,7 @@ static void check_libraries(const struct build_context *build, struct check *che
 bool build_all(struct arena *arena, const struct verify_options *options, const char *scratch,
                struct verification *result, struct error *err)
 {
-    const struct build_context build = {arena, options, scratch};
+    const struct build_context build = {.arena = arena, .options = options, .scratch = scratch};
     struct strings environment = environment_for(&build);
     struct strings native =
         nvcc_command(&build, "kernel.cu", NATIVE_IMAGE, "-fatbin -Xfatbin -compress=false");
@@ -241,8 +241,9 @@ bool build_multiply(struct arena *arena, const struct verify_options *options, c
         *check = (struct check){
             OUTCOME_PASSED, arena_printf(arena, "a matrix product is right on GPU %s", *device)};
 
-        struct process_result result =
-            run_program(&(struct build_context){arena, options, scratch}, *device, check);
+        struct process_result result = run_program(
+            &(struct build_context){.arena = arena, .options = options, .scratch = scratch},
+            *device, check);
         if (result.end != PROCESS_EXITED || result.status != EXIT_GPU_BUSY)
             break;
         *check =

@@ -57,8 +57,8 @@ static uint32_t majors_asked_for(const struct verify_options *options,
                                  const struct installed_library *library)
 {
     struct soname soname = soname_identify(library->name);
-    const char *part = soname.component ? product_id(soname.component) : NULL;
-    uint32_t of_part = 0;
+    const char *product = soname.component ? product_id(soname.component) : NULL;
+    uint32_t of_product = 0;
     uint32_t of_any = 0;
 
     vec_each (package, options->packages) {
@@ -67,14 +67,14 @@ static uint32_t majors_asked_for(const struct verify_options *options,
 
         of_any |= MAJOR_BIT(major);
         version_scan(package->version, &version);
-        if (!part || !text_equal(package->product, part) ||
+        if (!product || !text_equal(package->product, product) ||
             !version_starts(version, soname.version))
             continue;
-        of_part |= MAJOR_BIT(major);
-        if (product_is(part, PRODUCT_STANDALONE))
+        of_product |= MAJOR_BIT(major);
+        if (product_is(product, PRODUCT_STANDALONE))
             break; /* its builds share their file names, and the first archive wins */
     }
-    return of_part ? of_part : of_any;
+    return of_product ? of_product : of_any;
 }
 
 /* From a text such as "NCCL version 2.21.5+cuda12.4". */

@@ -178,7 +178,7 @@ static struct load conclude(struct arena *arena, const struct verify_options *op
 bool load_library(struct arena *arena, const struct verify_options *options, const char *path,
                   const char *cudart_version, struct load *load, struct error *err)
 {
-    struct loading loading = {arena, options, cudart_version};
+    struct loading loading = {.arena = arena, .options = options, .cudart_version = cudart_version};
     AUTO(process) struct process child = {0};
 
     add_file(&loading, path);

@@ -82,7 +82,7 @@ static bool judge(const struct verify_options *options, const struct verificatio
                       step->check->detail);
             if (strstr(step->check->detail, "exception specification is incompatible"))
                 return error_hint(err,
-                                  "cudafetch install\there, to mend the headers for this glibc");
+                                  "cudafetch install\there, to patch the headers for this glibc");
             return error_hint(err, "%s", step->hint);
         }
     }
