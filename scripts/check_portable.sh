@@ -1,9 +1,9 @@
 #!/bin/sh
 # Checks that src/ needs nothing of POSIX, outside os/posix/ and the ELF code in binary/.
 #
-#   WINDOWS_CC=COMPILER scripts/check_portable.sh WORK_FOLDER CC [FLAGS...]
+#   scripts/check_portable.sh WORK_FOLDER 'CC FLAGS...' WINDOWS_CC [FLAGS...]
 #
-# CC and FLAGS are the native build's, and only serve to find the libraries' headers.
+# The native compiler's command only serves to find the libraries' headers.
 set -eu
 
 iso_headers='assert ctype float inttypes limits math stdalign stdarg stdatomic stdbool stddef
@@ -15,12 +15,13 @@ library_headers='archive archive_entry curl isa-l jansson jansson_config lzma op
 portable() { find src -name "$1" ! -path 'src/os/posix/*' ! -path 'src/binary/*'; }
 
 include=$1/include
-shift
+search_path=$(sh -c "$2 -E -v -xc /dev/null" 2>&1 | sed -n 's|^ \(/[^ ]*\)$|\1|p')
+shift 2
 
 # The native include folders also hold the C library's headers, so take only the libraries' own.
 rm -rf "$include"
 mkdir -p "$include"
-"$@" -E -v -xc /dev/null 2>&1 | sed -n 's|^ \(/[^ ]*\)$|\1|p' | tac | while read -r folder; do
+echo "$search_path" | tac | while read -r folder; do
     for name in $library_headers; do
         for path in "$folder/$name" "$folder/$name.h"; do
             [ ! -e "$path" ] || cp -RLf "$path" "$include"
@@ -37,6 +38,6 @@ if portable '*.[ch]' | xargs grep -nE '^#include (<|"os/posix/)' | grep -vE "<($
     status=1
 fi
 
-portable '*.c' | xargs "$WINDOWS_CC" -std=c11 -fsyntax-only -Werror \
-    -Werror=implicit-function-declaration -Isrc -isystem "$include" || status=1
+portable '*.c' | xargs "$@" -fsyntax-only -Werror=implicit-function-declaration -Werror \
+    -Isrc -isystem "$include" || status=1
 exit $status

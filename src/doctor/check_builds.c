@@ -38,7 +38,7 @@ static const char *torch_obstacle(struct doctor_context *context, const struct t
 }
 
 /* Most users of torch never build an extension, so this is a fault only for those who mean to. */
-static void check_torch(struct doctor_context *context, const struct scan *scan,
+static void check_torch(struct doctor_context *context, const struct file_scan *scan,
                         const struct toolkits *toolkits)
 {
     const struct toolkit *toolkit = toolkit_of_torch(context, toolkits);
@@ -124,7 +124,7 @@ static void check_xla(struct doctor_context *context, const struct toolkits *too
     }
 }
 
-void check_builds(struct doctor_context *context, const struct scan *scan,
+void check_builds(struct doctor_context *context, const struct file_scan *scan,
                   const struct toolkits *toolkits)
 {
     bool torch = context->python.torch_cuda.major;

@@ -12,7 +12,7 @@
 
 struct library_scan {
     struct doctor_context *context;
-    const struct scan *scan;
+    const struct file_scan *scan;
     struct symbol_cache symbols;
     struct map met;    /* the files, and the pairs of files, that have been dealt with */
     struct map opened; /* for each file, the names that it opens at run time */
@@ -278,7 +278,7 @@ static void note_optional(struct doctor_context *context, const struct object *f
                      context_short_path(file->path), strings_join(context->arena, &absent, ", "));
 }
 
-void check_libraries(struct doctor_context *context, const struct scan *scan)
+void check_libraries(struct doctor_context *context, const struct file_scan *scan)
 {
     struct library_scan library_scan = {
         .context = context, .scan = scan, .symbols = {context->arena}};

@@ -11,7 +11,7 @@ void check_driver(struct doctor_context *context);
 /* That our own prefix is as it was installed. */
 void check_prefix(struct doctor_context *context);
 /* That every scanned file finds its CUDA libraries, and the right ones. */
-void check_libraries(struct doctor_context *context, const struct scan *scan);
+void check_libraries(struct doctor_context *context, const struct file_scan *scan);
 /* The bare name libcuda.so, for those who load or link it. */
 void check_driver_name(struct doctor_context *context);
 /* What LD_LIBRARY_PATH should not hold. */
@@ -19,7 +19,7 @@ void check_library_path(struct doctor_context *context);
 /* Every nvcc found, with its headers and its host compiler, and the variables that name one. */
 void check_toolkits(struct doctor_context *context, const struct toolkits *toolkits);
 /* What needs a toolkit: CUDA sources, torch's extensions, conda's cudatoolkit-dev, and XLA. */
-void check_builds(struct doctor_context *context, const struct scan *scan,
+void check_builds(struct doctor_context *context, const struct file_scan *scan,
                   const struct toolkits *toolkits);
 /* That each Jupyter kernel finds the driver, as this terminal does. */
 void check_kernels(struct doctor_context *context);

@@ -33,7 +33,7 @@ struct report doctor_examine(struct arena *arena, const struct host *host,
     vec_each (target, &request->targets)
         strings_add(arena, &context.targets, file_absolute(arena, *target));
 
-    struct scan scan = scan_take(&context);
+    struct file_scan scan = scan_take(&context);
     bool everything = context.targets.count == 0;
 
     check_cache(&context);

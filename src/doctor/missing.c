@@ -7,8 +7,8 @@
 #include "util/path.h"
 
 /* Where a name serves several majors, the other libraries of those that need it tell which. */
-static uint32_t narrow(struct doctor_context *context, const struct scan *scan, uint32_t majors,
-                       const struct object *requester)
+static uint32_t narrow(struct doctor_context *context, const struct file_scan *scan,
+                       uint32_t majors, const struct object *requester)
 {
     for (; requester; requester = requester->requester) {
         uint32_t common = majors & scan_majors_of(context->arena, scan, requester);
@@ -18,7 +18,7 @@ static uint32_t narrow(struct doctor_context *context, const struct scan *scan, 
     return majors;
 }
 
-static const char *find_candidate(struct doctor_context *context, const struct scan *scan,
+static const char *find_candidate(struct doctor_context *context, const struct file_scan *scan,
                                   const struct missing_library *library)
 {
     vec_each (path, &scan->candidates) {
@@ -34,7 +34,7 @@ static const char *find_candidate(struct doctor_context *context, const struct s
     return NULL;
 }
 
-const char *missing_add(struct doctor_context *context, const struct scan *scan,
+const char *missing_add(struct doctor_context *context, const struct file_scan *scan,
                         const struct dependency *dependency)
 {
     struct missing_libraries *libraries = &context->report.missing_libraries;

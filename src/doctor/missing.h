@@ -8,7 +8,7 @@
  * Records that a dependency on a CUDA library has no provider. Returns a copy of that library that
  * lies out of reach, or null.
  */
-const char *missing_add(struct doctor_context *context, const struct scan *scan,
+const char *missing_add(struct doctor_context *context, const struct file_scan *scan,
                         const struct dependency *dependency);
 /* Makes findings of all that were recorded. */
 void missing_report(struct doctor_context *context);

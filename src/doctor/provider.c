@@ -58,8 +58,8 @@ static bool check_soname(struct doctor_context *context, const struct dependency
 }
 
 /* Another file of that name, which has all that the requester needs; or null. */
-static const struct object *find_better(struct doctor_context *context, const struct scan *scan,
-                                        struct symbol_cache *symbols,
+static const struct object *find_better(struct doctor_context *context,
+                                        const struct file_scan *scan, struct symbol_cache *symbols,
                                         const struct dependency *dependency)
 {
     struct objects rivals =
@@ -79,7 +79,7 @@ static const struct object *find_better(struct doctor_context *context, const st
     return NULL;
 }
 
-static bool check_symbols(struct doctor_context *context, const struct scan *scan,
+static bool check_symbols(struct doctor_context *context, const struct file_scan *scan,
                           struct symbol_cache *symbols, const struct load_map *map,
                           const struct dependency *dependency)
 {
@@ -114,7 +114,7 @@ static bool check_symbols(struct doctor_context *context, const struct scan *sca
 }
 
 /* Some sonames serve two majors: libcusolver.so.11 is in CUDA 11 and in CUDA 12. */
-static void check_major(struct doctor_context *context, const struct scan *scan,
+static void check_major(struct doctor_context *context, const struct file_scan *scan,
                         const struct dependency *dependency)
 {
     unsigned wanted =
@@ -134,7 +134,7 @@ static void check_major(struct doctor_context *context, const struct scan *scan,
     context_fix_winner(context, finding, dependency->provider);
 }
 
-void provider_check(struct doctor_context *context, const struct scan *scan,
+void provider_check(struct doctor_context *context, const struct file_scan *scan,
                     struct symbol_cache *symbols, const struct load_map *map,
                     const struct dependency *dependency)
 {

@@ -5,7 +5,7 @@
 #include "doctor/scan.h"
 
 /* The dependency has a provider, which may be damaged. */
-void provider_check(struct doctor_context *context, const struct scan *scan,
+void provider_check(struct doctor_context *context, const struct file_scan *scan,
                     struct symbol_cache *symbols, const struct load_map *map,
                     const struct dependency *dependency);
 /* Reports a file that the loader cannot use. */

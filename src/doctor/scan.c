@@ -11,7 +11,7 @@ enum {
 
 struct walk {
     struct doctor_context *context;
-    struct scan scan;
+    struct file_scan scan;
     struct map seen; /* the address of each file's record, as text */
 };
 
@@ -123,7 +123,7 @@ static const char *package_of(struct arena *arena, const char *path)
     return rest ? path_join(arena, site, arena_strndup(arena, rest, strcspn(rest, "/"))) : NULL;
 }
 
-static void weigh_packages(struct arena *arena, struct scan *scan)
+static void weigh_packages(struct arena *arena, struct file_scan *scan)
 {
     vec_each (file, &scan->files) {
         uint32_t own = soname_majors_of((*file)->elf->soname, &(*file)->elf->needed);
@@ -140,7 +140,8 @@ static void weigh_packages(struct arena *arena, struct scan *scan)
     }
 }
 
-uint32_t scan_majors_of(struct arena *arena, const struct scan *scan, const struct object *file)
+uint32_t scan_majors_of(struct arena *arena, const struct file_scan *scan,
+                        const struct object *file)
 {
     uint32_t own = soname_majors_of(file->elf->soname, &file->elf->needed);
     const char *package = own ? package_of(arena, file->path) : NULL;
@@ -149,7 +150,7 @@ uint32_t scan_majors_of(struct arena *arena, const struct scan *scan, const stru
     return shared && (own & *shared) ? own & *shared : own;
 }
 
-struct scan scan_take(struct doctor_context *context)
+struct file_scan scan_take(struct doctor_context *context)
 {
     struct walk walk = {context};
 

@@ -3,7 +3,7 @@
 
 #include "doctor/context.h"
 
-struct scan {
+struct file_scan {
     struct objects files;      /* each once, under the first of its names */
     struct strings candidates; /* the paths of CUDA libraries, the nearest first */
     struct map names;          /* the name of every library that was seen */
@@ -13,10 +13,11 @@ struct scan {
 };
 
 /* Walks the context's targets, or else its Python environment. */
-struct scan scan_take(struct doctor_context *context);
+struct file_scan scan_take(struct doctor_context *context);
 
 /* The CUDA majors that a file can be built for, by its needs and its package's. 0 if unknown. */
-uint32_t scan_majors_of(struct arena *arena, const struct scan *scan, const struct object *file);
+uint32_t scan_majors_of(struct arena *arena, const struct file_scan *scan,
+                        const struct object *file);
 
 /* The site-packages folder that holds the path, or null. */
 const char *scan_site_of(struct arena *arena, const char *path);
