@@ -10,9 +10,8 @@ LIBRARIES := libcurl libarchive libcrypto jansson liblzma libzstd libisal
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
             -Wmissing-prototypes -Wvla -Wundef -Wwrite-strings -Wno-missing-field-initializers
 ENGINE := $(BUILD)/engine/engine
-LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
-INCLUDES = -Isrc -DENGINE_PROGRAM='"$(ENGINE)"' \
-           $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)))
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DENGINE_PROGRAM='"$(ENGINE)"'
+INCLUDES = -Isrc $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -pthread
 LIBS ?= $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -ldl
 
