@@ -142,7 +142,7 @@ def cublas(trial: Trial) -> str:
         raise Skipped("no libcublasLt in this Python's NVIDIA wheels, in CUDA_HOME or in a toolkit")
     (trial.folder / "lib").mkdir()  # in its own folder the linker might find another libcudart
     (trial.folder / "lib" / library.name).symlink_to(library)
-    flags = ["-DWITH_CUBLAS", f"-I{KIT / 'src'}", "-cudart", "shared", "-ldl"]
+    flags = ["-DWITH_BLAS", f"-I{KIT / 'src'}", "-cudart", "shared", "-ldl"]
     flags += ["-Xlinker", "--allow-shlib-undefined"]
     program = trial.compile("program.cu", *flags, "-Llib", f"-l:{library.name}")
 

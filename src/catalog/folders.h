@@ -9,6 +9,8 @@
 #define CONTAINER_DRIVER_FOLDER "/usr/local/nvidia/lib64"
 /* The user's own folder for the driver. */
 #define DRIVER_VARIABLE "CUDAFETCH_DRIVER_FOLDER"
+/* In a toolkit from NVIDIA's installers. */
+#define PROFILER_FOLDER "extras/CUPTI/lib64"
 
 /* Best first, up to a row of zeros. A row has either a variable or a pattern. */
 extern const struct driver_folder {

@@ -3,7 +3,6 @@
 #include "util/text.h"
 #include "util/version.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -48,7 +47,7 @@ static struct soname identify_in(const struct product *product, const struct son
 struct soname soname_identify(const char *name)
 {
     const char *suffix = strstr(name, ".so");
-    char stem[NAME_MAX + 1];
+    char stem[256]; /* holds any file name */
 
     if (!suffix || (!text_starts(name, "libcu") && !text_starts(name, "libn")))
         return (struct soname){0};

@@ -1,5 +1,6 @@
 #include "doctor/scan.h"
 
+#include "catalog/folders.h"
 #include "catalog/soname.h"
 #include "os/folder.h"
 #include "os/system.h"
@@ -99,7 +100,7 @@ static void add_candidates_in(struct walk *walk, const char *root, const char *f
 static void find_candidates(struct walk *walk)
 {
     const char *wheels = "nvidia/*/lib torch/lib";
-    const char *toolkit = "lib64 lib extras/CUPTI/lib64";
+    const char *toolkit = "lib64 lib " PROFILER_FOLDER;
     struct doctor_context *context = walk->context;
 
     vec_each (target, &context->targets)
@@ -111,7 +112,7 @@ static void find_candidates(struct walk *walk)
     add_candidates_in(walk, env_get("CUDA_HOME"), toolkit);
     add_candidates_in(walk, env_get("CUDA_PATH"), toolkit);
     add_candidates_in(walk, "/",
-                      "usr/local/cuda*/lib64 usr/local/cuda*/extras/CUPTI/lib64 opt/cuda/lib64");
+                      "usr/local/cuda*/lib64 usr/local/cuda*/" PROFILER_FOLDER " opt/cuda/lib64");
 }
 
 /* The folder directly below site-packages that holds the path, or null. */

@@ -186,7 +186,7 @@ bool lock_parse(struct arena *arena, const char *text, size_t length, struct pla
 {
     AUTO(json) json_t *document = NULL;
 
-    return json_parse(text, length, ERROR_USAGE, &document, err) &&
+    return json_parse_user_file(text, length, &document, err) &&
            lock_from_json(arena, document, plan, err) &&
            check_members(arena, document, plan, err) && consistency_check(arena, plan, err) &&
            check_needs(arena, json_object_get(document, "artifacts"), plan, err);

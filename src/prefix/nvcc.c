@@ -88,8 +88,8 @@ static bool is_elf(const char *path)
 
 /*
  * Nothing but -ccbin selects the host compiler in every release and with no activation. NVCC_CCBIN
- * is ignored before 12.5. compiler-bindir in the profile comes too late: nvcc has by then asked a
- * plain `gcc` for its version, and fails if there is none.
+ * is ignored before FIRST_WITH_NVCC_CCBIN. compiler-bindir in the profile comes too late: nvcc has
+ * by then asked a plain `gcc` for its version, and fails if there is none.
  */
 bool nvcc_add(struct writer *writer, const struct receipt *receipt, const struct tree *from,
               const struct tree_entry *nvcc, struct error *err)

@@ -69,8 +69,6 @@ bool json_parse(const char *text, size_t length, enum error_kind kind, json_t **
 {
     json_error_t problem;
 
-    if (kind == ERROR_USAGE && is_utf16(text, length)) /* deprecated */
-        return json_parse_user_file(text, length, object, err);
     if (length >= 3 && text_skip_bom(text) != text) {
         text += 3;
         length -= 3;

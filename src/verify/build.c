@@ -200,10 +200,9 @@ bool build_all(struct arena *arena, const struct verify_options *options, const 
     struct strings native =
         nvcc_command(&build, "kernel.cu", NATIVE_IMAGE, "-fatbin -Xfatbin -compress=false");
     struct strings ptx = nvcc_command(&build, "kernel.cu", PTX_IMAGE, "-ptx");
-    struct strings program =
-        nvcc_command(&build, "program.cu", "program",
-                     options->has_cublas ? "-cudart shared -ldl -DWITH_CUBLAS -l" BLAS_LT_LIBRARY
-                                         : "-cudart shared -ldl");
+    struct strings program = nvcc_command(
+        &build, "program.cu", "program",
+        options->has_cublas ? PROGRAM_FLAGS " -DWITH_BLAS -l" BLAS_LT_LIBRARY : PROGRAM_FLAGS);
     const char *targets = gencode_flags(&build, &native, &ptx);
     AUTO(process) struct process native_build = {0};
     AUTO(process) struct process ptx_build = {0};

@@ -1,6 +1,7 @@
 #include "verify/libraries.h"
 
 #include "binary/elf.h"
+#include "catalog/folders.h"
 #include "catalog/product.h"
 #include "catalog/quirks.h"
 #include "catalog/releases.h"
@@ -14,7 +15,8 @@
 #include <string.h>
 
 /* Not stubs, which are for linking, nor the private libraries of Nsight and the other programs. */
-#define LIBRARY_FOLDERS "lib64 nvvm/lib64 extras/CUPTI/lib64"
+#define LIBRARY_FOLDERS "lib64 nvvm/lib64 " PROFILER_FOLDER
+
 struct installed_library {
     const char *path;
     const char *name; /* its soname, if it has one */

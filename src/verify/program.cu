@@ -13,7 +13,7 @@ static void report(const char *name, size_t version, const char *symbol)
         printf("%s %zu %s\n", name, version, info.dli_fname);
 }
 
-#ifdef WITH_CUBLAS
+#ifdef WITH_BLAS
 #include <cublasLt.h>
 #include <stdlib.h>
 #include <sysexits.h>
@@ -85,7 +85,7 @@ static int multiply(int ordinal)
 
 int main(int argc, char **argv)
 {
-#ifdef WITH_CUBLAS
+#ifdef WITH_BLAS
     if (argc > 1)
         return multiply(atoi(argv[1]));
     report("cublasLt", cublasLtGetVersion(), "cublasLtGetVersion");

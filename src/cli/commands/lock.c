@@ -16,7 +16,7 @@ static bool is_plain_lock(struct arena *arena, const char *path)
 
     if (!file_read(arena, path, METADATA_SIZE_LIMIT, &text, &ignored) ||
         !lock_parse(arena, text.text, text.length, &plan, &ignored) ||
-        !json_parse(text.text, text.length, ERROR_USAGE, &found, &ignored))
+        !json_parse_user_file(text.text, text.length, &found, &ignored))
         return false;
 
     AUTO(json) json_t *again = lock_to_json(&plan);

@@ -23,8 +23,8 @@ enum {
 static const char *match_name(struct repodata_reader *reader, const char **name)
 {
     char *word = reader->word;
-    char *build = memrchr(word, '-', reader->word_length);
-    char *version = build ? memrchr(word, '-', (size_t)(build - word)) : NULL;
+    char *build = text_find_last(word, reader->word_length, '-');
+    char *version = build ? text_find_last(word, (size_t)(build - word), '-') : NULL;
 
     if (!version)
         return NULL;

@@ -3,9 +3,9 @@
 #include "net/url.h"
 #include "util/json.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define SPACES " \t\r\n\f"
 
@@ -139,9 +139,10 @@ static const char *read_tag(struct arena *arena, const char *at, struct simple_l
 
 static bool opens_tag(const char *at, const char *name)
 {
-    size_t length = strlen(name);
-
-    return strncasecmp(at, name, length) == 0 && at[length] && strchr(SPACES, at[length]);
+    for (; *name; name++, at++)
+        if (tolower((unsigned char)*at) != *name)
+            return false;
+    return *at && strchr(SPACES, *at);
 }
 
 static void parse_html(struct arena *arena, const char *url, const char *at, struct wheels *wheels)
