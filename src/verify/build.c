@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+#define PROGRAM_FLAGS "-" RUNTIME_NAME " shared -ldl"
+
 EMBED(kernel_source, "src/verify/kernel.cu");
 EMBED(program_source, "src/verify/program.cu");
 

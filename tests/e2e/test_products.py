@@ -1,4 +1,4 @@
-"""Libraries and tools beyond the usual toolkit, cuBLAS's patch releases, and `list --components`."""
+"""Libraries and tools beyond the toolkit, cuBLAS's patch releases, and `list --components`."""
 
 import pytest
 from support import Fault, File, Symlink, Wheelhouse, snapshot
