@@ -46,7 +46,8 @@ void activated_explain(struct arena *arena, const char *root, struct strings *no
     if (activation_is_static(arena, root)) {
         strings_push(arena, notes,
                      "the prefix is for another kind of processor, so its scripts cannot look for "
-                     "the driver or at Python's packages; `cudafetch run` on that machine can");
+                     "the driver or at Python's packages; repeat the install on that machine to "
+                     "change that");
         return;
     }
     if (!engine_activate(arena, root, NULL, &activation, &ignored))

@@ -5,6 +5,7 @@
 #include "ops/activated.h"
 #include "ops/prepare.h"
 #include "ops/verify.h"
+#include "prefix/activation.h"
 #include "prefix/commit.h"
 #include "prefix/links.h"
 #include "prefix/outdated.h"
@@ -62,7 +63,9 @@ static bool is_up_to_date(const struct install *install)
 
     return current->folder &&
            receipt_is_met(install->receipt, &current->receipt, &current->digest) &&
-           !generation_is_outdated(current) && generation_check(current, &damage);
+           !generation_is_outdated(current) &&
+           !activation_lacks_engine(current->folder, &current->receipt) &&
+           generation_check(current, &damage);
 }
 
 /* A rival may have changed the prefix while we waited for it, and what it added must stay. */

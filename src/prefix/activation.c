@@ -95,11 +95,15 @@ static bool write_program(struct writer *writer, const char *path, const char *s
     return writer_add_bytes(writer, path, true, script, strlen(script), err);
 }
 
+static bool is_native(struct arena *arena, const struct receipt *receipt)
+{
+    return text_equal(platform_machine(receipt->plan.platform), machine_name(arena));
+}
+
 static bool write_programs(struct writer *writer, const struct receipt *receipt,
                            const struct rules *rules, struct error *err)
 {
     struct arena *arena = writer->arena;
-    bool native = text_equal(platform_machine(receipt->plan.platform), machine_name(arena));
 
     array_each (quirk, quirks)
         if (quirk->wrapper.folder &&
@@ -108,7 +112,8 @@ static bool write_programs(struct writer *writer, const struct receipt *receipt,
             return false;
     return write_program(writer, APPLY_FILE, apply_script, err) &&
            write_program(writer, STATIC_FILE, static_script_text(arena, rules), err) &&
-           (!native || writer_add_bytes(writer, ENGINE_FILE, true, engine, engine_size, err));
+           (!is_native(arena, receipt) ||
+            writer_add_bytes(writer, ENGINE_FILE, true, engine, engine_size, err));
 }
 
 static bool write_scripts(struct writer *writer, const struct rules *rules, struct error *err)
@@ -132,6 +137,13 @@ bool activation_write(struct writer *writer, const struct receipt *receipt, stru
     return write_libraries(writer, receipt, &contents.groups, err) &&
            linking_write(writer, receipt, err) && write_programs(writer, receipt, &rules, err) &&
            write_scripts(writer, &rules, err);
+}
+
+bool activation_lacks_engine(const char *folder, const struct receipt *receipt)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    return is_native(&scratch, receipt) && activation_is_static(&scratch, folder);
 }
 
 bool activation_is_static(struct arena *arena, const char *root)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from support import Mirror
-from support.elf import as_32_bit, put, put_library
+from support.elf import as_32_bit, compile_c, put, put_library
 from support.make_believe import MULTIARCH, Machine, place_driver
 from support.runner import TEST_DRIVER
 from support.shells import LOOK, SHELLS, Shell, changes, entries, modules, parse, source, under_run
@@ -162,6 +162,17 @@ def test_such_a_prefix_serves_modules_and_kernels_and_shadows_no_wheel(cudafetch
     for verb, env in (("run", {"VIRTUAL_ENV": "/venv"}), ("run-driver", {})):
         command = ["/bin/sh", arm_prefix / "activation/apply.sh", verb, "/usr/bin/env", "-0"]
         assert entries(parse(subprocess.check_output(command, env=env))) == [f"{arm_prefix}/driver"]
+
+
+def test_an_install_on_that_processor_adds_the_engine(cudafetch, arm_prefix, tmp_path):
+    assert not cudafetch.install("--offline", "--json").json["changed"]
+    arm = """#include <string.h>
+        #include <sys/utsname.h>
+        int uname(struct utsname *names) { return !strcpy(names->machine, "aarch64"); }"""
+    env = {"LD_PRELOAD": compile_c(tmp_path / "arm.so", arm)}
+    assert cudafetch.install("--offline", "--json", env=env).json["changed"]
+    assert (arm_prefix / "activation/engine").exists()
+    assert not cudafetch.install("--offline", "--json", env=env).json["changed"]
 
 
 def test_a_prefix_on_a_noexec_mount_activates_and_deactivates(cudafetch, prefix, mounts, tmp_path):
