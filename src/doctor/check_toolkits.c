@@ -141,20 +141,6 @@ static const char *ccbin_in(struct arena *arena, const char *variable)
     return value;
 }
 
-/* The value in the launcher's line ccbin=WORD. Null if the word is quoted in a way that is rare. */
-static const char *ccbin_of_launcher(struct arena *arena, const char *launcher)
-{
-    const char *line = strstr(launcher, "\nccbin=");
-
-    if (!line)
-        return NULL;
-
-    const char *word = line + strlen("\nccbin=");
-    const char *value = arena_strndup(arena, word, strcspn(word, "\n"));
-
-    return strpbrk(value, "\\\"") ? NULL : text_replace(arena, value, "'", "");
-}
-
 /* Null if the profile chooses one, which then is the toolkit's own business. */
 static const char *host_compiler_of(struct arena *arena, const struct toolkit *toolkit)
 {
@@ -165,7 +151,7 @@ static const char *host_compiler_of(struct arena *arena, const struct toolkit *t
         (toolkit->launcher || release_compare_minor(toolkit->release, FIRST_WITH_NVCC_CCBIN) >= 0))
         chosen = env_get("NVCC_CCBIN");
     if (!chosen && toolkit->launcher)
-        return ccbin_of_launcher(arena, toolkit->launcher);
+        return toolkit->ccbin;
     return chosen ? chosen : strstr(toolkit->profile, "compiler-bindir") ? NULL : "gcc";
 }
 
@@ -192,8 +178,7 @@ static void check_compiler(struct doctor_context *context, const struct toolkit 
     else
         finding_say(finding, NULL, "%s", err.message);
     fix_by_installing(finding, toolkit);
-    if (toolkit->launcher && is_ours(arena, toolkit) &&
-        text_equal(name, ccbin_of_launcher(arena, toolkit->launcher)))
+    if (is_ours(arena, toolkit) && text_equal(name, toolkit->ccbin))
         return; /* the install chose it, and chooses again */
     vec_each (other, &context->host->compilers) {
         if (other->family == COMPILER_GCC && compiler_fits(other, limits)) {

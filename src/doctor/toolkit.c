@@ -4,6 +4,7 @@
 #include "os/folder.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "prefix/generation.h"
 #include "util/path.h"
 
 #define BANNER "Cuda compilation tools, release "
@@ -34,6 +35,18 @@ static const char *behind_launcher(struct arena *arena, const char *nvcc)
     const char *real = file_resolve(arena, nvcc);
 
     return arena_printf(arena, "%s.bin", real ? real : nvcc);
+}
+
+static const char *ccbin_of(struct arena *arena, const char *launcher)
+{
+    const char *folder = path_parent(arena, path_parent(arena, behind_launcher(arena, launcher)));
+    struct generation generation;
+    struct error ignored;
+
+    return generation_read(arena, folder, &generation, &ignored) && generation.folder &&
+                   generation.receipt.plan.compiler
+               ? generation.receipt.plan.compiler->cxx
+               : NULL;
 }
 
 /* A wrapper script has no banner, and then the runtime's header tells. */
@@ -75,7 +88,8 @@ static void add(struct arena *arena, struct toolkits *toolkits, const char *nvcc
     const char *bin = path_parent(arena, toolkit.nvcc);
 
     if (file_exists(behind_launcher(arena, nvcc))) {
-        toolkit.launcher = file_text(arena, nvcc, 64 * KIB);
+        toolkit.launcher = true;
+        toolkit.ccbin = ccbin_of(arena, nvcc);
         if (!file_exists(path_join(arena, bin, "nvcc.profile"))) /* it follows a link to itself */
             bin = path_parent(arena, behind_launcher(arena, nvcc));
     }

@@ -8,7 +8,8 @@ struct toolkit {
     const char *through;    /* what selects it, such as "CUDA_HOME"; null if nothing does */
     struct release release; /* major 0 if unknown; without its update */
     const char *profile;    /* the text of its nvcc.profile, or null: nvcc is a wrapper or a link */
-    const char *launcher; /* the text of cudafetch's script, where that stands for nvcc; or null */
+    bool launcher;          /* cudafetch's script stands for nvcc */
+    const char *ccbin;      /* the host compiler that this names, by the receipt; or null */
     struct strings includes, libraries; /* the folders that its nvcc searches */
 };
 

@@ -205,7 +205,7 @@ def test_jax_finds_no_libdevice(cudafetch, mirror, examine, system):
 @pytest.mark.real_compiler
 def test_a_named_prefix_whose_host_compiler_is_gone(cudafetch, examine, real_nvcc, tmp_path):
     cudafetch.use_driver("13.0")
-    compiler = put(tmp_path / "tools/g++", '#!/bin/sh\nexec /usr/bin/g++ "$@"\n', 0o755)
+    compiler = put(tmp_path / "it's/g++", '#!/bin/sh\nexec /usr/bin/g++ "$@"\n', 0o755)
     cudafetch(*real_nvcc, "--ccbin", compiler, "--no-verify")
     compiler.unlink()
     assert examine().ids == []
