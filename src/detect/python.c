@@ -186,20 +186,14 @@ struct python python_default(struct arena *arena, const struct strings *environm
     return python;
 }
 
-struct python python_on_path(struct arena *arena)
-{
-    struct strings environment = env_all(arena);
-
-    return python_default(arena, &environment);
-}
-
 const char *python_of_jupyter(struct arena *arena, const struct python *active)
 {
     const char *jupyter = process_find(arena, "jupyter");
+    struct strings environment = env_all(arena);
 
     if (active->root)
         return active->root;
     return jupyter && !text_matches(jupyter, "*/shims/jupyter")
                ? path_parent(arena, path_parent(arena, jupyter))
-               : python_on_path(arena).root;
+               : python_default(arena, &environment).root;
 }

@@ -9,8 +9,6 @@ struct python python_detect(struct arena *arena);
 struct python python_inspect(struct arena *arena, const char *root);
 /* The installation that `python3` runs, with the user's own packages; for when none is active. */
 struct python python_default(struct arena *arena, const struct strings *environment);
-/* The same in this process's environment. */
-struct python python_on_path(struct arena *arena);
 /* The root of the Python whose kernels Jupyter would see first, or null. */
 const char *python_of_jupyter(struct arena *arena, const struct python *active);
 

@@ -2,7 +2,6 @@
 
 #include "doctor/quirks.h"
 #include "os/folder.h"
-#include "os/system.h"
 #include "util/path.h"
 
 #define LIBDEVICE "nvvm/libdevice/libdevice.10.bc"
@@ -11,7 +10,9 @@
 static const struct toolkit *toolkit_of_torch(struct doctor_context *context,
                                               const struct toolkits *toolkits)
 {
-    const char *root = env_get("CUDA_HOME") ? env_get("CUDA_HOME") : env_get("CUDA_PATH");
+    const char *root = context_variable(context, "CUDA_HOME")
+                           ? context_variable(context, "CUDA_HOME")
+                           : context_variable(context, "CUDA_PATH");
 
     if (!root && toolkits->count && text_equal(toolkits->items[0].through, "PATH"))
         return toolkits->items;
@@ -94,10 +95,11 @@ static void check_xla(struct doctor_context *context, const struct toolkits *too
     const char *user = jax || context->host->gpus.count == 0
                            ? jax
                            : context_package_file(context, "tensorflow/libtensorflow_cc.so.*");
-    struct strings flags = strings_split(context->arena, env_get("XLA_FLAGS"), " ");
+    struct strings flags =
+        strings_split(context->arena, context_variable(context, "XLA_FLAGS"), " ");
 
     if (!user || context_package_file(context, "nvidia/*/" LIBDEVICE) ||
-        (jax && has_libdevice(context, env_get("CUDA_ROOT"))) ||
+        (jax && has_libdevice(context, context_variable(context, "CUDA_ROOT"))) ||
         (context->python.conda && has_libdevice(context, context->python.root)) ||
         has_libdevice(context, "/usr/local/cuda") || has_libdevice(context, "/opt/cuda"))
         return;

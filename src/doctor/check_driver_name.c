@@ -1,10 +1,9 @@
 #include "doctor/checks.h"
 
 #include "detect/driver_files.h"
+#include "detect/python.h"
 #include "doctor/contents.h"
 #include "os/folder.h"
-#include "os/process.h"
-#include "os/system.h"
 #include "util/path.h"
 
 #define BARE_NAME "libcuda.so"
@@ -73,7 +72,8 @@ static bool any_holds(struct doctor_context *context, const struct strings *fold
 /* Whether `cc -lcuda` finds a library, given these folders as -L. */
 static bool can_link(struct doctor_context *context, const struct strings *folders)
 {
-    struct strings listed = strings_split(context->arena, env_get("LIBRARY_PATH"), ":");
+    struct strings listed =
+        strings_split(context->arena, context_variable(context, "LIBRARY_PATH"), ":");
 
     return any_holds(context, folders, BARE_NAME) || any_holds(context, &listed, BARE_NAME) ||
            any_holds(context, &context->loader.system_folders, BARE_NAME);
@@ -82,8 +82,9 @@ static bool can_link(struct doctor_context *context, const struct strings *folde
 /* Where Triton looks has changed from version to version, and its source tells which this is. */
 static struct strings triton_folders(struct doctor_context *context, const char *source)
 {
-    const char *chosen =
-        strstr(source, "TRITON_LIBCUDA_PATH") ? env_get("TRITON_LIBCUDA_PATH") : NULL;
+    const char *chosen = strstr(source, "TRITON_LIBCUDA_PATH")
+                             ? context_variable(context, "TRITON_LIBCUDA_PATH")
+                             : NULL;
     struct strings folders = {0};
 
     if (chosen) {
@@ -100,8 +101,9 @@ static struct strings triton_folders(struct doctor_context *context, const char 
 /* Triton 2.1 runs whichever ldconfig is on PATH, and activation puts one of ours there. */
 static bool has_our_ldconfig(struct doctor_context *context, const char *source)
 {
-    const char *path =
-        strstr(source, "[\"ldconfig\"") ? process_find(context->arena, "ldconfig") : NULL;
+    const char *path = strstr(source, "[\"ldconfig\"")
+                           ? program_find(context->arena, context->environment, "ldconfig")
+                           : NULL;
     const char *script = path ? file_text(context->arena, path, 64 * KIB) : NULL;
 
     return script && strstr(script, "cudafetch");

@@ -55,7 +55,9 @@ static void check_kernel(struct doctor_context *context, const char *folder, con
 {
     bool julia = jupyter_is_julia(spec);
     const char *name = julia ? "libcuda.so" : DRIVER_SONAME;
-    const char *terminal = env_get("LD_LIBRARY_PATH") ? env_get("LD_LIBRARY_PATH") : "";
+    const char *terminal = context_variable(context, "LD_LIBRARY_PATH")
+                               ? context_variable(context, "LD_LIBRARY_PATH")
+                               : "";
     /* IJulia's kernels are usually started by a desktop or a service, and not by this terminal. */
     const char *inherited = server ? server : julia ? "" : terminal;
     const struct object *here = loader_find(&context->loader, name, NULL);

@@ -3,7 +3,6 @@
 #include "catalog/nvcc_quirks.h"
 #include "detect/compiler.h"
 #include "os/folder.h"
-#include "os/system.h"
 #include "prefix/prefix.h"
 #include "solver/compiler.h"
 #include "solver/constraints.h"
@@ -130,9 +129,9 @@ static void check_complete(struct doctor_context *context, const struct toolkit 
 }
 
 /* The value of the last -ccbin in a variable, or null. */
-static const char *ccbin_in(struct arena *arena, const char *variable)
+static const char *ccbin_in(const struct doctor_context *context, const char *variable)
 {
-    struct strings words = strings_split(arena, env_get(variable), " =");
+    struct strings words = strings_split(context->arena, context_variable(context, variable), " =");
     const char *value = NULL;
 
     for (size_t i = 0; i + 1 < words.count; i++)
@@ -142,14 +141,15 @@ static const char *ccbin_in(struct arena *arena, const char *variable)
 }
 
 /* Null if the profile chooses one, which then is the toolkit's own business. */
-static const char *host_compiler_of(struct arena *arena, const struct toolkit *toolkit)
+static const char *host_compiler_of(const struct doctor_context *context,
+                                    const struct toolkit *toolkit)
 {
-    const char *appended = ccbin_in(arena, "NVCC_APPEND_FLAGS");
-    const char *chosen = appended ? appended : ccbin_in(arena, "NVCC_PREPEND_FLAGS");
+    const char *appended = ccbin_in(context, "NVCC_APPEND_FLAGS");
+    const char *chosen = appended ? appended : ccbin_in(context, "NVCC_PREPEND_FLAGS");
 
     if (!chosen &&
         (toolkit->launcher || release_compare_minor(toolkit->release, FIRST_WITH_NVCC_CCBIN) >= 0))
-        chosen = env_get("NVCC_CCBIN");
+        chosen = context_variable(context, "NVCC_CCBIN");
     if (!chosen && toolkit->launcher)
         return toolkit->ccbin;
     return chosen ? chosen : strstr(toolkit->profile, "compiler-bindir") ? NULL : "gcc";
@@ -158,7 +158,7 @@ static const char *host_compiler_of(struct arena *arena, const struct toolkit *t
 static void check_compiler(struct doctor_context *context, const struct toolkit *toolkit)
 {
     struct arena *arena = context->arena;
-    const char *name = host_compiler_of(arena, toolkit);
+    const char *name = host_compiler_of(context, toolkit);
     const char *path = toolkit_header(arena, toolkit, "crt/host_config.h");
     const char *header = path ? file_text(arena, path, MIB) : NULL;
     struct compiler_limits limits = compiler_limits_parse(header ? header : "");
@@ -233,7 +233,7 @@ static void check_root_variable(struct doctor_context *context, const char *vari
                                 const struct toolkits *all)
 {
     struct arena *arena = context->arena;
-    const char *root = env_get(variable);
+    const char *root = context_variable(context, variable);
     const struct toolkit *first =
         all->count && text_equal(all->items[0].through, "PATH") ? all->items : NULL;
     const struct toolkit *named = root ? toolkits_at(arena, all, root) : NULL;

@@ -25,6 +25,13 @@ void context_note(struct doctor_context *context, const char *format, ...)
     va_end(arguments);
 }
 
+const char *context_variable(const struct doctor_context *context, const char *name)
+{
+    const char *value = env_lookup(context->environment, name);
+
+    return value && *value ? value : NULL;
+}
+
 const char *context_package_file(struct doctor_context *context, const char *pattern)
 {
     vec_each (site, &context->python.sites) {
@@ -65,7 +72,8 @@ void context_say_dead_entries(struct doctor_context *context, struct finding *fi
 
 const char *context_drop_command(struct doctor_context *context, const char *folder)
 {
-    struct strings entries = strings_split(context->arena, env_get("LD_LIBRARY_PATH"), ":;");
+    struct strings entries =
+        strings_split(context->arena, context_variable(context, "LD_LIBRARY_PATH"), ":;");
     struct strings kept = {0};
 
     vec_each (entry, &entries)
@@ -79,9 +87,9 @@ const char *context_drop_command(struct doctor_context *context, const char *fol
 
 const char *context_prepend_command(struct doctor_context *context, const char *folder)
 {
-    return arena_printf(context->arena, "export LD_LIBRARY_PATH=%s%s",
-                        text_shell_word(context->arena, folder),
-                        env_get("LD_LIBRARY_PATH") ? ":\"$LD_LIBRARY_PATH\"" : "");
+    return arena_printf(
+        context->arena, "export LD_LIBRARY_PATH=%s%s", text_shell_word(context->arena, folder),
+        context_variable(context, "LD_LIBRARY_PATH") ? ":\"$LD_LIBRARY_PATH\"" : "");
 }
 
 void context_fix_winner(struct doctor_context *context, struct finding *finding,

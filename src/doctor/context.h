@@ -8,6 +8,7 @@
 struct doctor_context {
     struct arena *arena;
     const struct host *host;
+    const struct strings *environment;
     struct strings targets;  /* absolute; none means the whole environment */
     const char *prefix;      /* ours, whose libraries may be out of reach; or null */
     const char *fix_command; /* `cudafetch doctor --fix`, with the targets */
@@ -20,6 +21,8 @@ struct finding *context_find(struct doctor_context *context, enum fault fault, c
                              ...) PRINTF(3, 4);
 void context_note(struct doctor_context *context, const char *format, ...) PRINTF(2, 3);
 
+/* A variable of the environment that is examined, or null if it is unset or empty. */
+const char *context_variable(const struct doctor_context *context, const char *name);
 /* The first file below the Python environment's site-packages that matches a pattern, or null. */
 const char *context_package_file(struct doctor_context *context, const char *pattern);
 /* The path without the site-packages folder in front, or the whole path if it lies elsewhere. */

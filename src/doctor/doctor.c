@@ -3,7 +3,6 @@
 #include "detect/python.h"
 #include "doctor/checks.h"
 #include "os/file.h"
-#include "os/system.h"
 
 static void check_cache(struct doctor_context *context)
 {
@@ -20,14 +19,14 @@ static void check_cache(struct doctor_context *context)
 struct report doctor_examine(struct arena *arena, const struct host *host,
                              const struct doctor_request *request)
 {
-    struct strings environment = env_all(arena);
     struct doctor_context context = {
         .arena = arena,
         .host = host,
+        .environment = &request->environment,
         .prefix = request->prefix,
         .fix_command = request->fix_command,
-        .python = host->python.root ? host->python : python_on_path(arena),
-        .loader = loader_new(arena, &environment),
+        .python = host->python.root ? host->python : python_default(arena, &request->environment),
+        .loader = loader_new(arena, &request->environment),
     };
 
     vec_each (target, &request->targets)
@@ -40,7 +39,7 @@ struct report doctor_examine(struct arena *arena, const struct host *host,
     check_driver(&context);
     check_libraries(&context, &scan);
     if (everything || scan.cuda_source || scan.torch_build) {
-        struct toolkits toolkits = toolkits_find(arena);
+        struct toolkits toolkits = toolkits_find(arena, context.environment);
 
         check_toolkits(&context, &toolkits);
         check_builds(&context, &scan, &toolkits);

@@ -5,11 +5,12 @@
 #include "model/host.h"
 
 struct doctor_request {
-    struct strings targets;  /* existing programs, libraries or folders; none: the environment */
-    const char *prefix;      /* the one of ours that serves this environment, or null */
-    const char *fix_command; /* what a finding advises where --fix can fix it */
+    struct strings targets;     /* existing programs, libraries or folders; none: the environment */
+    struct strings environment; /* the one to examine, as NAME=value */
+    const char *prefix;         /* the one of ours that serves this environment, or null */
+    const char *fix_command;    /* what a finding advises where --fix can fix it */
 };
 
-/* Examines this process's environment, on the host that host_detect found in it. */
+/* Examines the request's environment, on the host that host_detect found. */
 struct report doctor_examine(struct arena *arena, const struct host *host,
                              const struct doctor_request *request);

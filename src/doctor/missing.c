@@ -3,7 +3,6 @@
 #include "activate/edits.h"
 #include "catalog/soname.h"
 #include "os/file.h"
-#include "os/system.h"
 #include "util/path.h"
 
 /* Where a name serves several majors, the other libraries of those that need it tell which. */
@@ -99,7 +98,7 @@ static void fix_unpublished(struct doctor_context *context, struct finding *find
 static bool needs_only_activation(const struct doctor_context *context,
                                   const struct missing_libraries *libraries)
 {
-    const char *active = env_get(ACTIVE_VARIABLE);
+    const char *active = context_variable(context, ACTIVE_VARIABLE);
 
     if (!context->prefix || (active && file_same(active, context->prefix)))
         return false;

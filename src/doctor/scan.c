@@ -3,7 +3,6 @@
 #include "catalog/folders.h"
 #include "catalog/soname.h"
 #include "os/folder.h"
-#include "os/system.h"
 #include "util/path.h"
 
 enum {
@@ -109,8 +108,8 @@ static void find_candidates(struct walk *walk)
         add_candidates_in(walk, *site, wheels);
     add_candidates_in(walk, context->python.conda ? context->python.root : NULL, "lib");
     add_candidates_in(walk, context->prefix, "lib64");
-    add_candidates_in(walk, env_get("CUDA_HOME"), toolkit);
-    add_candidates_in(walk, env_get("CUDA_PATH"), toolkit);
+    add_candidates_in(walk, context_variable(context, "CUDA_HOME"), toolkit);
+    add_candidates_in(walk, context_variable(context, "CUDA_PATH"), toolkit);
     add_candidates_in(walk, "/",
                       "usr/local/cuda*/lib64 usr/local/cuda*/" PROFILER_FOLDER " opt/cuda/lib64");
 }

@@ -1,8 +1,8 @@
 #include "doctor/toolkit.h"
 
+#include "detect/python.h"
 #include "doctor/contents.h"
 #include "os/folder.h"
-#include "os/process.h"
 #include "os/system.h"
 #include "prefix/generation.h"
 #include "util/path.h"
@@ -68,9 +68,9 @@ static struct release release_of(struct arena *arena, const struct toolkit *tool
     return release;
 }
 
-static void add_listed(struct arena *arena, struct strings *folders, const char *variable)
+static void add_listed(struct arena *arena, struct strings *folders, const char *list)
 {
-    struct strings listed = strings_split(arena, env_get(variable), ":");
+    struct strings listed = strings_split(arena, list, ":");
 
     strings_extend(arena, folders, &listed);
 }
@@ -99,28 +99,34 @@ static void add(struct arena *arena, struct toolkits *toolkits, const char *nvcc
                                 "include include/cccl targets/*/include targets/*/include/cccl");
     toolkit.libraries = existing(arena, toolkit.root, "lib64 targets/*/lib");
     toolkit.release = release_of(arena, &toolkit);
-    /* Nix, Spack and module systems keep a toolkit's parts apart, and join them by variables. */
-    add_listed(arena, &toolkit.includes, "CPATH");
-    add_listed(arena, &toolkit.includes, "CPLUS_INCLUDE_PATH");
-    add_listed(arena, &toolkit.libraries, "LIBRARY_PATH");
     vec_push(arena, toolkits, toolkit);
 }
 
-struct toolkits toolkits_find(struct arena *arena)
+struct toolkits toolkits_find(struct arena *arena, const struct strings *environment)
 {
-    static const char *const roots[] = {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"};
-    struct strings folders = strings_split(arena, env_get("PATH"), ":");
+    static const char *const variables[] = {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"};
+    struct strings folders = strings_split(arena, env_lookup(environment, "PATH"), ":");
+    const char *compiler = env_lookup(environment, "CUDACXX");
     struct toolkits toolkits = {0};
 
-    add(arena, &toolkits, process_find(arena, "nvcc"), "PATH");
-    if (env_get("CUDACXX"))
-        add(arena, &toolkits, process_find(arena, env_get("CUDACXX")), "CUDACXX");
-    array_each (root, roots)
-        if (env_get(*root))
-            add(arena, &toolkits, path_join(arena, env_get(*root), "bin/nvcc"), *root);
+    add(arena, &toolkits, program_find(arena, environment, "nvcc"), "PATH");
+    if (compiler && *compiler)
+        add(arena, &toolkits, program_find(arena, environment, compiler), "CUDACXX");
+    array_each (variable, variables) {
+        const char *root = env_lookup(environment, *variable);
+
+        if (root && *root)
+            add(arena, &toolkits, path_join(arena, root, "bin/nvcc"), *variable);
+    }
     vec_each (folder, &folders)
         add(arena, &toolkits, path_join(arena, *folder, "nvcc"), NULL);
     add(arena, &toolkits, "/usr/local/cuda/bin/nvcc", NULL);
+    /* Nix, Spack and module systems install a toolkit in pieces, and join them by variables. */
+    vec_each (toolkit, &toolkits) {
+        add_listed(arena, &toolkit->includes, env_lookup(environment, "CPATH"));
+        add_listed(arena, &toolkit->includes, env_lookup(environment, "CPLUS_INCLUDE_PATH"));
+        add_listed(arena, &toolkit->libraries, env_lookup(environment, "LIBRARY_PATH"));
+    }
     return toolkits;
 }
 

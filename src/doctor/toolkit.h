@@ -18,7 +18,7 @@ struct toolkits {
 };
 
 /* Each once. The one that `nvcc` runs comes first. */
-struct toolkits toolkits_find(struct arena *arena);
+struct toolkits toolkits_find(struct arena *arena, const struct strings *environment);
 /* The path of one of its headers, or null. */
 const char *toolkit_header(struct arena *arena, const struct toolkit *toolkit, const char *name);
 /* The one whose nvcc is bin/nvcc below this folder, or null. */

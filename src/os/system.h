@@ -12,8 +12,6 @@ const char *env_get(const char *name);
 bool env_flag(const char *name);
 /* The whole environment, as NAME=value. */
 struct strings env_all(struct arena *arena);
-/* Makes the list this process's environment. It must outlive that, and no other thread may run. */
-void env_replace(const struct strings *environment);
 /* A value in such a list, which may be empty; null if it is unset. */
 const char *env_lookup(const struct strings *environment, const char *name);
 /* A copy of the list with one variable set, or taken out if `value` is null. */

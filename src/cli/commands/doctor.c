@@ -138,16 +138,13 @@ static bool can_activate(struct arena *arena, const char *root)
 /* Examines again, in the environment that the user will have after activating the prefix. */
 static bool examine_activated(struct visit *visit, const char *root, struct error *err)
 {
-    static struct arena lasting; /* libraries read the environment until the process ends */
-    struct strings original = env_all(&lasting);
     struct activation activation;
 
     if (!engine_activate(visit->cli->arena, root, NULL, &activation, err))
         return false;
     visit->request.prefix = root;
-    env_replace(&activation.environment);
+    visit->request.environment = activation.environment;
     examine(visit);
-    env_replace(&original);
     return true;
 }
 
@@ -242,6 +239,7 @@ static bool run(struct cli *cli, struct error *err)
         !cli_open_session(cli, NULL, HOST_ALL | (fixing ? SESSION_SOURCES : 0), &visit.session,
                           err))
         return false;
+    visit.request.environment = env_all(cli->arena);
     visit.request.fix_command = fix_command(cli, &visit.request.targets);
     visit.request.prefix = fix_root(&visit.session);
     if (!examine_first(&visit, fixing, err))

@@ -32,11 +32,6 @@ struct strings env_all(struct arena *arena)
     return environment;
 }
 
-void env_replace(const struct strings *environment)
-{
-    environ = (char **)environment->items;
-}
-
 const char *env_xdg_folder(struct arena *arena, const char *variable, const char *fallback)
 {
     const char *folder = env_get(variable);
