@@ -163,19 +163,12 @@ bool fix_plan(struct session *session, const struct report *report, struct fix *
     return fix->steps.count == 0 || choose_root(session, fix, err);
 }
 
-/* The compiler stays as it is, so only the libraries are verified. */
-static bool add_archives(struct session *session, const struct fix *fix, struct strings *notes,
+static bool add_packages(struct session *session, const struct fix *fix, struct strings *notes,
                          struct error *err)
 {
-    struct settings original = session->settings;
     struct installed installed;
+    bool succeeded = install_add(session, fix->root, &fix->addition, &installed, err);
 
-    session->settings.prefix = fix->root;
-    session->settings.addition = &fix->addition;
-    session->settings.request.no_verify = true;
-
-    bool succeeded = install_run(session, &installed, err);
-    session->settings = original;
     strings_extend(session->arena, notes, &installed.notes);
     return succeeded;
 }
@@ -188,7 +181,7 @@ bool fix_apply(struct session *session, const struct fix *fix, struct strings *n
 
     if (!prefix_open(arena, fix->root, &prefix, err) ||
         ((fix->addition.packages.count || fix->repair || !prefix.current.folder) &&
-         !add_archives(session, fix, notes, err)))
+         !add_packages(session, fix, notes, err)))
         return false;
     vec_each (link, &fix->links)
         if (!exposed_add(arena, fix->root, *link, notes, err))

@@ -16,6 +16,7 @@ struct install {
     struct session *session;
     struct installed *result;
     struct receipt *receipt;
+    const struct plan *addition; /* in place of the session's request, or null */
     struct prefix prefix;
     struct digest digest; /* of the receipt as it was decided, before anything was fetched */
     struct tree *trees;
@@ -30,7 +31,8 @@ static void install_cleanup(struct install *install)
 
 static bool prepare(struct install *install, struct error *err)
 {
-    if (!prepare_receipt(install->session, &install->prefix, install->receipt, err))
+    if (!prepare_receipt(install->session, &install->prefix, install->addition, install->receipt,
+                         err))
         return false;
     install->digest = receipt_digest(install->receipt);
     return true;
@@ -50,7 +52,7 @@ static void announce(struct install *install)
     const struct plan *plan = &install->receipt->plan;
     struct arena *arena = install->session->arena;
 
-    if (!install->session->settings.addition)
+    if (!install->addition)
         session_say(install->session, TONE_STEP, "Chose CUDA %s: %s",
                     release_text(arena, plan->release), strings_join(arena, &plan->reasons, "; "));
     tell_warnings(install);
@@ -94,8 +96,9 @@ static bool fetch(struct install *install, struct error *err)
 
     const char *header =
         populate_find(session->arena, plan, install->trees, "include/crt/host_config.h");
-    if (header && !prepare_compiler_again(session, install->receipt,
-                                          file_text(session->arena, header, MIB), err))
+    if (header &&
+        !prepare_compiler_again(session, install->receipt, file_text(session->arena, header, MIB),
+                                install->addition != NULL, err))
         return false;
     tell_warnings(install);
     return true;
@@ -133,10 +136,9 @@ static bool build(struct install *install, struct error *err)
 
 static bool verify(struct install *install, const char *folder, struct error *err)
 {
-    const struct settings *settings = &install->session->settings;
-
-    return (settings->request.no_verify && !settings->addition) ||
-           install_verify(install->session, install->receipt, folder, false,
+    return (install->session->settings.request.no_verify && !install->addition) ||
+           install_verify(install->session, install->receipt, folder,
+                          install->addition ? DEPTH_LIBRARIES : DEPTH_KERNEL,
                           &install->result->verification, err);
 }
 
@@ -223,22 +225,41 @@ static bool replace(struct install *install, struct error *err)
     return verify(install, install->prefix.pending, err) && publish(install, err);
 }
 
-bool install_run(struct session *session, struct installed *result, struct error *err)
+static bool perform(struct install *install, struct error *err)
 {
-    AUTO(install) struct install install = {session, result, &result->receipt};
+    struct session *session = install->session;
 
-    *result = (struct installed){0};
-    if (!prepare(&install, err))
+    if (!prepare(install, err))
         return false;
-    announce(&install);
+    announce(install);
     if (session->settings.dry_run)
         return true;
-    if (is_up_to_date(&install) ? !keep(&install, err) : !replace(&install, err))
+    if (is_up_to_date(install) ? !keep(install, err) : !replace(install, err))
         return false;
-    cache_remember_prefix(&session->cache, install.prefix.root, true);
-    install_hooks(session, &install.prefix, &result->notes);
-    activated_explain(session->arena, install.prefix.root, &result->notes);
+    cache_remember_prefix(&session->cache, install->prefix.root, true);
+    install_hooks(session, &install->prefix, &install->result->notes);
+    activated_explain(session->arena, install->prefix.root, &install->result->notes);
     return true;
+}
+
+bool install_run(struct session *session, struct installed *result, struct error *err)
+{
+    AUTO(install)
+    struct install install = {.session = session, .result = result, .receipt = &result->receipt};
+
+    *result = (struct installed){0};
+    return perform(&install, err);
+}
+
+bool install_add(struct session *session, const char *root, const struct plan *addition,
+                 struct installed *result, struct error *err)
+{
+    AUTO(install)
+    struct install install = {
+        .session = session, .result = result, .receipt = &result->receipt, .addition = addition};
+
+    *result = (struct installed){0};
+    return prefix_open(session->arena, root, &install.prefix, err) && perform(&install, err);
 }
 
 void install_hooks(const struct session *session, const struct prefix *prefix,

@@ -16,6 +16,10 @@ struct installed {
 /* Installs the session's request. On failure the prefix is as it was. */
 MUST_CHECK bool install_run(struct session *session, struct installed *result, struct error *err);
 
+/* Adds these packages to what the prefix at `root` has, and verifies only the libraries. */
+MUST_CHECK bool install_add(struct session *session, const char *root, const struct plan *addition,
+                            struct installed *result, struct error *err);
+
 /*
  * Brings a changed prefix's hooks up to date. The toolkit works without them, so this only warns.
  */

@@ -173,11 +173,6 @@ bool plan_request(struct session *session, const struct request *request, struct
     run.solver.default_prefix = prefix && !prefix->root;
     if (receipt)
         recall(session, receipt, &wanted);
-    if (session->settings.addition) {
-        *plan = plan_extended(session->arena, installed ? installed : &(struct plan){0},
-                              session->settings.addition);
-        return true;
-    }
     do
         solved = session->settings.lock_file ? plan_from_lock(&run, plan, err)
                                              : solve_request(&run.solver, plan, err);
@@ -187,6 +182,16 @@ bool plan_request(struct session *session, const struct request *request, struct
     warn_of_overrides(session, plan);
     return !run.solver.default_prefix ||
            open_default_prefix(session->arena, plan->release, prefix, err);
+}
+
+struct plan plan_addition(struct session *session, const struct prefix *prefix,
+                          const struct plan *addition)
+{
+    const struct plan *installed = installed_in(prefix);
+
+    if (installed)
+        recall(session, &prefix->current.receipt, &(struct request){0});
+    return plan_extended(session->arena, installed ? installed : &(struct plan){0}, addition);
 }
 
 bool plan_releases(struct session *session, struct releases *releases, struct error *err)

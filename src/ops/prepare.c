@@ -26,10 +26,11 @@ static struct request request_for(const struct session *session, const struct re
 }
 
 static bool choose_compiler(const struct session *session, struct receipt *receipt,
-                            struct compiler_limits limits, struct error *err)
+                            struct compiler_limits limits, bool adding, struct error *err)
 {
     struct request request = request_for(session, receipt);
 
+    request.no_verify |= adding; /* libraries can be added with no compiler at hand */
     if (receipt->ccbin && !request.ccbin)
         strings_printf(session->arena, &receipt->plan.warnings,
                        "%s, which --ccbin chose for this prefix, is gone or does not run",
@@ -86,8 +87,8 @@ static void add_host(struct arena *arena, const struct host *host, struct receip
         strings_add(arena, &receipt->hosts, json_format(arena, record));
 }
 
-bool prepare_receipt(struct session *session, struct prefix *prefix, struct receipt *receipt,
-                     struct error *err)
+bool prepare_receipt(struct session *session, struct prefix *prefix, const struct plan *addition,
+                     struct receipt *receipt, struct error *err)
 {
     const struct request *request = &session->settings.request;
     const char *fixed = prefix->root ? NULL : locate_fixed(session, request);
@@ -96,8 +97,11 @@ bool prepare_receipt(struct session *session, struct prefix *prefix, struct rece
 
     if (fixed && (!prefix_open(session->arena, fixed, prefix, err) || !check_place(prefix, err)))
         return false;
-    if (!plan_request(session, request, prefix, &plan, err) || !check_place(prefix, err) ||
-        !check_can_verify(session, &plan, err))
+    if (addition)
+        plan = plan_addition(session, prefix, addition);
+    else if (!plan_request(session, request, prefix, &plan, err))
+        return false;
+    if (!check_place(prefix, err) || (!addition && !check_can_verify(session, &plan, err)))
         return false;
 
     *receipt = (struct receipt){.plan = plan,
@@ -116,11 +120,12 @@ bool prepare_receipt(struct session *session, struct prefix *prefix, struct rece
         receipt->newer_minor |= installed->newer_minor;
     }
     return add_exposed(session, receipt, err) &&
-           choose_compiler(session, receipt, table_compiler_limits(plan.release), err);
+           choose_compiler(session, receipt, table_compiler_limits(plan.release), addition != NULL,
+                           err);
 }
 
 bool prepare_compiler_again(const struct session *session, struct receipt *receipt,
-                            const char *header, struct error *err)
+                            const char *header, bool adding, struct error *err)
 {
     struct compiler_limits known = table_compiler_limits(receipt->plan.release);
     struct compiler_limits found = compiler_limits_parse(header ? header : "");
@@ -128,7 +133,7 @@ bool prepare_compiler_again(const struct session *session, struct receipt *recei
     found = (struct compiler_limits){found.gcc ? found.gcc : known.gcc,
                                      found.clang ? found.clang : known.clang};
     if ((found.gcc == known.gcc && found.clang == known.clang) ||
-        choose_compiler(session, receipt, found, err))
+        choose_compiler(session, receipt, found, adding, err))
         return true;
     err->kind = ERROR_VERIFY; /* a refusal promises that nothing was fetched */
     return false;

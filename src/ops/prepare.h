@@ -4,10 +4,12 @@
 #include "ops/session.h"
 #include "prefix/prefix.h"
 
-/* Opens `prefix` where the install will go, unless it is open already. */
+/* Opens `prefix` where the install will go, unless it is open already. An `addition` takes the
+ * place of the request. */
 MUST_CHECK bool prepare_receipt(struct session *session, struct prefix *prefix,
-                                struct receipt *receipt, struct error *err);
+                                const struct plan *addition, struct receipt *receipt,
+                                struct error *err);
 
 /* Chooses the host compiler again, by the limits in the text of the toolkit's own host_config.h. */
 MUST_CHECK bool prepare_compiler_again(const struct session *session, struct receipt *receipt,
-                                       const char *header, struct error *err);
+                                       const char *header, bool adding, struct error *err);

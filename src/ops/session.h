@@ -13,7 +13,6 @@ struct settings {
     const char *driver, *gpus; /* as typed; an empty `driver` means that there is none */
     struct strings sources, host_files;
     struct request request;
-    const struct plan *addition; /* in place of a request: only add this to what the prefix holds */
     unsigned connections;
     bool offline, dry_run, require_gpu;
 };

@@ -34,7 +34,7 @@ static const char *why_not_loadable(struct arena *arena, const struct driver *dr
 }
 
 bool install_verify(const struct session *session, const struct receipt *receipt,
-                    const char *folder, bool multiply, struct verification *verification,
+                    const char *folder, enum verify_depth depth, struct verification *verification,
                     struct error *err)
 {
     struct arena *arena = session->arena;
@@ -50,9 +50,9 @@ bool install_verify(const struct session *session, const struct receipt *receipt
         .host = &local,
         .cannot_run = constraints_check(arena, &here, &lenient, receipt->plan.release).why,
         .cannot_load = why_not_loadable(arena, &local.driver),
-        .multiply = multiply,
+        .multiply = depth == DEPTH_MULTIPLY,
         .require_gpu = session->settings.require_gpu,
-        .only_libraries = session->settings.addition != NULL,
+        .only_libraries = depth == DEPTH_LIBRARIES,
     };
 
     if (!list_files(arena, receipt, folder, &options.files, err))
