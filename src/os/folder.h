@@ -5,8 +5,6 @@
 
 /* Makes a folder and any missing parents. */
 MUST_CHECK bool folder_create(const char *path, struct error *err);
-/* Makes one folder. `made` is false if it was there already. */
-MUST_CHECK bool folder_create_new(const char *path, bool *made, struct error *err);
 bool folder_may_enter(const char *path);
 /* The names in a folder, sorted. A folder that cannot be read has none. */
 struct strings folder_names(struct arena *arena, const char *path);

@@ -29,8 +29,7 @@ void monitor_init(struct monitor *monitor);
 void monitor_cleanup(struct monitor *monitor);
 void monitor_enter(struct monitor *monitor);
 void monitor_leave(struct monitor *monitor);
-/* Wakes all who wait; the second also leaves. */
-void monitor_announce(struct monitor *monitor);
+/* Leaves, and wakes all who wait. */
 void monitor_leave_changed(struct monitor *monitor);
 /* Waits inside for a change, or a tenth of a second, so that the caller can look for a signal. */
 void monitor_wait(struct monitor *monitor);

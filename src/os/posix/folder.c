@@ -36,12 +36,6 @@ bool folder_create(const char *path, struct error *err)
     return true;
 }
 
-bool folder_create_new(const char *path, bool *made, struct error *err)
-{
-    *made = mkdir(path, 0777) == 0;
-    return *made || errno == EEXIST || error_errno(err, "cannot make the folder %s", path);
-}
-
 bool folder_open(const char *path, struct folder *folder, struct error *err)
 {
     return posix_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0, &folder->handle, err);

@@ -117,11 +117,6 @@ void monitor_leave(struct monitor *monitor)
     pthread_mutex_unlock(&monitor->state->mutex);
 }
 
-void monitor_announce(struct monitor *monitor)
-{
-    pthread_cond_broadcast(&monitor->state->changed);
-}
-
 void monitor_leave_changed(struct monitor *monitor)
 {
     pthread_cond_broadcast(&monitor->state->changed);
