@@ -23,6 +23,8 @@ TEST_DRIVER := build/test-driver/libcuda.so.1
 ASAN := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 TSAN := -O1 -g -fsanitize=thread
 SUBMAKE = $(MAKE) --no-print-directory -s $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(JOBS))
+# Many tests wait for a server or a lock, so there are more workers than cores.
+PYTEST = pytest -n $$(($(JOBS) + 2)) --dist worksteal
 
 all: $(BUILD)/cudafetch ## Build build/cudafetch
 
@@ -73,7 +75,7 @@ install: $(BUILD)/cudafetch ## Install under PREFIX (/usr/local), inside DESTDIR
 demo: ## Install and verify NVIDIA's CUDA 13 wheels under build/
 	@scripts/setup.sh demo -- sh -c '$(SUBMAKE) all && scripts/demo.sh'
 
-test: ## Unit and end-to-end tests, plain and under ASan and UBSan
+test: ## Unit and end-to-end tests, under ASan and UBSan
 	@scripts/setup.sh test -- $(SUBMAKE) check
 
 test-real: ## Tests on real toolkits and their consumers (large downloads)
@@ -95,8 +97,8 @@ help: ## Show this list
 
 check: all $(TEST_DRIVER) build/asan/cudafetch build/tsan/cudafetch
 	$(SUBMAKE) BUILD=build/asan CFLAGS='$(ASAN)' units
-	pytest -n $(JOBS) tests/e2e
-	CUDAFETCH_BINARY=$(CURDIR)/build/asan/cudafetch pytest -n $(JOBS) tests/e2e
+	CUDAFETCH_BINARY=$(CURDIR)/build/asan/cudafetch $(PYTEST) tests/e2e
+	$(PYTEST) tests/e2e -m memory_cap
 	CUDAFETCH_BINARY=$(CURDIR)/build/tsan/cudafetch pytest tests/e2e/test_ranged_downloads.py -k cuts_and_refusals
 
 units: $(UNITS)

@@ -240,6 +240,7 @@ def test_a_folders_repodata_is_read_again_only_when_it_changes(cudafetch, channe
     assert "not a JSON object" in cudafetch.install(expect=4).err
 
 
+@pytest.mark.memory_cap
 def test_repodata_far_larger_than_the_memory_that_is_allowed(cudafetch, channel):
     if cudafetch.sanitized:
         pytest.skip("sanitizers need more memory than the limit")

@@ -9,6 +9,8 @@ import zlib
 import pytest
 from support import Fault, snapshot
 
+pytestmark = pytest.mark.memory_cap
+
 
 @pytest.fixture
 def refused(cudafetch, server):

@@ -113,7 +113,7 @@ def test_completion_offers_only_the_options_of_the_command(cudafetch, offered):
 
 
 def test_completion_offers_values(offered):
-    assert offered("12.4 --with cufft,cud") == {"cufft,cudart", "cufft,cudnn", "cufft,cudss"}
+    assert offered("12.4 --with cufft,cuda") == {"cufft,cudart", "cufft,cuda-gdb"}
     assert offered("env --format d") == {"docker", "dotenv"}
     assert offered("12.4 --prefix my-") == {"my-folder"}
     assert offered("lock -o my-") == {"my-folder", "my-file"}
