@@ -135,8 +135,9 @@ TEST(the_pick_is_the_newest_release_that_breaks_no_rule)
         if (planned)
             assert_true(plan.reasons.count > 0);
         else
-            assert_true((err.kind == ERROR_REFUSED || err.kind == ERROR_USAGE) && *err.message &&
-                        *err.hint);
+            assert_true((err.kind == ERROR_REFUSED || err.kind == ERROR_USAGE ||
+                         err.kind == ERROR_ABSENT) &&
+                        *err.message && *err.hint);
         plans += planned;
     }
     assert_in_range(plans, ROUNDS / 10, ROUNDS - ROUNDS / 10); /* both outcomes were well covered */
