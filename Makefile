@@ -115,8 +115,9 @@ ifeq ($(BUILD),build)
 build/asan/cudafetch: FORCE
 	@$(MAKE) --no-print-directory BUILD=build/asan CFLAGS='$(ASAN)' $@
 
+# With the plain build's engine, so that the stress tests can compare the two builds' prefixes.
 build/tsan/cudafetch: FORCE
-	@$(MAKE) --no-print-directory BUILD=build/tsan CFLAGS='$(TSAN)' $@
+	@$(MAKE) --no-print-directory BUILD=build/tsan CFLAGS='$(TSAN)' ENGINE_CFLAGS='$(ENGINE_CFLAGS)' $@
 endif
 
 C_FILES = $(shell find src tests -name '*.[ch]' -o -name '*.cu')
