@@ -4,26 +4,27 @@ The files tests/data/format-1* were written by cudafetch 0.1.0 from synthetic so
 made again: a new format gets files of its own.
 
 format-1.tar.gz           Opened in another place. Its prefix held 11.8.0, then 12.4.1 with cuDNN.
-format-1-home.tar.xz      A home folder, opened where it was made, as /mnt/home. It has a cache and
-                          a host file; a lock file, a mirror and a prefix of 13.0.2 from each kind
-                          of source; a conda environment with a toolkit; and a venv with one, to
-                          which a header, cuRAND, a kernel and an exposed library were added.
 format-1-interface.json   What support/interface.py saw.
+
+The tests of a whole home folder build 0.1.0 from git history, and have it write one.
 """
 
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from support import interface, snapshot
+from support import CHECKOUT, interface, snapshot
 from support.environments import make_kernel
 from support.make_believe import Machine
+from support.packages import cached
 from support.runner import DATA
 from support.upgrade import KINDS
 
 HOME = Path("/mnt/home")
+RELEASED = "9a8bb389d89a045e0e5d555e8c3777011b2c8581"
 
 
 @pytest.fixture
@@ -75,11 +76,28 @@ def test_a_later_format_is_refused_and_nothing_changes(cudafetch, stored, file, 
     assert snapshot(cudafetch.prefix) == before
 
 
+@pytest.fixture(scope="module")
+def released():
+    """The binary of version 0.1.0."""
+    git = ["git", "-C", CHECKOUT]
+    if subprocess.run([*git, "cat-file", "-e", RELEASED], capture_output=True).returncode:
+        pytest.skip(f"this checkout's history lacks {RELEASED}; try `git fetch --unshallow`")
+
+    def fill(folder):
+        sources = subprocess.check_output([*git, "archive", RELEASED])
+        subprocess.run(["tar", "-xC", folder], input=sources, check=True)
+        make = ["make", "-sj2", "-C", folder, "CFLAGS=-O0", "build/cudafetch"]
+        subprocess.run(make, env=os.environ | {"MAKEFLAGS": ""}, check=True)
+
+    return cached(f"released/{RELEASED}", fill) / "build/cudafetch"
+
+
 @pytest.fixture
-def home(cudafetch, mounts):
+def home(cudafetch, mounts, released):
     """The stored home folder as the test sees it. For `cudafetch` it is HOME."""
     mounts.disk(HOME.parent, "64m")
-    mounts.run("tar", "-xJf", DATA / "format-1-home.tar.xz", "-C", HOME.parent)
+    settings = [f"CUDAFETCH_BINARY={released}", f"PYTHONPATH={CHECKOUT / 'tests'}"]
+    mounts.run("env", *settings, sys.executable, DATA / "released_home.py")
     cudafetch.env["HOME"] = HOME
     return mounts.view(HOME)
 
