@@ -52,8 +52,8 @@ $(BUILD)/%.o: %.c | libraries
 # libraries there. It is static so that nodes with an older glibc can run it; the linker's warnings
 # about that concern functions that it never calls, and go to the log.
 ENGINE_SOURCES := $(filter src/engine/% src/os/% src/binary/% src/catalog/% \
-    src/detect/compat.c src/detect/consumers.c src/detect/library_files.c \
-    $(patsubst %,src/activate/%.c,edits hook_files quirks rules shells) src/detect/python.c \
+    src/detect/compat.c src/python/environment.c src/python/packages.c \
+    $(patsubst %,src/activate/%.c,edits hook_files quirks rules shells) \
     src/detect/driver_files.c $(patsubst %,src/util/%.c,arena error map path text vec version),\
     $(filter-out %/sha256.c,$(SOURCES)))
 ENGINE_OBJECTS := $(ENGINE_SOURCES:%.c=$(BUILD)/engine/%.o)

@@ -5,10 +5,10 @@
 #include "detect/driver.h"
 #include "detect/driver_files.h"
 #include "detect/msvc.h"
-#include "detect/python.h"
 #include "os/file.h"
 #include "os/machine.h"
 #include "os/memory.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 /* A container on a Jetson may lack the first file, but has the device tree or the driver. */

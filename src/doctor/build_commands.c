@@ -2,11 +2,11 @@
 
 #include "catalog/nvcc_quirks.h"
 #include "catalog/product.h"
-#include "detect/python.h"
 #include "doctor/contents.h"
 #include "doctor/toolkit.h"
 #include "os/file.h"
 #include "os/system.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "doctor/checks.h"
 
 #include "detect/driver_files.h"
-#include "detect/python.h"
 #include "doctor/contents.h"
 #include "os/folder.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 #define BARE_NAME "libcuda.so"

@@ -3,9 +3,9 @@
 #include "catalog/nvcc_quirks.h"
 #include "detect/compiler.h"
 #include "detect/overrides.h"
-#include "detect/python.h"
 #include "os/file.h"
 #include "os/machine.h"
+#include "python/environment.h"
 #include "solver/compiler.h"
 
 /* The value of the last -ccbin in a variable, or null. */

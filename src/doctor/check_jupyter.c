@@ -2,10 +2,10 @@
 #include "doctor/checks.h"
 
 #include "detect/driver_files.h"
-#include "detect/python.h"
-#include "integrate/jupyter.h"
 #include "os/folder.h"
 #include "os/system.h"
+#include "python/environment.h"
+#include "python/jupyter.h"
 #include "util/path.h"
 
 /* LD_LIBRARY_PATH of a running server, which may be empty; null if none runs. */

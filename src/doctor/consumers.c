@@ -1,13 +1,13 @@
 #include "doctor/consumers.h"
 
+#include "binary/library_files.h"
 #include "catalog/folders.h"
-#include "detect/consumers.h"
-#include "detect/library_files.h"
-#include "detect/python.h"
 #include "doctor/missing.h"
 #include "doctor/origin.h"
 #include "os/folder.h"
 #include "os/machine.h"
+#include "python/environment.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 static const char *soname_of(struct arena *arena, const struct consumer *consumer, const char *stem,

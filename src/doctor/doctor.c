@@ -2,9 +2,7 @@
 
 #include "catalog/folders.h"
 #include "detect/compat.h"
-#include "detect/consumers.h"
 #include "detect/driver.h"
-#include "detect/python.h"
 #include "doctor/checks.h"
 #include "doctor/hooked.h"
 #include "doctor/missing.h"
@@ -13,6 +11,8 @@
 #include "doctor/zluda.h"
 #include "os/file.h"
 #include "os/machine.h"
+#include "python/environment.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 static void check_cache(struct doctor_context *context)

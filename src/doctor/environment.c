@@ -2,10 +2,10 @@
 
 #include "catalog/folders.h"
 #include "detect/driver.h"
-#include "detect/python.h"
 #include "doctor/scan.h"
 #include "os/folder.h"
 #include "os/machine.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 static const char *nearest_venv(struct arena *arena)

@@ -1,8 +1,8 @@
 #include "doctor/fix.h"
 
+#include "binary/library_files.h"
 #include "catalog/releases.h"
 #include "catalog/soname.h"
-#include "detect/library_files.h"
 #include "doctor/overlay.h"
 #include "ops/install.h"
 #include "ops/locate.h"

@@ -4,11 +4,11 @@
 #include "doctor/project.h"
 #include "engine/engine.h"
 #include "engine/python_hook.h"
-#include "integrate/python_pth.h"
-#include "integrate/windows_env.h"
 #include "os/file.h"
 #include "os/machine.h"
 #include "os/system.h"
+#include "python/pth.h"
+#include "python/windows.h"
 #include "util/path.h"
 
 /* Whether the environment's Python loads or builds it. */

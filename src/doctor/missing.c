@@ -1,8 +1,8 @@
 #include "doctor/missing.h"
 
 #include "binary/dll_search.h"
+#include "binary/library_files.h"
 #include "catalog/soname.h"
-#include "detect/library_files.h"
 #include "doctor/advice.h"
 #include "doctor/consumers.h"
 #include "doctor/origin.h"

@@ -1,12 +1,12 @@
 #include "doctor/operands.h"
 
-#include "detect/python.h"
 #include "doctor/contents.h"
 #include "doctor/lookup.h"
 #include "doctor/scan.h"
 #include "os/folder.h"
 #include "os/machine.h"
 #include "os/process.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 static bool starts_python(const char *path)

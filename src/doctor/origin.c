@@ -2,14 +2,14 @@
 
 #include "activate/rules.h"
 #include "binary/constants.h"
+#include "binary/library_files.h"
 #include "catalog/dll.h"
-#include "detect/consumers.h"
-#include "detect/library_files.h"
 #include "doctor/quirks.h"
 #include "doctor/scan.h"
 #include "os/folder.h"
 #include "os/machine.h"
 #include "prefix/prefix.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 static const char *real_path(struct arena *arena, const char *path)

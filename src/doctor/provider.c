@@ -1,9 +1,8 @@
 #include "doctor/provider.h"
 
 #include "activate/hook_files.h"
+#include "binary/library_files.h"
 #include "catalog/soname.h"
-#include "detect/consumers.h"
-#include "detect/library_files.h"
 #include "doctor/checks.h"
 #include "doctor/missing.h"
 #include "doctor/origin.h"
@@ -12,6 +11,7 @@
 #include "os/file.h"
 #include "os/machine.h"
 #include "os/process.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 static const char *shown(struct doctor_context *context, const struct object *object)

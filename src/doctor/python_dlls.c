@@ -1,10 +1,10 @@
 #include "doctor/python_dlls.h"
 
+#include "binary/library_files.h"
 #include "catalog/consumers.h"
-#include "detect/library_files.h"
-#include "detect/python.h"
 #include "doctor/contents.h"
 #include "os/folder.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 /* The package's modules that call os.add_dll_directory, as one text. */

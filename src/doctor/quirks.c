@@ -1,17 +1,17 @@
 #include "doctor/quirks.h"
 
 #include "binary/constants.h"
+#include "binary/library_files.h"
 #include "catalog/dll.h"
 #include "catalog/quirks.h"
 #include "catalog/soname.h"
-#include "detect/consumers.h"
-#include "detect/library_files.h"
 #include "doctor/consumers.h"
 #include "doctor/contents.h"
 #include "doctor/python_dlls.h"
 #include "doctor/scan.h"
 #include "os/folder.h"
 #include "os/machine.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 /* The libraries that cuDNN's small front library opens for every convolution. */

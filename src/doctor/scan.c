@@ -1,13 +1,13 @@
 #include "doctor/scan.h"
 
+#include "binary/library_files.h"
 #include "catalog/folders.h"
 #include "catalog/soname.h"
-#include "detect/consumers.h"
-#include "detect/library_files.h"
 #include "doctor/project.h"
 #include "doctor/toolkit.h"
 #include "os/folder.h"
 #include "os/machine.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 #define SITE_NAMES "site-packages dist-packages"

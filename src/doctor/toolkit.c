@@ -1,12 +1,12 @@
 #include "doctor/toolkit.h"
 
 #include "catalog/releases.h"
-#include "detect/python.h"
 #include "doctor/contents.h"
 #include "os/folder.h"
 #include "os/machine.h"
 #include "os/system.h"
 #include "prefix/prefix.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 #define BANNER "Cuda compilation tools, release "

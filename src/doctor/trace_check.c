@@ -1,13 +1,13 @@
 #include "doctor/trace_check.h"
 
-#include "detect/consumers.h"
 #include "detect/driver_files.h"
-#include "detect/python.h"
 #include "doctor/origin.h"
 #include "doctor/provider.h"
 #include "doctor/quirks.h"
 #include "doctor/trace_mixed.h"
 #include "doctor/trace_probes.h"
+#include "python/environment.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 /* One traced process, as objects that the other checks can judge. */

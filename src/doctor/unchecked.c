@@ -1,10 +1,10 @@
 #include "doctor/unchecked.h"
 
 #include "binary/constants.h"
-#include "detect/consumers.h"
 #include "doctor/contents.h"
 #include "os/folder.h"
 #include "os/machine.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 /* As in the name of a .dist-info folder: lower case, with underscores, and without the version. */

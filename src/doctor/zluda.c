@@ -2,9 +2,9 @@
 
 #include "binary/constants.h"
 #include "binary/dll_search.h"
+#include "binary/library_files.h"
 #include "catalog/dll.h"
 #include "detect/cuda.h"
-#include "detect/library_files.h"
 #include "doctor/contents.h"
 #include "doctor/overlay.h"
 #include "doctor/quirks.h"

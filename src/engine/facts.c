@@ -6,10 +6,10 @@
 #include "catalog/folders.h"
 #include "catalog/toolchain.h"
 #include "detect/compat.h"
-#include "detect/consumers.h"
-#include "detect/python.h"
 #include "os/folder.h"
 #include "os/system.h"
+#include "python/environment.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 #include <string.h>

@@ -2,12 +2,12 @@
 
 #include "activate/hook_files.h"
 #include "catalog/soname.h"
-#include "detect/consumers.h"
-#include "detect/python.h"
 #include "engine/engine.h"
 #include "engine/facts.h"
 #include "os/folder.h"
 #include "os/system.h"
+#include "python/environment.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 #include <string.h>

@@ -1,16 +1,16 @@
 #include "ops/install.h"
 
 #include "cache/gc.h"
-#include "integrate/hooks.h"
-#include "integrate/python_pth.h"
 #include "ops/activated.h"
 #include "ops/compat.h"
+#include "ops/hooks.h"
 #include "ops/prepare.h"
 #include "ops/verify.h"
 #include "prefix/activation.h"
 #include "prefix/commit.h"
 #include "prefix/outdated.h"
 #include "prefix/populate.h"
+#include "python/pth.h"
 #include "util/path.h"
 
 struct install {

@@ -1,10 +1,10 @@
 #include "ops/locate.h"
 
 #include "activate/edits.h"
-#include "detect/python.h"
-#include "integrate/python_env.h"
 #include "ops/project.h"
 #include "os/system.h"
+#include "python/environment.h"
+#include "python/scripts.h"
 #include "util/map.h"
 #include "util/path.h"
 

@@ -3,9 +3,9 @@
 #include "detect/compiler.h"
 #include "detect/detect.h"
 #include "detect/host_json.h"
-#include "detect/python.h"
 #include "ops/project.h"
 #include "os/system.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 void session_say(const struct session *session, enum tone tone, const char *format, ...)
@@ -116,6 +116,8 @@ static bool locate_sources(struct session *session, struct error *err)
                     &source, err))
             return false;
         vec_push(session->arena, &session->sources, source);
+        if (!session->settings.sources_are_projects)
+            strings_push(session->arena, &session->net.own_sources, source.url);
     }
     if (given->count)
         return true;

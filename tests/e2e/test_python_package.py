@@ -11,7 +11,7 @@ from support import CHECKOUT
 def python(cudafetch, mirror):
     """Runs code with the package importable, and the program on PATH."""
     path = f"{cudafetch.binary.parent}:{cudafetch.env['PATH']}"
-    env = {"PYTHONPATH": CHECKOUT / "src/python", "PATH": path}
+    env = {"PYTHONPATH": CHECKOUT / "src/pip", "PATH": path}
 
     def run(code):
         command = [sys.executable, "-Bc", f"import cudafetch, json, os\n{code}"]

@@ -7,7 +7,6 @@
 #include "cli/report.h"
 #include "detect/detect.h"
 #include "detect/host_json.h"
-#include "detect/python.h"
 #include "doctor/environment.h"
 #include "doctor/fix.h"
 #include "doctor/operands.h"
@@ -19,6 +18,7 @@
 #include "os/machine.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 #include <stdio.h>

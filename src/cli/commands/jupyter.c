@@ -1,9 +1,9 @@
 #include "cli/report.h"
 #include "detect/detect.h"
-#include "detect/python.h"
-#include "integrate/hooks.h"
+#include "ops/hooks.h"
 #include "ops/locate.h"
 #include "os/machine.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 static bool find_kernel(const struct session *session, const char *name, const char **folder,

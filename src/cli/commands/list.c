@@ -1,10 +1,10 @@
 #include "cli/report.h"
 #include "cli/unused.h"
 #include "detect/detect.h"
-#include "integrate/python_env.h"
 #include "ops/locate.h"
 #include "ops/plan.h"
 #include "ops/project.h"
+#include "python/scripts.h"
 #include "solver/compiler.h"
 #include "solver/constraints.h"
 

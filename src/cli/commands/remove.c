@@ -1,6 +1,6 @@
 #include "cli/report.h"
 #include "detect/detect.h"
-#include "integrate/hooks.h"
+#include "ops/hooks.h"
 #include "ops/locate.h"
 #include "os/folder.h"
 #include "prefix/commit.h"

@@ -1,4 +1,4 @@
-#include "detect/library_files.h"
+#include "binary/library_files.h"
 
 #include "catalog/dll.h"
 #include "catalog/soname.h"

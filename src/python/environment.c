@@ -1,10 +1,10 @@
-#include "detect/python.h"
+#include "python/environment.h"
 
-#include "detect/consumers.h"
 #include "os/folder.h"
 #include "os/machine.h"
 #include "os/process.h"
 #include "os/system.h"
+#include "python/packages.h"
 #include "util/path.h"
 
 #include <string.h>

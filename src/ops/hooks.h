@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "integrate/jupyter.h"
 #include "prefix/prefix.h"
+#include "python/jupyter.h"
 
 /*
  * Adds the hooks of the environment that the prefix lies in, and repairs all that was added before.

@@ -1,4 +1,4 @@
-#include "integrate/jupyter_copy.h"
+#include "python/jupyter_copy.h"
 
 #include "activate/rules.h"
 #include "cache/ownership.h"

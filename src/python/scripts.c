@@ -1,9 +1,9 @@
-#include "integrate/python_env.h"
+#include "python/scripts.h"
 
 #include "activate/shells.h"
-#include "integrate/windows_env.h"
 #include "os/folder.h"
 #include "os/machine.h"
+#include "python/windows.h"
 #include "util/path.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "integrate/windows_env.h"
+#include "python/windows.h"
 
 #include "activate/windows.h"
 #include "os/folder.h"

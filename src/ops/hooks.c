@@ -1,10 +1,10 @@
-#include "integrate/hooks.h"
+#include "ops/hooks.h"
 
 #include "cache/ownership.h"
-#include "integrate/jupyter_copy.h"
-#include "integrate/python_env.h"
-#include "integrate/python_pth.h"
 #include "os/folder.h"
+#include "python/jupyter_copy.h"
+#include "python/pth.h"
+#include "python/scripts.h"
 #include "util/path.h"
 
 #include <string.h>

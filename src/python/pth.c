@@ -1,9 +1,9 @@
-#include "integrate/python_pth.h"
+#include "python/pth.h"
 
 #include "activate/hook_files.h"
-#include "integrate/python_env.h"
 #include "os/folder.h"
 #include "os/process.h"
+#include "python/scripts.h"
 #include "util/path.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Copies of Jupyter kernels that start activated. */
 #pragma once
 
-#include "integrate/jupyter.h"
+#include "python/jupyter.h"
 
 struct jupyter_update {
     struct arena *arena;

@@ -1,11 +1,11 @@
-#include "detect/consumers.h"
+#include "python/packages.h"
 
 #include "binary/binary.h"
 #include "binary/constants.h"
+#include "binary/library_files.h"
 #include "catalog/dll.h"
 #include "catalog/folders.h"
 #include "catalog/product.h"
-#include "detect/library_files.h"
 #include "os/folder.h"
 #include "os/machine.h"
 #include "util/path.h"

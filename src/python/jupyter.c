@@ -1,4 +1,4 @@
-#include "integrate/jupyter.h"
+#include "python/jupyter.h"
 
 #include "activate/quirks.h"
 #include "os/folder.h"
