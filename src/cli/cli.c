@@ -62,6 +62,7 @@ static struct settings plain_settings(const struct cli *cli)
         .driver = arguments_value(arguments, OPTION_DRIVER),
         .gpus = gpus.count ? strings_join(cli->arena, &gpus, ",") : NULL,
         .sources = arguments_setting(arguments, OPTION_FROM).values,
+        .sources_are_projects = arguments_setting(arguments, OPTION_FROM).layer == LAYER_PROJECT,
         .host_files = arguments_setting(arguments, OPTION_HOST).values,
         .request.keep_static = cli_flag(cli, OPTION_STATIC),
         .request.allow_newer_minor = cli_flag(cli, OPTION_ALLOW_NEWER_MINOR),

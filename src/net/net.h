@@ -18,6 +18,7 @@ struct net {
     struct {
         VEC(struct login);
     } logins;
+    struct strings own_sources; /* the URLs that this user chose, as opposed to a project */
     /* Told of each retry, from any thread, and whether it is slow enough to be noticed. May be
      * null. */
     void (*notice)(void *context, const char *text, bool slow);

@@ -17,6 +17,7 @@ struct settings {
     struct request request;
     struct project project;
     unsigned connections;
+    bool sources_are_projects; /* its file named them, and not this user */
     bool offline, dry_run, require_gpu;
 };
 
