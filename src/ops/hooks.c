@@ -158,7 +158,7 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
     struct arena *arena = prefix->arena;
     const char *environment = python_env_environment(arena, prefix->root);
     struct hooks hooks;
-    bool changed = false, hooked = false;
+    struct hook_change scripts = {0}, pth = {0};
 
     if (!load(prefix, &hooks, err) || !update_kernels(&hooks, notes, err))
         return false;
@@ -173,20 +173,35 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
     vec_each (folder, &missing)
         strings_add(arena, &hooks.folders, *folder);
     if (!save(&hooks, prefix->root, notes, err) ||
-        !python_pth_add(environment, prefix->root, &hooked, err) ||
-        !python_env_add(environment, prefix->root, &changed, err))
+        !python_pth_add(environment, prefix->root, &pth, err) ||
+        !python_env_add(environment, prefix->root, &scripts, err))
         return false;
     if (file_is_another_users(environment))
         share_with_owner(prefix, environment);
-    if (changed && other)
+    if (scripts.changed && other)
         strings_printf(arena, notes, "activating %s now activates %s, in place of %s", environment,
                        prefix->root, other);
-    else if (changed)
+    else if (scripts.changed)
         strings_printf(arena, notes, "activating %s now activates the toolkit too", environment);
-    if (hooked)
+    if (pth.changed)
         strings_printf(arena, notes, "%s/bin/python finds the toolkit without activation",
                        environment);
     return true;
+}
+
+const char *hooks_lack(const struct prefix *prefix)
+{
+    const char *environment = python_env_environment(prefix->arena, prefix->root);
+    struct hook_change change = {.dry = true};
+    struct error ignored;
+
+    if (!environment || !file_is_writable(prefix_scratch_folder(prefix->arena, prefix->root)))
+        return NULL;
+    if (python_pth_lacks_code(prefix))
+        return "its hook for Python is out of date";
+    BEST_EFFORT(python_pth_add(environment, prefix->root, &change, &ignored) &&
+                python_env_add(environment, prefix->root, &change, &ignored));
+    return change.changed ? "its Python environment has lost the hooks" : NULL;
 }
 
 static bool is_free(const struct hooks *hooks, const char *folder)
@@ -248,16 +263,16 @@ static bool hand_back(const struct prefix *leaving, const char *environment, str
     struct arena *arena = leaving->arena;
     struct prefix usual;
     struct error ignored;
-    bool changed = false;
+    struct hook_change change = {0};
 
     if (python_env_activates(environment, NULL) ||
         !prefix_open(arena, prefix_usual_root(arena, environment), &usual, &ignored) ||
         !usual.current.folder || file_same(usual.root, leaving->root))
         return true;
-    if (!python_pth_add(environment, usual.root, &changed, err) ||
-        !python_env_add(environment, usual.root, &changed, err))
+    if (!python_pth_add(environment, usual.root, &change, err) ||
+        !python_env_add(environment, usual.root, &change, err))
         return false;
-    if (changed)
+    if (change.changed)
         strings_printf(arena, notes, "activating %s activates %s again", environment, usual.root);
     return true;
 }

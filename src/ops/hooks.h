@@ -12,6 +12,12 @@
  * Says in `notes` what it did. It writes nothing where all is well, so it needs no lock.
  */
 MUST_CHECK bool hooks_update(const struct prefix *prefix, struct strings *notes, struct error *err);
+/*
+ * Null if repeating the install would change none of the hooks in the prefix's Python environment;
+ * else a phrase that says why it would. A hook that cannot be written is not lacking. The prefix
+ * must have a current generation. This writes nothing and runs nothing.
+ */
+const char *hooks_lack(const struct prefix *prefix);
 /* Adds an activated copy of `kernel->source`, and sets `kernel->copy`. */
 MUST_CHECK bool hooks_add_kernel(const struct prefix *prefix, struct jupyter_kernel *kernel,
                                  struct strings *notes, struct error *err);

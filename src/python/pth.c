@@ -44,8 +44,8 @@ static const char *linked_root(struct arena *arena, const char *site, const stru
 }
 
 /* Every line but ours stays, even one of ours that the user has changed. */
-static bool update_pth(struct arena *arena, const char *site, bool wanted, bool *changed,
-                       struct error *err)
+static bool update_pth(struct arena *arena, const char *site, bool wanted,
+                       struct hook_change *change, struct error *err)
 {
     const char *pth = path_join(arena, site, PTH_NAME);
     enum file_type type = file_info_nofollow(pth).type;
@@ -63,7 +63,10 @@ static bool update_pth(struct arena *arena, const char *site, bool wanted, bool 
     }
     if (text_equal(text.text, old.text))
         return true;
-    *changed = true;
+    if (!hook_change_allow(change, pth, err))
+        return false;
+    if (change->dry)
+        return true;
     if (!(text.length ? file_write_text(pth, text.text, err) : folder_remove(pth, err)))
         return false;
     if (type == FILE_ABSENT)
@@ -87,7 +90,7 @@ static void remove_bytecode(struct arena *arena, const char *site, const struct 
 
 /* The link is relative, so that the environment can be moved or copied. */
 static bool add_link(struct arena *arena, const char *site, const struct hook_file *file,
-                     const char *root, bool *changed, struct error *err)
+                     const char *root, struct hook_change *change, struct error *err)
 {
     const char *link = link_path(arena, site, file);
     const char *folder = path_parent(arena, link);
@@ -98,7 +101,10 @@ static bool add_link(struct arena *arena, const char *site, const struct hook_fi
     if (file_info_nofollow(link).type != FILE_ABSENT && !linked_root(arena, site, file))
         return error_set(err, ERROR_FAILED, "%s is not the link that cudafetch made; move it away",
                          link);
-    *changed = true;
+    if (!hook_change_allow(change, link, err))
+        return false;
+    if (change->dry)
+        return true;
     remove_bytecode(arena, site, file);
     if (!folder_create(folder, err) || !link_replace(link, target, err))
         return false;
@@ -133,18 +139,20 @@ static void write_bytecode(struct arena *arena, const char *environment, const c
         process_wait(arena, &process, COMPILE_SECONDS);
 }
 
-bool python_pth_add(const char *environment, const char *root, bool *changed, struct error *err)
+bool python_pth_add(const char *environment, const char *root, struct hook_change *change,
+                    struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
     struct strings sites = sites_of(&scratch, environment);
 
     vec_each (site, &sites) {
         array_each (file, hook_files)
-            if (!add_link(&scratch, *site, file, root, changed, err))
+            if (!add_link(&scratch, *site, file, root, change, err))
                 return false;
-        if (!update_pth(&scratch, *site, true, changed, err))
+        if (!update_pth(&scratch, *site, true, change, err))
             return false;
-        write_bytecode(&scratch, environment, *site, root);
+        if (!change->dry)
+            write_bytecode(&scratch, environment, *site, root);
     }
     return true;
 }
@@ -153,11 +161,11 @@ bool python_pth_add(const char *environment, const char *root, bool *changed, st
 static bool remove_from(struct arena *arena, const char *site, const char *root, struct error *err)
 {
     const char *linked = linked_root(arena, site, hook_files);
-    bool changed = false;
+    struct hook_change change = {0};
 
     if (linked && file_exists(linked) && !file_same(linked, root))
         return true;
-    if (!update_pth(arena, site, false, &changed, err))
+    if (!update_pth(arena, site, false, &change, err))
         return false;
     array_each (file, hook_files) {
         remove_bytecode(arena, site, file);

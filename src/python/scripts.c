@@ -45,6 +45,19 @@ static bool is_conda(struct arena *arena, const char *folder)
     return file_is_folder(path_join(arena, folder, "conda-meta"));
 }
 
+bool hook_change_allow(struct hook_change *change, const char *path, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *folder = path_parent(&scratch, path);
+
+    while (!file_exists(folder))
+        folder = path_parent(&scratch, folder);
+    if (!file_check_writable(folder, err))
+        return error_wrap(err, "cannot write %s", path);
+    change->changed = true;
+    return true;
+}
+
 const char *python_env_environment(struct arena *arena, const char *root)
 {
     for (const char *folder = path_parent(arena, root); strlen(folder) > 1;
@@ -145,7 +158,7 @@ static bool read_text(struct arena *arena, const char *path, struct buffer *text
 }
 
 static bool add_hook(const char *environment, const struct hook *hook, bool may_create,
-                     const char *root, bool *changed, struct error *err)
+                     const char *root, struct hook_change *change, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
     const char *path = path_join(&scratch, environment, hook->file);
@@ -158,7 +171,12 @@ static bool add_hook(const char *environment, const struct hook *hook, bool may_
     const char *text = with_hook(&scratch, hook, old.text, root);
     if (text_equal(text, old.text))
         return true;
-    *changed = true;
+    if (file_info_nofollow(path).type == FILE_LINK)
+        return error_set(err, ERROR_FAILED, "%s is a link", path);
+    if (!hook_change_allow(change, path, err))
+        return false;
+    if (change->dry)
+        return true;
     if (!rewrite(&scratch, path, text, err))
         return false;
     if (is_new) /* conda fails on a hook that its user cannot read */
@@ -172,20 +190,21 @@ static bool wants_conda_hooks(struct arena *arena, const char *environment)
            !file_exists(path_join(arena, environment, PACKAGED_HOOK));
 }
 
-bool python_env_add(const char *environment, const char *root, bool *changed, struct error *err)
+bool python_env_add(const char *environment, const char *root, struct hook_change *change,
+                    struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
     bool whole = true; /* one shell's trouble should not cost the others their hooks */
 
     if (machine_is_windows)
-        return windows_env_add(environment, root, changed, err);
+        return windows_env_add(environment, root, change, err);
 
     array_each (hook, conda_hooks)
         if (wants_conda_hooks(&scratch, environment))
-            whole &= add_hook(environment, hook, true, root, changed, err);
+            whole &= add_hook(environment, hook, true, root, change, err);
     array_each (hook, venv_hooks)
         if (!is_conda(&scratch, environment))
-            whole &= add_hook(environment, hook, false, root, changed, err);
+            whole &= add_hook(environment, hook, false, root, change, err);
     return whole;
 }
 

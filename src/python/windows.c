@@ -90,7 +90,7 @@ static const char *with_line(struct arena *arena, const struct windows_hook *hoo
 }
 
 static bool update(struct arena *arena, const char *environment, const struct windows_hook *hook,
-                   const char *ours, bool *changed, struct error *err)
+                   const char *ours, struct hook_change *change, struct error *err)
 {
     const char *path = path_join(arena, environment, hook->file);
     struct buffer old = buffer_new(arena);
@@ -103,7 +103,10 @@ static bool update(struct arena *arena, const char *environment, const struct wi
     const char *text = with_line(arena, hook, old.text, ours);
     if (text_equal(text, old.text))
         return true;
-    *changed = true;
+    if (!hook_change_allow(change, path, err))
+        return false;
+    if (change->dry)
+        return true;
     if (!*text && hook->made_if)
         return folder_remove(path, err);
     return folder_create(path_parent(arena, path), err) && file_write_text(path, text, err);
@@ -117,7 +120,8 @@ static bool applies(struct arena *arena, const char *environment, const struct w
                                file_exists(path_join(arena, environment, "pyvenv.cfg"));
 }
 
-bool windows_env_add(const char *environment, const char *root, bool *changed, struct error *err)
+bool windows_env_add(const char *environment, const char *root, struct hook_change *change,
+                     struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
     const char *inside = path_below(root, environment);
@@ -129,7 +133,7 @@ bool windows_env_add(const char *environment, const char *root, bool *changed, s
     array_each (hook, hooks)
         if (applies(&scratch, environment, hook))
             whole &= update(&scratch, environment, hook,
-                            line_for(&scratch, environment, hook, root), changed, err);
+                            line_for(&scratch, environment, hook, root), change, err);
     return whole;
 }
 
@@ -173,11 +177,11 @@ const char *windows_env_hooked_prefix(struct arena *arena, const char *environme
 bool windows_env_remove(const char *environment, const char *root, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    bool changed = false;
+    struct hook_change change = {0};
 
     array_each (hook, hooks)
         if (names(&scratch, environment, hook, root) &&
-            !update(&scratch, environment, hook, NULL, &changed, err))
+            !update(&scratch, environment, hook, NULL, &change, err))
             return false;
     return true;
 }
