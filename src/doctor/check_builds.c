@@ -4,6 +4,7 @@
 #include "doctor/advice.h"
 #include "doctor/missing.h"
 #include "os/folder.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 #define LIBDEVICE "nvvm/libdevice/libdevice.10.bc"
@@ -13,15 +14,14 @@ static void check_conda_package(struct doctor_context *context)
 {
     struct arena *arena = context->arena;
     const char *root = context->python.root;
-    struct strings records = folder_glob(arena, root, "conda-meta/cudatoolkit-dev-*.json");
+    const char *record = python_conda_record(arena, root, "cudatoolkit-dev");
 
-    if (records.count == 0 || file_is_program(path_join(arena, root, "bin/nvcc")))
+    if (!record || file_is_program(path_join(arena, root, "bin/nvcc")))
         return;
 
     struct finding *finding = context_find(context, FAULT_NVCC_MISSING,
                                            "cudatoolkit-dev is installed, but has brought no nvcc");
-    finding_say(finding, records.items[0],
-                "its post-link script failed, which mamba and pixi do not report");
+    finding_say(finding, record, "its post-link script failed, which mamba and pixi do not report");
     advice_fix_by_install(
         context, finding,
         (struct install_advice){.with = context->python.torch_cuda.major ? "torch-build" : NULL},

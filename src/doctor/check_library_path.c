@@ -2,6 +2,7 @@
 
 #include "detect/driver_files.h"
 #include "os/folder.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 /* A stub under the name libcuda.so.1 is check_driver's to report. */
@@ -30,7 +31,7 @@ static void check_environment(struct doctor_context *context, const char *folder
     struct arena *arena = context->arena;
     struct strings hidden = {0};
 
-    if (!file_is_folder(path_join(arena, folder, "../conda-meta")))
+    if (!python_is_conda(arena, path_join(arena, folder, "..")))
         return;
 
     struct strings names = folder_names(arena, folder);

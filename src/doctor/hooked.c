@@ -8,7 +8,6 @@
 #include "os/machine.h"
 #include "os/system.h"
 #include "python/pth.h"
-#include "python/windows.h"
 #include "util/path.h"
 
 /* Whether the environment's Python loads or builds it. */
@@ -39,10 +38,7 @@ static bool targets_are_for_python(const struct doctor_context *context)
 static const char *hooked_prefix(struct doctor_context *context, const char *active)
 {
     const char *environment = context->python.root;
-    const char *root = environment
-                           ? (machine_is_windows ? windows_env_hooked_prefix
-                                                 : python_pth_prefix)(context->arena, environment)
-                           : NULL;
+    const char *root = environment ? python_pth_prefix(context->arena, environment) : NULL;
 
     if (!root || context_variable(context, HOOK_DISABLE_VARIABLE) ||
         (active && !file_same(active, root)))

@@ -3,6 +3,7 @@
 #include "catalog/product.h"
 #include "doctor/scan.h"
 #include "os/folder.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 #include <string.h>
@@ -101,14 +102,13 @@ static void add_source(struct project_reader *reader, const char *path, bool opt
 /* Environments, toolkits and sysroots carry sources that nobody is about to build. */
 static bool is_installation(const char *folder)
 {
-    static const char *const marks[] = {"pyvenv.cfg", "conda-meta", "bin/nvcc", ".cudafetch",
-                                        "etc/os-release"};
+    static const char *const marks[] = {"bin/nvcc", ".cudafetch", "etc/os-release"};
     AUTO(arena) struct arena scratch = {0};
 
     array_each (mark, marks)
         if (file_exists(path_join(&scratch, folder, *mark)))
             return true;
-    return scan_site_of(&scratch, folder);
+    return python_is_environment(&scratch, folder) || scan_site_of(&scratch, folder);
 }
 
 /* With `named`, the build file at the top has been chosen and read. */

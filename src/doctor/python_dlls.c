@@ -151,7 +151,7 @@ const struct object *python_dlls_program(struct doctor_context *context,
         contents_mention(path_join(arena, torch, "__init__.py"), "path_patched"))
         strings_extend(arena, &policy->added_folders, &context->loader.library_path);
     /* conda's build of Python adds this by itself. */
-    if (file_is_folder(path_join(arena, home, "conda-meta")))
+    if (python_is_conda(arena, home))
         strings_push(arena, &policy->added_folders, path_join(arena, home, "Library/bin"));
     return program;
 }

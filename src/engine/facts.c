@@ -21,22 +21,6 @@ struct fact_scan {
     struct strings facts;
 };
 
-/* The patterns are separated by spaces, and may be null. */
-static struct strings find(struct arena *arena, const char *folder, const char *patterns)
-{
-    struct strings words = strings_split(arena, patterns, " ");
-    struct strings found = {0};
-
-    vec_each (pattern, &words) {
-        struct strings paths = folder_glob(arena, folder, *pattern);
-
-        vec_each (path, &paths)
-            if (file_exists(*path))
-                strings_push(arena, &found, *path);
-    }
-    return found;
-}
-
 static void learn(struct fact_scan *scan, const char *fact, bool holds)
 {
     if (holds)
@@ -46,10 +30,11 @@ static void learn(struct fact_scan *scan, const char *fact, bool holds)
 static void learn_files(struct fact_scan *scan, const char *fact, const char *folder,
                         const char *patterns)
 {
-    struct strings paths = find(scan->arena, folder, patterns);
+    struct strings paths = folder_glob_each(scan->arena, folder, patterns);
 
     vec_each (path, &paths)
-        strings_printf(scan->arena, &scan->facts, "%s%s", fact, path_name(*path));
+        if (file_exists(*path))
+            strings_printf(scan->arena, &scan->facts, "%s%s", fact, path_name(*path));
 }
 
 static void learn_wheel_folders(struct fact_scan *scan, const struct consumer *consumer,
@@ -94,18 +79,6 @@ static void learn_packages(struct fact_scan *scan, struct python python)
         learn_consumer(scan, &python, consumer);
 }
 
-static bool is_environment(struct arena *arena, const char *folder)
-{
-    return find(arena, folder, "pyvenv.cfg conda-meta").count > 0;
-}
-
-const char *facts_environment_around(struct arena *arena, const char *root)
-{
-    const char *around = path_parent(arena, path_parent(arena, root));
-
-    return is_environment(arena, around) ? around : NULL;
-}
-
 static void learn_python(struct fact_scan *scan, const char *root, const char *program)
 {
     struct arena *arena = scan->arena;
@@ -113,14 +86,14 @@ static void learn_python(struct fact_scan *scan, const char *root, const char *p
     const char *its_own = found ? path_parent(arena, path_parent(arena, found)) : NULL;
     const char *roots[] = {env_lookup(scan->environment, "VIRTUAL_ENV"),
                            env_lookup(scan->environment, "CONDA_PREFIX"),
-                           facts_environment_around(arena, root), its_own};
+                           python_env_environment(arena, root), its_own};
     struct strings seen = {0};
 
     array_each (folder, roots) {
         if (!*folder || !file_is_folder(*folder) || !strings_add(arena, &seen, *folder))
             continue;
         learn_packages(scan, python_inspect(arena, *folder));
-        learn(scan, FACT_PYTHON, *folder != its_own || is_environment(arena, its_own));
+        learn(scan, FACT_PYTHON, *folder != its_own || python_is_environment(arena, its_own));
     }
     if (!strings_has(&scan->facts, FACT_PYTHON))
         learn_packages(scan, python_default(arena, scan->environment));
@@ -128,9 +101,13 @@ static void learn_python(struct fact_scan *scan, const char *root, const char *p
 
 static bool has_package(const struct fact_scan *scan, const char *patterns)
 {
-    vec_each (site, &scan->sites)
-        if (find(scan->arena, *site, patterns).count)
-            return true;
+    vec_each (site, &scan->sites) {
+        struct strings paths = folder_glob_each(scan->arena, *site, patterns);
+
+        vec_each (path, &paths)
+            if (file_exists(*path))
+                return true;
+    }
     return false;
 }
 

@@ -6,5 +6,3 @@
 /* `environment` has no prefix activated. `program` is what will run there, or null. */
 struct strings facts_gather(struct arena *arena, const char *root, const char *program,
                             const struct strings *environment);
-/* The Python environment whose opt/cuda, or the like, the prefix is; or null. */
-const char *facts_environment_around(struct arena *arena, const char *root);

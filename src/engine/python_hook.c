@@ -36,7 +36,7 @@ static struct edits decide_edits(struct arena *arena, struct activation activati
 /* `uv run --with` lays an environment of its own over the one that the prefix lies in. */
 static struct consumers consumers_of(struct arena *arena, const char *root, const char *python_root)
 {
-    const char *around = facts_environment_around(arena, root);
+    const char *around = python_env_environment(arena, root);
     struct consumers all = python_inspect(arena, python_root).consumers;
     struct consumers more = {0};
 

@@ -1,7 +1,9 @@
 #include "ops/hooks.h"
 
+#include "activate/hook_files.h"
 #include "cache/ownership.h"
 #include "os/folder.h"
+#include "os/machine.h"
 #include "python/jupyter_copy.h"
 #include "python/pth.h"
 #include "python/scripts.h"
@@ -66,11 +68,8 @@ static bool load(const struct prefix *prefix, struct hooks *hooks, struct error 
     return true;
 }
 
-static bool save(const struct hooks *hooks, const char *root, struct strings *notes,
-                 struct error *err)
+static const char *record_text(const struct hooks *hooks, const char *root)
 {
-    struct arena *arena = hooks->prefix->arena;
-    const char *path = record_path(hooks->prefix);
     AUTO(json) json_t *record = json_object();
     json_t *kernels = json_array();
 
@@ -86,8 +85,16 @@ static bool save(const struct hooks *hooks, const char *root, struct strings *no
     json_put_text(record, "root", root);
     json_put(record, "folders", json_strings(&hooks->folders));
     json_put(record, "kernels", kernels);
+    return json_format(hooks->prefix->arena, record);
+}
 
-    const char *text = json_format(arena, record);
+static bool save(const struct hooks *hooks, const char *root, struct strings *notes,
+                 struct error *err)
+{
+    struct arena *arena = hooks->prefix->arena;
+    const char *path = record_path(hooks->prefix);
+    const char *text = record_text(hooks, root);
+
     return text_equal(text, file_text(arena, path, MIB)) ||
            ((hooks->recorded ||
              ownership_keep(arena, path, prefix_private_path(hooks->prefix, PREFIX_KEPT), notes,
@@ -130,27 +137,91 @@ static bool update_kernels(const struct hooks *hooks, struct strings *notes, str
 /* What the environment activates now, for a message; null if that is this prefix or none. */
 static const char *other_prefix(const struct hooks *hooks, const char *environment)
 {
-    const char *usual = prefix_usual_root(hooks->prefix->arena, environment);
+    struct arena *arena = hooks->prefix->arena;
+    const char *usual = prefix_usual_root(arena, environment);
 
-    if (!python_env_activates(environment, NULL) ||
-        python_env_activates(environment, hooks->prefix->root) ||
-        (owns(hooks, hooks->root) && python_env_activates(environment, hooks->root)))
+    if (!python_env_activates(arena, environment, NULL) ||
+        python_env_activates(arena, environment, hooks->prefix->root) ||
+        (owns(hooks, hooks->root) && python_env_activates(arena, environment, hooks->root)))
         return NULL;
-    return python_env_activates(environment, usual) ? usual : "another prefix";
+    return python_env_activates(arena, environment, usual) ? usual : "another prefix";
 }
 
 /* The owner of an environment must be able to use what root, with any umask, puts there. */
 static void share_with_owner(const struct prefix *prefix, const char *environment)
 {
     struct arena *arena = prefix->arena;
-    struct folder_contents contents = folder_walk(arena, prefix->root);
 
+    if (hook_link_before(arena, environment, prefix->root))
+        return;
+
+    struct folder_contents contents = folder_walk(arena, prefix->root);
     file_share_below(environment, path_below(prefix->root, environment));
     for (size_t i = contents.folders.count; i-- > 0;)
         file_share(path_join(arena, prefix->root, contents.folders.items[i]), 0055);
-    vec_each (file, &contents.files)
-        if (text_matches(*file, "*/.index */.recipe.json */hooks.json */*.TAG"))
-            file_share(path_join(arena, prefix->root, *file), 0044);
+    vec_each (file, &contents.files) {
+        const char *path = path_join(arena, prefix->root, *file);
+
+        if (text_matches(*file, "*/.index */.recipe.json */hooks.json */*.TAG") &&
+            file_info_nofollow(path).type == FILE_REGULAR)
+            file_share(path, 0044);
+    }
+}
+
+static struct hook_change change_for(const struct prefix *prefix, const char *environment)
+{
+    return (struct hook_change){
+        .arena = prefix->arena,
+        .environment = environment,
+        .root = prefix->root,
+        .switched_ns = file_info_nofollow(prefix_private_path(prefix, PREFIX_CURRENT)).time_ns,
+    };
+}
+
+/* A dry run of adding the hooks. Enters the folders that they need in `hooks`. */
+static bool would_change(struct hooks *hooks, const char *environment)
+{
+    struct hook_change change = change_for(hooks->prefix, environment);
+    struct error ignored;
+
+    change.dry = true;
+    BEST_EFFORT(python_pth_add(&change, &ignored));
+    BEST_EFFORT(python_env_add(&change, &ignored));
+    vec_each (folder, &change.folders)
+        strings_add(change.arena, &hooks->folders, *folder);
+    return change.changed;
+}
+
+static const char *links_text(const struct hook_change *change)
+{
+    return arena_printf(change->arena, "%s %s, and cudafetch changes nothing through a link",
+                        strings_join(change->arena, &change->links, ", "),
+                        change->links.count == 1 ? "is a link" : "are links");
+}
+
+static bool enter_environment(const struct hooks *hooks, const char *environment,
+                              struct strings *notes, struct error *err)
+{
+    struct arena *arena = hooks->prefix->arena;
+    const char *other = other_prefix(hooks, environment);
+    struct hook_change change = change_for(hooks->prefix, environment);
+    bool whole = python_env_add(&change, err);
+
+    if (change.changed && other)
+        strings_printf(arena, notes, "activating %s now activates %s, in place of %s", environment,
+                       change.root, other);
+    else if (change.changed)
+        strings_printf(arena, notes, "activating %s now activates the toolkit too", environment);
+    change.changed = false;
+    if (!python_pth_add(&change, err))
+        whole = false;
+    else if (change.changed && !machine_is_windows)
+        strings_printf(arena, notes, "%s/bin/python finds the toolkit without activation",
+                       environment);
+    if (file_is_another_users(environment))
+        share_with_owner(hooks->prefix, environment);
+    return whole &&
+           (!change.links.count || error_set(err, ERROR_FAILED, "%s", links_text(&change)));
 }
 
 bool hooks_update(const struct prefix *prefix, struct strings *notes, struct error *err)
@@ -158,50 +229,47 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
     struct arena *arena = prefix->arena;
     const char *environment = python_env_environment(arena, prefix->root);
     struct hooks hooks;
-    struct hook_change scripts = {0}, pth = {0};
 
     if (!load(prefix, &hooks, err) || !update_kernels(&hooks, notes, err))
         return false;
     if (!environment)
         return !hooks.kernels.count || save(&hooks, prefix->root, notes, err);
 
-    const char *other = other_prefix(&hooks, environment);
-    struct strings missing = python_env_missing_folders(arena, environment);
+    would_change(&hooks, environment);
     for (const char *folder = path_parent(arena, prefix->root);
          prefix->made && path_below(folder, prefix->made); folder = path_parent(arena, folder))
-        strings_push(arena, &missing, path_below(folder, environment));
-    vec_each (folder, &missing)
-        strings_add(arena, &hooks.folders, *folder);
-    if (!save(&hooks, prefix->root, notes, err) ||
-        !python_pth_add(environment, prefix->root, &pth, err) ||
-        !python_env_add(environment, prefix->root, &scripts, err))
-        return false;
-    if (file_is_another_users(environment))
-        share_with_owner(prefix, environment);
-    if (scripts.changed && other)
-        strings_printf(arena, notes, "activating %s now activates %s, in place of %s", environment,
-                       prefix->root, other);
-    else if (scripts.changed)
-        strings_printf(arena, notes, "activating %s now activates the toolkit too", environment);
-    if (pth.changed)
-        strings_printf(arena, notes, "%s/bin/python finds the toolkit without activation",
-                       environment);
-    return true;
+        strings_add(arena, &hooks.folders, path_below(folder, environment));
+    return save(&hooks, prefix->root, notes, err) &&
+           enter_environment(&hooks, environment, notes, err);
+}
+
+bool python_pth_lacks_code(const struct prefix *prefix)
+{
+    const char *environment = python_env_environment(prefix->arena, prefix->root);
+
+    return environment &&
+           !file_exists(path_join(prefix->arena, prefix->current.folder, HOOK_START)) &&
+           !machine_is_windows && python_own_sites(prefix->arena, environment).count;
 }
 
 const char *hooks_lack(const struct prefix *prefix)
 {
-    const char *environment = python_env_environment(prefix->arena, prefix->root);
-    struct hook_change change = {.dry = true};
+    struct arena *arena = prefix->arena;
+    const char *environment = python_env_environment(arena, prefix->root);
+    const bool writable = file_is_writable(prefix_scratch_folder(arena, prefix->root));
+    struct hooks hooks;
     struct error ignored;
 
-    if (!environment || !file_is_writable(prefix_scratch_folder(prefix->arena, prefix->root)))
+    if (!environment || !load(prefix, &hooks, &ignored))
         return NULL;
     if (python_pth_lacks_code(prefix))
-        return "its hook for Python is out of date";
-    BEST_EFFORT(python_pth_add(environment, prefix->root, &change, &ignored) &&
-                python_env_add(environment, prefix->root, &change, &ignored));
-    return change.changed ? "its Python environment has lost the hooks" : NULL;
+        return writable ? "its hook for Python is out of date" : NULL;
+    /* No hook is added unless the record can be brought up to date first. */
+    return would_change(&hooks, environment) &&
+                   (writable || text_equal(record_text(&hooks, prefix->root),
+                                           file_text(arena, record_path(prefix), MIB)))
+               ? "its Python environment has lost the hooks"
+               : NULL;
 }
 
 static bool is_free(const struct hooks *hooks, const char *folder)
@@ -263,14 +331,14 @@ static bool hand_back(const struct prefix *leaving, const char *environment, str
     struct arena *arena = leaving->arena;
     struct prefix usual;
     struct error ignored;
-    struct hook_change change = {0};
 
-    if (python_env_activates(environment, NULL) ||
+    if (python_env_activates(arena, environment, NULL) || python_pth_prefix(arena, environment) ||
         !prefix_open(arena, prefix_usual_root(arena, environment), &usual, &ignored) ||
         !usual.current.folder || file_same(usual.root, leaving->root))
         return true;
-    if (!python_pth_add(environment, usual.root, &change, err) ||
-        !python_env_add(environment, usual.root, &change, err))
+
+    struct hook_change change = change_for(&usual, environment);
+    if (!python_pth_add(&change, err) || !python_env_add(&change, err))
         return false;
     if (change.changed)
         strings_printf(arena, notes, "activating %s activates %s again", environment, usual.root);
@@ -281,19 +349,28 @@ static bool leave_environment(struct hooks *hooks, const char *environment, stru
                               struct strings *notes, struct error *err)
 {
     const struct prefix *prefix = hooks->prefix;
+    struct arena *arena = prefix->arena;
+    struct hook_change change = change_for(prefix, environment);
     /* After a move the hooks have the old name, unless that is still another prefix's here. */
     bool renamed = owns(hooks, hooks->root) || !path_below(hooks->root, environment);
+    const char *names[] = {prefix->root, renamed ? hooks->root : prefix->root};
 
-    if (!python_pth_remove(environment, prefix->root, err) ||
-        !python_env_remove(environment, prefix->root, err) ||
-        (renamed && !python_env_remove(environment, hooks->root, err)) ||
-        !hand_back(prefix, environment, notes, err))
-        return false;
+    array_each (name, names) {
+        change.root = *name;
+        if (!python_pth_remove(&change, err) || !python_env_remove(&change, err))
+            return false;
+    }
+    if (change.links.count)
+        strings_push(arena, notes, links_text(&change));
     strings_sort(&hooks->folders);
-    for (size_t i = hooks->folders.count; i-- > 0;)
-        strings_push(prefix->arena, folders,
-                     path_join(prefix->arena, environment, hooks->folders.items[i]));
-    return true;
+    for (size_t i = hooks->folders.count; i-- > 0;) {
+        const char *name = path_normalize(arena, hooks->folders.items[i]);
+        const char *folder = name ? path_join(arena, environment, name) : NULL;
+
+        if (folder && !hook_link_before(arena, environment, folder))
+            strings_push(arena, folders, folder);
+    }
+    return hand_back(prefix, environment, notes, err);
 }
 
 bool hooks_remove(const struct prefix *prefix, struct strings *folders, struct strings *notes,

@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+#define VENV_CONFIG "pyvenv.cfg"
+#define CONDA_RECORDS "conda-meta"
 #define WINDOWS_SITE "Lib/site-packages"
 
 /* The value in `name = value` or `name: type = 'value'`, without quotes; or null. */
@@ -28,6 +30,11 @@ static const char *setting(struct arena *arena, const char *text, const char *na
         }
     }
     return NULL;
+}
+
+static const char *venv_setting(struct arena *arena, const char *root, const char *name)
+{
+    return setting(arena, file_text(arena, path_join(arena, root, VENV_CONFIG), 64 * KIB), name);
 }
 
 static const char *programs_folder(void)
@@ -60,13 +67,12 @@ static void add_sites(struct arena *arena, const char *root, const char *python,
 
 static struct strings sites_of(struct arena *arena, const char *root)
 {
-    const char *config = file_text(arena, path_join(arena, root, "pyvenv.cfg"), 64 * KIB);
-    const char *home = setting(arena, config, "home");
+    const char *home = venv_setting(arena, root, "home");
     struct strings sites = {0};
 
     add_sites(arena, root, "python3*", &sites);
     if (home && sites.count &&
-        text_equal(setting(arena, config, "include-system-site-packages"), "true"))
+        text_equal(venv_setting(arena, root, "include-system-site-packages"), "true"))
         add_sites(arena, machine_is_windows ? file_absolute(arena, home) : path_parent(arena, home),
                   path_name(path_parent(arena, sites.items[0])), &sites);
     return sites;
@@ -120,7 +126,7 @@ struct python python_inspect(struct arena *arena, const char *root)
     struct python python = {.root = file_as_listed(arena, root)};
     const char *dll = machine_is_windows ? python_dll_in(arena, root) : NULL;
 
-    python.conda = file_is_folder(path_join(arena, root, "conda-meta"));
+    python.conda = python_is_conda(arena, root);
     python.base = python.conda ? file_is_folder(path_join(arena, root, "condabin")) : dll != NULL;
     python.sites = sites_of(arena, python.root);
     if (dll && !env_get("PYTHONNOUSERSITE"))
@@ -131,7 +137,51 @@ struct python python_inspect(struct arena *arena, const char *root)
 
 bool python_is_venv(struct arena *arena, const char *folder)
 {
-    return file_exists(path_join(arena, folder, "pyvenv.cfg"));
+    return file_exists(path_join(arena, folder, VENV_CONFIG));
+}
+
+bool python_is_conda(struct arena *arena, const char *folder)
+{
+    return file_is_folder(path_join(arena, folder, CONDA_RECORDS));
+}
+
+bool python_is_environment(struct arena *arena, const char *folder)
+{
+    return python_is_venv(arena, folder) || python_is_conda(arena, folder);
+}
+
+const char *python_env_environment(struct arena *arena, const char *path)
+{
+    for (const char *folder = path_parent(arena, path); strlen(folder) > 1;
+         folder = path_parent(arena, folder))
+        if (python_is_environment(arena, folder))
+            return folder;
+    return NULL;
+}
+
+struct strings python_own_sites(struct arena *arena, const char *root)
+{
+    struct strings found =
+        folder_glob(arena, root, machine_is_windows ? WINDOWS_SITE : "lib/python3*/site-packages");
+    const char *real_root = file_resolve(arena, root);
+    struct strings sites = {0};
+
+    vec_each (site, &found) {
+        const char *real = file_resolve(arena, *site);
+        const char *inside = real && real_root ? path_below(real, real_root) : NULL;
+
+        if (file_is_folder(*site))
+            strings_add(arena, &sites, inside ? path_join(arena, root, inside) : *site);
+    }
+    return sites;
+}
+
+const char *python_conda_record(struct arena *arena, const char *root, const char *package)
+{
+    struct strings records =
+        folder_glob(arena, root, arena_printf(arena, CONDA_RECORDS "/%s-[0-9]*.json", package));
+
+    return records.count ? records.items[0] : NULL;
 }
 
 const char *python_around(struct arena *arena, const char *program)
@@ -142,17 +192,15 @@ const char *python_around(struct arena *arena, const char *program)
     if (machine_is_windows && file_is_folder(path_join(arena, bin, WINDOWS_SITE)))
         return bin; /* only a venv has its python.exe in Scripts */
     return text_equal(path_name(bin), programs_folder()) &&
-                   (python_is_venv(arena, root) ||
-                    file_is_folder(
-                        path_join(arena, root, machine_is_windows ? WINDOWS_SITE : "conda-meta")))
+                   (python_is_environment(arena, root) ||
+                    (machine_is_windows && file_is_folder(path_join(arena, root, WINDOWS_SITE))))
                ? root
                : NULL;
 }
 
 const char *python_home(struct arena *arena, const char *root)
 {
-    const char *home =
-        setting(arena, file_text(arena, path_join(arena, root, "pyvenv.cfg"), 64 * KIB), "home");
+    const char *home = venv_setting(arena, root, "home");
 
     return home ? file_absolute(arena, home) : root;
 }

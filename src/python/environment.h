@@ -8,6 +8,15 @@ struct python python_detect(struct arena *arena);
 /* The environment or installation in this folder. */
 struct python python_inspect(struct arena *arena, const char *root);
 bool python_is_venv(struct arena *arena, const char *folder);
+bool python_is_conda(struct arena *arena, const char *folder);
+/* Whether it is either. */
+bool python_is_environment(struct arena *arena, const char *folder);
+/* The innermost environment that holds the path, or null. */
+const char *python_env_environment(struct arena *arena, const char *path);
+/* An environment's own site-packages folders, each once, by its real name if that lies inside. */
+struct strings python_own_sites(struct arena *arena, const char *root);
+/* The file in which a conda environment records that package, or null. */
+const char *python_conda_record(struct arena *arena, const char *root, const char *package);
 /* The root of the environment that has this program in its bin/, or null. */
 const char *python_around(struct arena *arena, const char *program);
 /* On Windows, the folder of the python.exe that really runs: that of a venv only starts it. */
