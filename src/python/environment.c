@@ -162,10 +162,12 @@ const char *python_env_environment(struct arena *arena, const char *path)
 struct strings python_own_sites(struct arena *arena, const char *root)
 {
     struct strings found =
-        folder_glob(arena, root, machine_is_windows ? WINDOWS_SITE : "lib/python3*/site-packages");
+        folder_glob_each(arena, machine_is_windows ? NULL : root, "lib/python3*/site-packages");
     const char *real_root = file_resolve(arena, root);
     struct strings sites = {0};
 
+    if (machine_is_windows && file_is_folder(path_join(arena, root, WINDOWS_SITE)))
+        strings_push(arena, &sites, path_join(arena, root, WINDOWS_SITE));
     vec_each (site, &found) {
         const char *real = file_resolve(arena, *site);
         const char *inside = real && real_root ? path_below(real, real_root) : NULL;
