@@ -139,6 +139,50 @@ def test_a_script_that_is_a_link_is_not_written_through(cudafetch, venv, tmp_pat
     assert "cudafetch" in (venv / "bin/activate.fish").read_text()
 
 
+@pytest.mark.parametrize("hooked", [False, True])
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "bin",
+        "lib",
+        "lib/*/site-packages",
+        "lib/*/*/*.pth",
+        "lib/*/*/cudafetch_hook",
+        "lib/*/*/*/__pycache__",
+        "etc",
+        "etc/conda/activate.d",
+    ],
+)
+def test_nothing_is_changed_through_a_link(cudafetch, venv, tmp_path, pattern, hooked):
+    if pattern.startswith("etc"):
+        make_conda(venv)
+    install_in(cudafetch, venv, "12.4")
+    (link,), outside = venv.glob(pattern), tmp_path / "outside"
+    outside.mkdir()
+    is_file = link.is_file()
+    if not hooked:
+        cudafetch("remove", "--prefix", venv / "opt/cuda")
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.touch() if is_file else link.mkdir(exist_ok=True)
+    link.symlink_to(link.rename(outside / link.name))
+    before = snapshot(outside), sorted(outside.rglob("*"))
+    said = install_in(cudafetch, venv, "12.4").err
+    said += cudafetch("remove", "--prefix", venv / "opt/cuda").err
+    assert f"{link} is a link" in said
+    assert (snapshot(outside), sorted(outside.rglob("*"))) == before
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")
+def test_root_opens_no_file_of_its_own_to_the_owner_of_a_venv(cudafetch, venv, tmp_path):
+    install_in(cudafetch, venv, "12.4")
+    secret = put(tmp_path / "secret")
+    secret.chmod(0o600)
+    (venv / "opt/cuda/.cudafetch/x.TAG").symlink_to(secret)
+    os.chown(venv, 65534, 65534)
+    install_in(cudafetch, venv)
+    assert secret.stat().st_mode & 0o777 == 0o600
+
+
 def test_removing_one_prefix_keeps_the_hooks_of_another(cudafetch, venv):
     install_in(cudafetch, venv, "11.8", "--prefix", venv / "old")
     install_in(cudafetch, venv, "12.4")
