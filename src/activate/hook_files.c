@@ -1,9 +1,16 @@
 #include "activate/hook_files.h"
 
+#include "activate/windows.h"
+#include "os/file.h"
+#include "os/system.h"
 #include "util/embed.h"
+#include "util/path.h"
 #include "util/text.h"
 
 #include <string.h>
+
+/* As in the hook: with a variable's name behind it, what the last hook put in that variable. */
+#define RECORD_VARIABLE "_CUDAFETCH_HOOK_"
 
 EMBED(hook_start, "src/activate/cudafetch_hook/__init__.py");
 EMBED(hook_needs, "src/activate/cudafetch_hook/needs.py");
@@ -14,6 +21,33 @@ const struct hook_file hook_files[] = {
     {HOOK_FOLDER "/needs.py", hook_needs},
     {HOOK_FOLDER "/libraries.py", hook_libraries},
 };
+
+/* The first line of each system's hook has it. Raise both to have installs replace older code. */
+static unsigned revision_of(const char *code)
+{
+    const char *rest = code ? text_after(code, "\"\"\"Written by cudafetch, revision ") : NULL;
+    struct version version;
+
+    return rest && version_scan(rest, &version) ? version.parts[0] : 0;
+}
+
+bool hook_is_current(struct arena *arena, const char *folder)
+{
+    const char *code = file_text(arena, path_join(arena, folder, HOOK_START), MIB);
+
+    if (!code)
+        code = file_text(arena, path_join(arena, folder, WINDOWS_HOOK), MIB);
+    return revision_of(code) >= revision_of(hook_start);
+}
+
+bool hook_yields(struct arena *arena, const struct edit *edit, const struct strings *environment)
+{
+    const char *value = env_lookup(environment, edit->variable);
+    const char *record = arena_printf(arena, RECORD_VARIABLE "%s", edit->variable);
+
+    return edit->action == EDIT_SET && value && *value &&
+           !text_equal(value, env_lookup(environment, record));
+}
 
 struct strings hook_triggers(struct arena *arena, const struct consumer_kind *kind)
 {

@@ -14,6 +14,8 @@ extern const struct hook_file {
     const char *template;
 } hook_files[3];
 
+/* Whether the generation in this folder has the hook, in no older a revision than this program. */
+bool hook_is_current(struct arena *arena, const char *folder);
 const char *hook_file_text(struct arena *arena, const struct hook_file *file,
                            const struct rules *rules);
 /*
@@ -21,6 +23,8 @@ const char *hook_file_text(struct arena *arena, const struct hook_file *file,
  * loader's path alone, which Python has read already, and which another Python would inherit.
  */
 struct edits hook_start_edits(struct arena *arena, const struct rules *rules, const char *root);
+/* Whether the hook leaves out that edit, because the variable has a value of the user's. */
+bool hook_yields(struct arena *arena, const struct edit *edit, const struct strings *environment);
 /*
  * For a consumer that opens libraries from native code, how the paths of its files begin, below
  * site-packages. Loading one of them is the last that Python sees before that.

@@ -53,7 +53,7 @@ static void make_edits(struct doctor_context *context, const struct edits *edits
 
     *after = *context->environment;
     vec_each (edit, edits)
-        if (!text_equal(edit->variable, ACTIVE_VARIABLE))
+        if (!text_equal(edit->variable, ACTIVE_VARIABLE) && !hook_yields(arena, edit, after))
             *after = env_with(arena, after, edit->variable,
                               edit_apply(arena, edit, env_lookup(after, edit->variable)));
     context->environment = after;

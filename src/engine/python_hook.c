@@ -150,5 +150,6 @@ const char *python_hook_format(struct arena *arena, const struct python_hook *ho
     vec_each (edit, &hook->edits)
         buffer_printf(&lines, "edit\t%s\t%s\t%s\n", edit_action_name(edit->action), edit->variable,
                       edit->value);
+    buffer_add(&lines, "end\n");
     return lines.text;
 }

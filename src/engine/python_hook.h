@@ -15,5 +15,8 @@ struct python_hook {
 /* For the Python whose sys.prefix is `python_root`, with or without the prefix activated. */
 struct python_hook python_hook_decide(struct arena *arena, const struct activation *activation,
                                       const char *python_root, const struct strings *environment);
-/* Lines of fields with tabs between them. The first is "folder", "hide", "opens" or "edit". */
+/*
+ * Lines of fields with tabs between them. The first field is "folder", "hide", "opens" or "edit",
+ * and the last line is "end".
+ */
 const char *python_hook_format(struct arena *arena, const struct python_hook *hook);

@@ -247,9 +247,8 @@ bool python_pth_lacks_code(const struct prefix *prefix)
 {
     const char *environment = python_env_environment(prefix->arena, prefix->root);
 
-    return environment &&
-           !file_exists(path_join(prefix->arena, prefix->current.folder, HOOK_START)) &&
-           !machine_is_windows && python_own_sites(prefix->arena, environment).count;
+    return environment && !hook_is_current(prefix->arena, prefix->current.folder) &&
+           python_own_sites(prefix->arena, environment).count;
 }
 
 const char *hooks_lack(const struct prefix *prefix)

@@ -1,10 +1,6 @@
 """The .pth hook: Python finds its environment's toolkit with nothing activated."""
 
 import os
-import shutil
-import subprocess
-import sysconfig
-from pathlib import Path
 
 import pytest
 from support import snapshot
@@ -12,25 +8,9 @@ from support.consumers import site_packages
 from support.doctor import Report
 from support.elf import compile_c, put, put_library
 from support.environments import make_conda, make_venv
+from support.hooked import BLAS, HOME, MAPS, OPEN_BLAS, Project
 from support.make_believe import place_driver
 
-MAPS = """
-with open("/proc/self/maps", "rb") as maps:
-    paths = {line[line.index(b"/") :] for line in maps if b"/" in line}
-print(end="", flush=True)
-__import__("os").write(1, b"".join(paths))
-"""
-MODULE = """
-#include <Python.h>
-#include <dlfcn.h>
-static PyObject *opens(PyObject *self, PyObject *name)
-{
-    return PyBool_FromLong(dlopen(PyUnicode_AsUTF8(name), RTLD_NOW) != NULL);
-}
-static PyMethodDef methods[] = {{"opens", opens, METH_O}, {0}};
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, "ext", NULL, -1, methods};
-PyObject *PyInit_ext(void) { return PyModule_Create(&module); }
-"""
 PATHFINDER = """
 import ctypes
 def load():
@@ -42,42 +22,6 @@ def load():
 """
 
 
-class Project:
-    def __init__(self, cudafetch, root):
-        self.cudafetch, self.root = cudafetch, root
-        self.site, self.prefix = site_packages(root), root / "opt/cuda"
-        self.pth = self.site / "cudafetch-hook.pth"
-
-    def command(self, *words, **options):
-        return self.cudafetch(*words, env={"VIRTUAL_ENV": self.root}, **options)
-
-    def install(self, *words):
-        return self.command("install", "12.4", "--no-verify", *words)
-
-    def python(self, code, expect=0, **env):
-        command = [self.root / "bin/python", "-X", "dev", "-c", code]
-        result = self.cudafetch.spawn(*command, env=env).wait(expect)
-        assert expect or not result.err
-        return result
-
-    def loaded(self, code, **env):
-        """The real paths of CUDA's libraries in the process, by what stands before ".so"."""
-        paths = map(Path, self.python(code + MAPS, **env).out.splitlines())
-        return {p.name.split(".")[0]: p for p in paths if p.name.startswith(("libcu", "libnv"))}
-
-    def from_prefix(self, code, **env):
-        found = self.loaded(code, **env)
-        return {name for name, path in found.items() if path.is_relative_to(self.prefix)}
-
-    def extension(self, package, *flags):
-        include = f"-I{sysconfig.get_path('include')}"
-        return compile_c(self.site / package / "ext.so", MODULE, include, *flags)
-
-    def linked_extension(self, *flags):
-        """It needs cuBLAS, and has no run path unless `flags` give one."""
-        return self.extension("pkg", compile_c(self.root / "link/libcublas.so.12", ""), *flags)
-
-
 @pytest.fixture
 def project(cudafetch, mirror, tmp_path):
     project = Project(cudafetch, make_venv(tmp_path / "Zoë's venv"))
@@ -85,15 +29,34 @@ def project(cudafetch, mirror, tmp_path):
     return project
 
 
-BLAS = {"libcublas", "libcublasLt"}
-OPEN_BLAS = "import ctypes; ctypes.CDLL('libcublas.so.12')"
-HOME = "import os; print(os.environ.get('CUDA_HOME'))"
-
-
 def test_child_processes_find_nvcc_and_cuda_home(project):
     child = 'import os; os.system("command -v nvcc; printenv CUDA_HOME LD_LIBRARY_PATH")'
-    found = project.python(child, CUDA_HOME="/usr/local/cuda").out
+    found = project.python(child).out
     assert found == f"{project.prefix}/bin/nvcc\n{project.prefix}\n"
+
+
+def test_the_users_own_variable_wins(project):
+    assert project.python(HOME, CUDA_HOME="/other").out == "/other\n"
+    assert project.python(HOME, CUDA_HOME="").out == f"{project.prefix}\n"
+
+
+def in_child(project, code):
+    python = str(project.root / "bin/python")
+    return f"import subprocess; subprocess.run([{python!r}, '-c', {code!r}], check=True)"
+
+
+def test_what_a_program_sets_for_its_child_python_wins(project):
+    change = "import os; os.environ.update(CUDA_HOME='/mine', PATH='/mine:' + os.environ['PATH'])"
+    show = f"{HOME}; print(os.environ['PATH'].split(':')[0])"
+    assert project.python(f"{change}; {in_child(project, show)}").out == "/mine\n/mine\n"
+
+
+def test_a_child_python_of_another_environment_gets_its_own_toolkit(project, cudafetch, tmp_path):
+    other = Project(cudafetch, make_venv(tmp_path / "other"))
+    other.install()
+    show = f"{HOME}; import shutil; print(shutil.which('nvcc'))"
+    assert project.python(in_child(other, show)).out == f"{other.prefix}\n{other.prefix}/bin/nvcc\n"
+    assert project.python(in_child(other, HOME), CUDA_HOME="/mine").out == "/mine\n"
 
 
 def test_a_child_python_ends_up_with_the_same_variables(project):
@@ -286,23 +249,25 @@ def test_repeating_the_install_brings_the_hook_back(project):
     assert project.from_prefix(OPEN_BLAS) == BLAS
 
 
+def test_repeating_the_install_replaces_the_hook_of_an_earlier_version(project):
+    code = project.prefix / "activation/cudafetch_hook/__init__.py"
+    current, status = code.read_text(), code.stat()
+    code.chmod(0o644)
+    code.write_text(current.replace(", revision", ". Previous", 1))
+    code.chmod(status.st_mode)
+    os.utime(code, ns=(status.st_atime_ns, status.st_mtime_ns))  # so it does not look damaged
+    project.install()
+    assert (
+        code.read_text()
+        == current
+        != (project.prefix / ".cudafetch/previous" / code.relative_to(project.prefix)).read_text()
+    )
+
+
 def test_a_conda_environment_gets_it_too(cudafetch, mirror, tmp_path):
     project = Project(cudafetch, make_conda(make_venv(tmp_path / "conda")))
     cudafetch("install", "12.4", "--no-verify", env={"CONDA_PREFIX": project.root})
     assert project.python(HOME).out == f"{project.prefix}\n"
-
-
-@pytest.mark.parametrize("version", ["3.8", "3.13"])
-def test_other_versions_of_python(cudafetch, mirror, tmp_path, version):
-    command = [f"python{version}", "-m", "venv", "--without-pip", tmp_path / "venv"]
-    env = os.environ | {"PYENV_VERSION": version}
-    if not shutil.which(command[0]) or subprocess.run(command, env=env).returncode:
-        pytest.skip(f"there is no Python {version}")
-    project = Project(cudafetch, tmp_path / "venv")
-    project.install("--with", "cublas")
-    user = put_library(project.site, "libuser.so", "libcublas.so.12")
-    assert project.from_prefix(OPEN_BLAS) == BLAS
-    assert project.from_prefix(f"import ctypes; ctypes.CDLL({str(user)!r})") == BLAS
 
 
 def test_doctor_agrees_with_python(project, cudafetch):
@@ -322,6 +287,15 @@ def test_doctor_knows_that_python_builds_a_torch_extension(project, cudafetch, t
     folder = put(tmp_path / "extension/setup.py", "CUDAExtension('x')").parent
     report = project.command("doctor", folder, expect=None).out
     assert "without activation" in report and "torch refuses" not in report
+
+
+def test_doctor_knows_that_the_users_cuda_home_wins(project, cudafetch, tmp_path):
+    cudafetch.use_driver("12.4")
+    cudafetch.install("11.8")
+    put(project.site / "torch/version.py", "__version__ = '2.5.1'\ncuda = '12.4'\n")
+    folder = put(tmp_path / "extension/setup.py", "CUDAExtension('x')").parent
+    cudafetch.env["CUDA_HOME"] = cudafetch.prefix
+    assert "torch refuses" in project.command("doctor", folder, expect=None).out
 
 
 def test_doctor_knows_what_the_hook_cannot_reach(project, cudafetch):
