@@ -243,7 +243,7 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
            enter_environment(&hooks, environment, notes, err);
 }
 
-bool python_pth_lacks_code(const struct prefix *prefix)
+bool hooks_lack_code(const struct prefix *prefix)
 {
     const char *environment = python_env_environment(prefix->arena, prefix->root);
 
@@ -261,7 +261,7 @@ const char *hooks_lack(const struct prefix *prefix)
 
     if (!environment || !load(prefix, &hooks, &ignored))
         return NULL;
-    if (python_pth_lacks_code(prefix))
+    if (hooks_lack_code(prefix))
         return writable ? "its hook for Python is out of date" : NULL;
     /* No hook is added unless the record can be brought up to date first. */
     return would_change(&hooks, environment) &&

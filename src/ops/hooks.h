@@ -19,7 +19,7 @@ MUST_CHECK bool hooks_update(const struct prefix *prefix, struct strings *notes,
  */
 const char *hooks_lack(const struct prefix *prefix);
 /* Whether a Python environment needs the prefix's hook, and its code is missing or outdated. */
-bool python_pth_lacks_code(const struct prefix *prefix);
+bool hooks_lack_code(const struct prefix *prefix);
 /* Adds an activated copy of `kernel->source`, and sets `kernel->copy`. */
 MUST_CHECK bool hooks_add_kernel(const struct prefix *prefix, struct jupyter_kernel *kernel,
                                  struct strings *notes, struct error *err);

@@ -10,7 +10,6 @@
 #include "prefix/commit.h"
 #include "prefix/outdated.h"
 #include "prefix/populate.h"
-#include "python/pth.h"
 #include "util/path.h"
 
 struct install {
@@ -69,7 +68,7 @@ static bool is_up_to_date(const struct install *install)
 
     return current->folder &&
            receipt_is_met(install->receipt, &current->receipt, &current->digest) &&
-           !generation_is_outdated(current) && !python_pth_lacks_code(&install->prefix) &&
+           !generation_is_outdated(current) && !hooks_lack_code(&install->prefix) &&
            !activation_lacks_engine(current->folder, &current->receipt) &&
            generation_check(current, &damage);
 }
