@@ -153,18 +153,10 @@ bool spelling_apply(const struct cli *cli, const struct advice *advice, struct a
            set_option(arena, offered, &options[OPTION_PREFIX], advice->prefix);
 }
 
-/* A folder's name may look like a login or a query, and is neither. */
-const char *spelling_source(struct arena *arena, const char *source)
-{
-    return file_exists(source) || text_matches(source, "/* .* *+/* file:* *+file:*")
-               ? source
-               : url_display(arena, source);
-}
-
 bool spelling_hides_login(struct arena *arena, const struct arguments *arguments)
 {
     vec_each (source, &arguments->values[OPTION_FROM])
-        if (!text_equal(spelling_source(arena, *source), *source))
+        if (!text_equal(source_display(arena, *source), *source))
             return true;
     return false;
 }
@@ -177,7 +169,8 @@ static void add_options(struct buffer *line, const struct arguments *arguments, 
         if (!option_is_in(&options[id], set))
             continue;
         vec_each (value, &arguments->values[id]) {
-            const char *shown = id == OPTION_FROM ? spelling_source(arena, *value) : *value;
+            const char *shown =
+                id == OPTION_FROM || url_is_remote(*value) ? source_display(arena, *value) : *value;
 
             buffer_printf(line, " --%s", options[id].name);
             if (options[id].argument)

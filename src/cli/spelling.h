@@ -13,5 +13,3 @@ bool spelling_apply(const struct cli *cli, const struct advice *advice, struct a
 const char *spelling_line(struct arena *arena, const struct arguments *arguments, bool brief);
 /* Whether that line lacks a login that the arguments have. */
 bool spelling_hides_login(struct arena *arena, const struct arguments *arguments);
-/* A value of --from, without its login. */
-const char *spelling_source(struct arena *arena, const char *source);

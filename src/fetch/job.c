@@ -4,6 +4,7 @@
 #include "fetch/download.h"
 #include "fetch/readers.h"
 #include "net/diagnosis.h"
+#include "net/login.h"
 #include "net/url.h"
 #include "os/system.h"
 #include "util/path.h"
@@ -11,6 +12,7 @@
 /* One place that may have the archive. */
 struct candidate {
     const char *url;
+    struct net net;  /* with the logins that it may be given */
     uint64_t size;   /* that it must have there, or 0 */
     bool wrong_size; /* it has another, so it is another file, and was not read */
 };
@@ -77,7 +79,7 @@ struct strings job_urls(struct arena *arena, const struct fetch *fetch,
     if (!fetch->mirrors_only)
         strings_push(arena, &urls, package->archive.url);
     vec_each (mirror, &fetch->mirrors) {
-        bool own = text_starts(package->archive.url, *mirror);
+        bool own = url_is_below(arena, package->archive.url, *mirror);
 
         strings_add(arena, &urls,
                     own ? package->archive.url : url_join(arena, *mirror, package->archive.path));
@@ -85,6 +87,25 @@ struct strings job_urls(struct arena *arena, const struct fetch *fetch,
             strings_add(arena, &urls, url_join(arena, *mirror, flat));
     }
     return urls;
+}
+
+/* Whether only a lock file or a receipt names this address, and no source of this run. */
+static bool is_unlisted(const struct fetch *fetch, const struct package *package, const char *url)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const struct archive_file *archive = &package->archive;
+
+    if (!archive->recalled || !url_is_remote(url) || text_equal(url, archive->found_at))
+        return false;
+    vec_each (mirror, &fetch->mirrors)
+        if (url_is_below(&scratch, url, *mirror))
+            return false;
+    return true;
+}
+
+struct net job_net(const struct fetch *fetch, const struct package *package, const char *url)
+{
+    return is_unlisted(fetch, package, url) ? login_withhold(fetch->net) : *fetch->net;
 }
 
 static bool open_local(struct part_file *part_file, const char *path, struct candidate *candidate,
@@ -142,8 +163,8 @@ static bool ingest(struct job *job, struct candidate *candidate, const char *par
 
     attach(job, &part_file);
     readers_start(&readers, job, &part_file, stage.path);
-    bool downloaded =
-        local || download_into(&part_file, fetch->net, candidate->url, &candidate->wrong_size, err);
+    bool downloaded = local || download_into(&part_file, &candidate->net, candidate->url,
+                                             &candidate->wrong_size, err);
     bool whole = readers_finish(&readers, downloaded, err);
     attach(job, NULL);
     return whole && keep(job, stage.path, err);
@@ -197,7 +218,7 @@ static bool try_sources(struct job *job, const char *partial, struct error *err)
     vec_each (url, &urls) {
         struct error *attempt = url == urls.items ? err : &next;
         /* A size that only the first server gave does not bind the others. */
-        struct candidate candidate = {*url,
+        struct candidate candidate = {*url, job_net(job->fetch, job->package, *url),
                                       url == urls.items ? job->size : job->package->archive.size};
 
         if (ingest_with_retry(job, &candidate, partial, attempt))
@@ -214,6 +235,10 @@ static bool try_sources(struct job *job, const char *partial, struct error *err)
     }
     if (wrong_size)
         suggest_other_kinds(job->package, err);
+    else if (urls.count && err->kind != ERROR_INTEGRITY &&
+             is_unlisted(job->fetch, job->package, urls.items[0]))
+        error_suggest(err, "--from URL\tthe original source: a lock file or a prefix keeps no "
+                           "login, token or signed link");
     return false;
 }
 

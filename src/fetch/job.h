@@ -53,3 +53,6 @@ uint64_t job_received(struct job *job);
 /* Where the archive may be had, in order. */
 struct strings job_urls(struct arena *arena, const struct fetch *fetch,
                         const struct package *package);
+/* The settings for one of those. It gets a source's login only if a source of this run leads there.
+ */
+struct net job_net(const struct fetch *fetch, const struct package *package, const char *url);

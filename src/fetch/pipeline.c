@@ -223,10 +223,11 @@ static void learn_size(void *context, size_t index)
     const struct fetch *fetch = sizing->pipeline->fetch;
     struct job *job = &sizing->pipeline->items[index].job;
     AUTO(arena) struct arena scratch = {0};
-    AUTO(client) struct client client = {fetch->net};
+    const char *url = job_urls(&scratch, fetch, job->package).items[0];
+    const struct net net = job_net(fetch, job->package, url);
+    AUTO(client) struct client client = {&net};
 
-    if (!job->size && !sizing->given_up &&
-        !download_learn_size(&client, job_urls(&scratch, fetch, job->package).items[0], &job->size))
+    if (!job->size && !sizing->given_up && !download_learn_size(&client, url, &job->size))
         sizing->given_up = true;
 }
 

@@ -2,7 +2,7 @@
 
 #include "model/consistency.h"
 #include "util/path.h"
-#include "util/text.h"
+#include "util/secret.h"
 
 #include <string.h>
 
@@ -28,6 +28,19 @@ unsigned plan_format(const struct plan *plan)
     return format;
 }
 
+/* The archive's own path is no secret, though it may look like one: pool/main/t/thrust. */
+static const char *public_url(struct arena *arena, const struct archive_file *archive)
+{
+    const char *url = archive->url;
+    const char *path = arena_printf(arena, "/%s", archive->path);
+    size_t root = strlen(url) - (text_ends(url, path) && !strchr(url, '?') ? strlen(path) : 0);
+
+    if (!text_starts(text_lower(arena, url), "http"))
+        return url;
+    return arena_printf(arena, "%s%s", secret_hide_in_url(arena, arena_strndup(arena, url, root)),
+                        url + root);
+}
+
 json_t *package_to_json(const struct package *package)
 {
     AUTO(arena) struct arena scratch = {0};
@@ -35,7 +48,7 @@ json_t *package_to_json(const struct package *package)
 
     json_put_text(record, "name", package->name);
     json_put_text(record, "version", package->version);
-    json_put_text(record, "url", package->archive.url);
+    json_put_text(record, "url", public_url(&scratch, &package->archive));
     json_put_text(record, "sha256", package->archive.sha256.hex);
     json_put_size(record, "size", package->archive.size);
     json_put_text(record, "kind", kind_names[package->kind]);
@@ -155,6 +168,7 @@ bool lock_from_json(struct arena *arena, const json_t *document, struct plan *pl
 
         if (!package_from_json(arena, record, ERROR_USAGE, &package, err))
             return false;
+        package.archive.recalled = true;
         vec_push(arena, &plan->packages, package);
     }
     return components.count == 0 ||

@@ -16,6 +16,7 @@ enum {
 unsigned package_format(const struct package *package);
 unsigned plan_format(const struct plan *plan);
 
+/* Its address is written without any login, token or signature. */
 json_t *package_to_json(const struct package *package);
 /* Copies what it reads into the arena. A failure has the given kind. */
 MUST_CHECK bool package_from_json(struct arena *arena, const json_t *record, enum error_kind kind,

@@ -15,10 +15,11 @@ enum package_kind {
 
 /* A file to download. It is fetched once, however many packages it holds. */
 struct archive_file {
-    const char *url;  /* never with a password */
+    const char *url;  /* may hold a token or a signature: print and store only its public form */
     const char *path; /* relative and normalized: where any mirror of its source has it */
     struct digest sha256;
-    uint64_t size;        /* 0 if the source does not say */
+    uint64_t size; /* 0 if the source does not say */
+    bool recalled; /* `url` is from a lock file or a receipt, which anybody may have written */
     const char *found_at; /* where the index of another source has it, or null */
 };
 

@@ -1,8 +1,8 @@
 #include "net/attempt.h"
 
 #include "net/diagnosis.h"
+#include "net/login.h"
 #include "net/pool.h"
-#include "net/query.h"
 #include "net/url.h"
 #include "os/system.h"
 #include "os/thread.h"
@@ -20,6 +20,7 @@ struct exchange {
     struct error *err;
     bool stopped; /* by us, with `err` filled */
     bool stalled;
+    bool login_withheld;
     bool has_range;    /* the reply has a Content-Range */
     uint64_t position; /* in the resource, of the next byte of the body */
     double last_heard;
@@ -161,27 +162,23 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     return exchange->stopped ? 0 : size * count;
 }
 
-static void set_address(CURL *easy, const struct net *net, const char *url)
+static void set_address(struct exchange *exchange, const struct net *net, const char *url)
 {
     AUTO(arena) struct arena scratch = {0};
-    const struct login *login = net_login_for(net, url);
+    const struct credentials credentials = login_for_request(&scratch, net, url);
+    CURL *easy = exchange->easy;
 
-    if (login && login->token)
-        url = url_with_token(&scratch, url, login->token);
-    curl_easy_setopt(easy, CURLOPT_URL, login ? query_add(&scratch, url, &login->query) : url);
-
+    exchange->login_withheld = credentials.withheld;
+    curl_easy_setopt(easy, CURLOPT_URL, credentials.url);
     if (net->ca_file) {
         curl_easy_setopt(easy, CURLOPT_CAINFO, net->ca_file);
         curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, net->ca_file);
     }
     if (net->ca_folder)
         curl_easy_setopt(easy, CURLOPT_CAPATH, net->ca_folder);
-    if (login && login->user) {
-        curl_easy_setopt(easy, CURLOPT_USERNAME, login->user);
-        curl_easy_setopt(easy, CURLOPT_PASSWORD, login->password ? login->password : "");
-    } else {
-        curl_easy_setopt(easy, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
-        curl_easy_setopt(easy, CURLOPT_NETRC_FILE, env_get("NETRC"));
+    if (credentials.user) {
+        curl_easy_setopt(easy, CURLOPT_USERNAME, credentials.user);
+        curl_easy_setopt(easy, CURLOPT_PASSWORD, credentials.password ? credentials.password : "");
     }
 }
 
@@ -283,6 +280,8 @@ static enum attempt_outcome conclude(struct exchange *exchange, struct attempt *
         return ATTEMPT_FAILED;
 
     enum attempt_outcome outcome = diagnosis_of_status(reply->status, exchange->err);
+    if (exchange->login_withheld && (reply->status == 401 || reply->status == 403))
+        diagnosis_withheld_login(exchange->err);
     return outcome == ATTEMPT_DONE ? check_complete(exchange->transfer, exchange->err) : outcome;
 }
 
@@ -321,7 +320,7 @@ enum attempt_outcome attempt_run(struct client *client, struct transfer *transfe
     vec_each (header, &transfer->headers)
         headers = curl_slist_append(headers, *header);
     set_request(&exchange, attempt, headers);
-    set_address(exchange.easy, client->net, attempt->url);
+    set_address(&exchange, client->net, attempt->url);
 
     CURLcode code = perform(connection->multi, &exchange, attempt->patience);
     enum attempt_outcome outcome = conclude(&exchange, attempt, code);

@@ -1,7 +1,5 @@
 #include "net/diagnosis.h"
 
-#include "os/system.h"
-
 #include <ctype.h>
 #include <curl/curl.h>
 #include <inttypes.h>
@@ -33,13 +31,9 @@ static const struct {
 
 static bool uses_proxy(void)
 {
-    static const char *const variables[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
-                                            "ALL_PROXY"};
+    AUTO(arena) struct arena scratch = {0};
 
-    array_each (variable, variables)
-        if (env_get(*variable))
-            return true;
-    return false;
+    return net_proxies(&scratch).count > 0;
 }
 
 enum attempt_outcome diagnosis_of_transport(unsigned code, const char *detail, struct error *err)
@@ -88,6 +82,14 @@ enum attempt_outcome diagnosis_of_status(long status, struct error *err)
     if (status == 407)
         error_suggest(err, PROXY_LOGIN);
     return outcome_of_failure(status);
+}
+
+void diagnosis_withheld_login(struct error *err)
+{
+    error_append(err, "your netrc login was not sent, since you did not choose this server");
+    *err->hint = '\0';
+    error_suggest(err, "--from URL\tits address, if you trust it with that login\n"
+                       "HTTPS, and a `machine` entry for this host in ~/.netrc");
 }
 
 /* 503 is the default of nginx's limit_conn, and a firewall's limit resets the connection. */

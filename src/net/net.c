@@ -1,13 +1,9 @@
 #include "net/net.h"
 
-#include "net/query.h"
-#include "net/url.h"
 #include "os/file.h"
 #include "os/system.h"
-#include "util/path.h"
 
 #include <curl/curl.h>
-#include <string.h>
 
 static const char *find_ca_file(void)
 {
@@ -43,36 +39,16 @@ struct net net_settings(bool offline)
     return net;
 }
 
-bool net_take_login(struct arena *arena, struct net *net, const char **url, struct error *err)
+struct strings net_proxies(struct arena *arena)
 {
-    struct login login = {url_origin(arena, *url)};
+    static const char *const variables[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
+                                            "ALL_PROXY"};
+    struct strings proxies = {0};
 
-    if (!login.origin || !url_split_login(arena, url, &login.user, &login.password)) {
-        error_set(err, ERROR_USAGE, "%s is not a valid URL", url_display(arena, *url));
-        return error_hint(err, "percent-encoding spaces, and any @, / or # in a password");
-    }
-    login.query = query_split(arena, url);
-    login.token = url_split_token(arena, url);
-    login.source = *url;
-    if (login.user || login.token || login.query.count)
-        vec_push(arena, &net->logins, login);
-    return true;
-}
-
-const struct login *net_login_for(const struct net *net, const char *url)
-{
-    AUTO(arena) struct arena scratch = {0};
-    const char *origin = url_origin(&scratch, url);
-
-    const struct login *best = NULL;
-
-    /* One host may have a login for each repository. */
-    vec_each (login, &net->logins)
-        if (text_equal(login->origin, origin) && (!best || path_below(url, login->source)) &&
-            !(best && path_below(url, best->source) &&
-              strlen(best->source) >= strlen(login->source)))
-            best = login;
-    return best;
+    array_each (variable, variables)
+        if (env_get(*variable))
+            strings_push(arena, &proxies, env_get(*variable));
+    return proxies;
 }
 
 const char *net_library_versions(void)

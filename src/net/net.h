@@ -1,6 +1,7 @@
 /* The settings that every request shares. They are fixed before any thread starts. */
 #pragma once
 
+#include "net/netrc.h"
 #include "util/error.h"
 #include "util/vec.h"
 
@@ -18,6 +19,7 @@ struct net {
     struct {
         VEC(struct login);
     } logins;
+    struct netrc netrc;
     struct strings own_sources; /* the URLs that this user chose, as opposed to a project */
     /* Told of each retry, from any thread, and whether it is slow enough to be noticed. May be
      * null. */
@@ -27,14 +29,8 @@ struct net {
 
 /* Finds the certificates to trust. Proxies are libcurl's to find, in http_proxy and the like. */
 struct net net_settings(bool offline);
-
-/*
- * Takes any user, password, token and query out of a remote URL, and keeps them for requests to
- * that scheme, host and port alone. Nothing else in the program ever sees them.
- */
-MUST_CHECK bool net_take_login(struct arena *arena, struct net *net, const char **url,
-                               struct error *err);
-const struct login *net_login_for(const struct net *net, const char *url);
+/* The values of those variables. */
+struct strings net_proxies(struct arena *arena);
 
 /* Such as "libcurl/8.5.0 OpenSSL/3.0.13 zlib/1.3". */
 const char *net_library_versions(void);

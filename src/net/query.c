@@ -38,54 +38,22 @@ const char *query_add(struct arena *arena, const char *url, const struct strings
                : arena_printf(arena, "%s?%s", bare, strings_join(arena, &all, "&"));
 }
 
-/* The length of the ampersand at `text`, as HTML or JSON may write it, or 0. */
-static size_t ampersand_length(const char *text)
-{
-    static const char *const spellings[] = {"&amp;", "&#38;", "&#x26;", "\\u0026", "&"};
-
-    array_each (spelling, spellings)
-        if (text_starts(text, *spelling))
-            return strlen(*spelling);
-    return 0;
-}
-
 /* A server may percent-encode a parameter otherwise than the user did. */
-static bool is_among(const char *text, size_t length, const struct strings *parameters)
+static bool is_among(struct arena *arena, const char *parameter, const struct strings *parameters)
 {
-    AUTO(arena) struct arena scratch = {0};
-    const char *decoded = url_decode(&scratch, arena_strndup(&scratch, text, length));
-
-    vec_each (parameter, parameters)
-        if (text_equal(url_decode(&scratch, *parameter), decoded))
+    vec_each (other, parameters)
+        if (text_equal(url_decode(arena, *other), url_decode(arena, parameter)))
             return true;
     return false;
 }
 
-/* Copies the query that begins with the question mark at `at`, and returns what follows it. */
-static const char *copy_query(struct buffer *out, const char *at, const struct strings *unwanted)
+const char *query_remove(struct arena *arena, const char *url, const struct strings *parameters)
 {
-    bool first = true;
+    const struct strings own = query_split(arena, &url);
+    struct strings kept = {0};
 
-    for (size_t separator = strlen("?"); separator; separator = ampersand_length(at)) {
-        const char *parameter = at + separator;
-        size_t length = strcspn(parameter, "&#\\\"'<> \t\r\n");
-
-        if (!is_among(parameter, length, unwanted)) {
-            buffer_add_bytes(out, first ? "?" : at, first ? 1 : separator);
-            buffer_add_bytes(out, parameter, length);
-            first = false;
-        }
-        at = parameter + length;
-    }
-    return at;
-}
-
-const char *query_remove(struct arena *arena, const char *page, const struct strings *parameters)
-{
-    struct buffer out = buffer_new(arena);
-
-    for (const char *mark; (mark = strchr(page, '?')); page = copy_query(&out, mark, parameters))
-        buffer_add_bytes(&out, page, (size_t)(mark - page));
-    buffer_add(&out, page);
-    return out.text;
+    vec_each (parameter, &own)
+        if (!is_among(arena, *parameter, parameters))
+            strings_push(arena, &kept, *parameter);
+    return query_add(arena, url, &kept);
 }

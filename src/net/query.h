@@ -7,5 +7,5 @@
 struct strings query_split(struct arena *arena, const char **url);
 /* The URL with those of the parameters whose names it lacks. */
 const char *query_add(struct arena *arena, const char *url, const struct strings *parameters);
-/* A page of HTML or JSON, with these parameters taken out of its links. */
-const char *query_remove(struct arena *arena, const char *page, const struct strings *parameters);
+/* The URL without these parameters. */
+const char *query_remove(struct arena *arena, const char *url, const struct strings *parameters);

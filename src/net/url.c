@@ -2,6 +2,7 @@
 
 #include "os/file.h"
 #include "util/path.h"
+#include "util/secret.h"
 
 #include <curl/curl.h>
 #include <string.h>
@@ -40,6 +41,12 @@ static const char *part_of(struct arena *arena, CURLU *parsed, CURLUPart part, u
                                                                            : NULL;
 }
 
+static bool drop_login(CURLU *parsed)
+{
+    return curl_url_set(parsed, CURLUPART_USER, NULL, 0) == CURLUE_OK &&
+           curl_url_set(parsed, CURLUPART_PASSWORD, NULL, 0) == CURLUE_OK;
+}
+
 static const char *encode(struct arena *arena, const char *path)
 {
     return text_replace(arena, adopt(arena, curl_easy_escape(NULL, path, 0)), "%2F", "/");
@@ -76,25 +83,8 @@ const char *url_to_path(struct arena *arena, const char *url)
 const char *url_display(struct arena *arena, const char *url)
 {
     const char *path = url_to_path(arena, url);
-    const char *scheme_end = strstr(url, "://");
 
-    if (path)
-        return path;
-
-    /* By hand, because it is the URLs that do not parse which end up in messages. */
-    const char *host = scheme_end ? scheme_end + 3 : url;
-    const char *login_end =
-        text_find_last(host, url_origin(arena, url) ? strcspn(host, "/?#") : strlen(host), '@');
-
-    /* That @ may end a password or lie in a query, so the secret may be on either side of it. */
-    if (login_end && memchr(host, '?', (size_t)(login_end - host)))
-        return arena_printf(arena, "%.*s...", (int)(host - url), url);
-
-    const char *rest = login_end ? login_end + 1 : host;
-    const char *shown =
-        arena_printf(arena, "%.*s%.*s", (int)(host - url), url, (int)strcspn(rest, "?#"), rest);
-    url_split_token(arena, &shown);
-    return shown;
+    return path ? path : secret_hide_in_url(arena, url);
 }
 
 const char *url_resolve(struct arena *arena, const char *base, const char *link)
@@ -102,8 +92,10 @@ const char *url_resolve(struct arena *arena, const char *base, const char *link)
     AUTO(parsed) CURLU *parsed = parse(base);
     const char *target = arena_strndup(arena, link, strcspn(link, "#"));
 
-    if (!parsed || (*target && curl_url_set(parsed, CURLUPART_URL,
-                                            text_replace(arena, target, " ", "%20"), 0)))
+    if (!parsed ||
+        (*target &&
+         curl_url_set(parsed, CURLUPART_URL, text_replace(arena, target, " ", "%20"), 0)) ||
+        !drop_login(parsed))
         return NULL;
     return part_of(arena, parsed, CURLUPART_URL, 0);
 }
@@ -116,6 +108,22 @@ const char *url_join(struct arena *arena, const char *base, const char *path)
 const char *url_file_name(struct arena *arena, const char *url)
 {
     return url_decode(arena, path_name(arena_strndup(arena, url, strcspn(url, "?#"))));
+}
+
+bool url_is_below(struct arena *arena, const char *url, const char *folder)
+{
+    const char *rest = text_after(url, folder);
+
+    /* Servers differ in what they decode, and in what they take for a separator. */
+    return rest && !text_matches(url_decode(arena, rest), "..* *[/\\]..* *%2[eE]*");
+}
+
+const char *url_host(struct arena *arena, const char *url)
+{
+    AUTO(parsed) CURLU *parsed = parse(url);
+    const char *host = part_of(arena, parsed, CURLUPART_HOST, 0);
+
+    return host && *host == '[' ? arena_strndup(arena, host + 1, strcspn(host + 1, "]")) : host;
 }
 
 const char *url_origin(struct arena *arena, const char *url)
@@ -137,41 +145,11 @@ bool url_split_login(struct arena *arena, const char **url, const char **user,
 
     *user = part_of(arena, parsed, CURLUPART_USER, CURLU_URLDECODE);
     *password = part_of(arena, parsed, CURLUPART_PASSWORD, CURLU_URLDECODE);
-    if (!parsed || curl_url_set(parsed, CURLUPART_USER, NULL, 0) ||
-        curl_url_set(parsed, CURLUPART_PASSWORD, NULL, 0))
+    if (!parsed || !drop_login(parsed))
         return false;
 
     const char *bare = part_of(arena, parsed, CURLUPART_URL, 0);
     if (bare)
         *url = bare;
     return bare != NULL;
-}
-
-static const char *path_of(const char *url)
-{
-    const char *scheme_end = strstr(url, "://");
-    const char *host = scheme_end ? scheme_end + 3 : url;
-
-    return host + strcspn(host, "/");
-}
-
-const char *url_split_token(struct arena *arena, const char **url)
-{
-    const char *path = path_of(*url);
-    const char *token = text_after(path, "/t/");
-    size_t length = token ? strcspn(token, "/") : 0;
-
-    if (length == 0)
-        return NULL;
-    *url = arena_printf(arena, "%.*s%s", (int)(path - *url), *url, token + length);
-    return arena_strndup(arena, token, length);
-}
-
-const char *url_with_token(struct arena *arena, const char *url, const char *token)
-{
-    const char *path = path_of(url);
-
-    return text_starts(path, "/t/")
-               ? url
-               : arena_printf(arena, "%.*s/t/%s%s", (int)(path - url), url, token, path);
 }

@@ -2,11 +2,11 @@
 
 #include "net/diagnosis.h"
 #include "net/pool.h"
-#include "net/query.h"
 #include "net/url.h"
 #include "os/folder.h"
 #include "source/stat_cache.h"
 #include "util/path.h"
+#include "util/secret.h"
 #include "util/sha256.h"
 
 #include <string.h>
@@ -27,6 +27,7 @@ struct wanted {
     const char *accept;
     uint64_t limit;
     const struct extractor *extractor; /* null to keep all of it */
+    const char *key;                   /* what its copy is kept under, or null for its URL */
 };
 
 struct sink {
@@ -80,39 +81,70 @@ static bool open_copy(struct arena *arena, const struct copy *copy, struct metad
     return file_open_existing(copy->path, &index->file, err);
 }
 
-static bool same_content(const char *a, const char *b)
+/* The content as it may be stored. Returns whether that is all of it. */
+static bool hide_secrets(struct arena *arena, struct buffer *content)
 {
-    struct digest first;
-    struct digest second;
-    struct error ignored;
-    uint64_t size;
+    if (strlen(content->text) != content->length) /* not text, but a wheel */
+        return true;
 
-    return file_digest(a, &first, &size, &ignored) && file_digest(b, &second, &size, &ignored) &&
-           digest_equal(&first, &second);
+    const char *whole = content->text;
+    *content = buffer_new(arena);
+    buffer_add(content, secret_hide_in_index(arena, whole));
+    return text_equal(content->text, whole);
 }
 
-static void save_copy(struct arena *arena, const struct copy *copy, const char *temporary,
-                      const struct transfer *transfer)
+/* A copy with a secret in it is fetched again, and so replaced. */
+static bool may_revalidate(const struct copy *copy)
 {
-    AUTO(json) json_t *notes = json_object();
+    AUTO(arena) struct arena scratch = {0};
+    const char *url = json_text_at(copy->notes, "url");
+    struct buffer content;
     struct error ignored;
 
-    json_put_text(notes, "url", url_display(arena, transfer->reply.url));
-    json_put_size(notes, "size", file_info(temporary).size);
-    if (transfer->offset >= REVALIDATE_FROM) {
+    return json_object_get(copy->notes, "If-None-Match") && url &&
+           text_equal(url, url_display(&scratch, url)) &&
+           file_read(&scratch, copy->path, METADATA_SIZE_LIMIT, &content, &ignored) &&
+           hide_secrets(&scratch, &content);
+}
+
+static bool write_new(const char *path, const char *bytes, size_t size, struct error *err)
+{
+    AUTO(file) struct file file = {0};
+
+    return file_open_new(path, &file, err) && file_write_at(file, 0, bytes, size, err);
+}
+
+static void save_copy(const struct copy *copy, const struct metadata *index,
+                      const struct transfer *transfer)
+{
+    AUTO(arena) struct arena scratch = {0};
+    AUTO(scratch) struct scratch temporary = {file_temporary_name(&scratch, copy->path)};
+    AUTO(json) json_t *notes = json_object();
+    struct buffer content;
+    struct buffer old;
+    struct error ignored;
+
+    if (!metadata_content(&scratch, index, &content, &ignored))
+        return;
+    /* Only a whole copy can stand in for the server's answer. */
+    if (hide_secrets(&scratch, &content) && transfer->offset >= REVALIDATE_FROM) {
         json_put_text(notes, "If-None-Match", transfer->reply.etag);
         json_put_text(notes, "If-Modified-Since", transfer->reply.last_modified);
     }
+    json_put_text(notes, "url", url_display(&scratch, index->url));
+    json_put_size(notes, "size", content.length);
     /* A rename over a file makes ext4 write it out first, which takes longer than this. */
-    if (json_equal(notes, copy->notes) && same_content(temporary, copy->path))
+    if (json_equal(notes, copy->notes) &&
+        file_read(&scratch, copy->path, METADATA_SIZE_LIMIT, &old, &ignored) &&
+        old.length == content.length && memcmp(old.text, content.text, old.length) == 0)
         return;
 
-    const char *text = json_format(arena, notes);
-    AUTO(file) struct file file = {0};
+    const char *text = json_format(&scratch, notes);
+    if (!write_new(temporary.path, content.text, content.length, &ignored))
+        return;
     folder_discard(copy->notes_path);
-    BEST_EFFORT(file_rename(temporary, copy->path, &ignored) &&
-                file_open_new(copy->notes_path, &file, &ignored) &&
-                file_write_at(file, 0, text, strlen(text), &ignored));
+    BEST_EFFORT(file_rename(temporary.path, copy->path, &ignored) &&
+                write_new(copy->notes_path, text, strlen(text), &ignored));
 }
 
 static bool too_large(uint64_t limit, struct error *err)
@@ -157,12 +189,6 @@ static bool extract_from(struct arena *arena, const struct metadata *index,
     return metadata_blame(index->url, err);
 }
 
-static bool rewrite(const struct metadata *index, const char *text, size_t length,
-                    struct error *err)
-{
-    return file_truncate(index->file, 0, err) && file_write_at(index->file, 0, text, length, err);
-}
-
 static bool replace_with_extract(const struct metadata *index, const struct extractor *extractor,
                                  struct error *err)
 {
@@ -170,24 +196,8 @@ static bool replace_with_extract(const struct metadata *index, const struct extr
     struct buffer extract;
 
     return extract_from(&scratch, index, extractor, &extract, err) &&
-           rewrite(index, extract.text, extract.length, err);
-}
-
-/* A page may repeat the source's query in its links, and it must reach no cache or lock file. */
-static bool remove_query(const struct metadata *index, const struct login *login, struct error *err)
-{
-    AUTO(arena) struct arena scratch = {0};
-    struct buffer content;
-
-    if (!login || login->query.count == 0)
-        return true;
-    if (!metadata_content(&scratch, index, &content, err))
-        return false;
-    if (strlen(content.text) != content.length) /* not text, but a wheel */
-        return true;
-
-    const char *page = query_remove(&scratch, content.text, &login->query);
-    return rewrite(index, page, strlen(page), err);
+           file_truncate(index->file, 0, err) &&
+           file_write_at(index->file, 0, extract.text, extract.length, err);
 }
 
 static bool fetch(struct arena *arena, struct metadata_cache *metadata_cache,
@@ -196,14 +206,15 @@ static bool fetch(struct arena *arena, struct metadata_cache *metadata_cache,
 {
     static const char *const validators[] = {"If-None-Match", "If-Modified-Since"};
     const char *accept = wanted->accept;
-    AUTO(scratch) struct scratch temporary = {file_temporary_name(arena, copy->path)};
+    const char *temporary = file_temporary_name(arena, copy->path);
+    const json_t *notes = may_revalidate(copy) ? copy->notes : NULL;
     struct sink sink = {.limit = wanted->limit, .may_be_page = accept && strstr(accept, "html")};
     struct transfer transfer = {.url = index->url, .write = on_bytes, .context = &sink};
 
     if (accept)
         strings_printf(arena, &transfer.headers, "Accept: %s", accept);
     array_each (name, validators) {
-        const char *value = json_text_at(copy->notes, *name);
+        const char *value = json_text_at(notes, *name);
 
         if (value && *value && !text_has_control(value))
             strings_printf(arena, &transfer.headers, "%s: %s", *name, value);
@@ -212,23 +223,24 @@ static bool fetch(struct arena *arena, struct metadata_cache *metadata_cache,
     /* A cache that is read-only or full must not hide the real answer. */
     bool keep = folder_create(metadata_cache->folder, err) &&
                 disk_of(metadata_cache->folder).free_bytes > MIB &&
-                file_open_new(temporary.path, &sink.file, err);
-    if (!keep && !file_open_nameless(&sink.file, err))
+                file_open_new(temporary, &sink.file, err);
+    if (keep) /* it stays open, and a kill must not leave its secrets behind */
+        folder_discard(temporary);
+    else if (!file_open_nameless(&sink.file, err))
         return false;
     *index = (struct metadata){.file = sink.file, .url = index->url};
     if (!run(metadata_cache, &transfer, err))
         return false;
-    if (transfer.reply.status == 304) {
-        metadata_cleanup(index);
-        return open_copy(arena, copy, index, err);
-    }
     index->url = arena_strdup(arena, transfer.reply.url);
+    if (transfer.reply.status == 304) {
+        file_cleanup(&index->file);
+        return file_open_existing(copy->path, &index->file, err);
+    }
     if (!file_truncate(index->file, transfer.offset, err) ||
-        (wanted->extractor && !replace_with_extract(index, wanted->extractor, err)) ||
-        !remove_query(index, net_login_for(metadata_cache->client.net, transfer.url), err))
+        (wanted->extractor && !replace_with_extract(index, wanted->extractor, err)))
         return false;
     if (keep)
-        save_copy(arena, copy, temporary.path, &transfer);
+        save_copy(copy, index, &transfer);
     return true;
 }
 
@@ -248,10 +260,7 @@ static bool open_remote(struct arena *arena, struct metadata_cache *metadata_cac
                         const struct wanted *wanted, struct metadata *index, struct error *err)
 {
     const char *url = index->url;
-    AUTO(copy)
-    struct copy copy = find_copy(
-        arena, metadata_cache,
-        wanted->extractor ? arena_printf(arena, "%s\n%s", url, wanted->extractor->name) : url);
+    AUTO(copy) struct copy copy = find_copy(arena, metadata_cache, wanted->key ? wanted->key : url);
 
     if (!metadata_cache->client.net->offline)
         return fetch(arena, metadata_cache, &copy, wanted, index, err);
@@ -271,6 +280,22 @@ bool metadata_open(struct arena *arena, struct metadata_cache *metadata_cache, c
     *index = (struct metadata){.url = url};
     return path ? open_local(path, limit, index, err)
                 : open_remote(arena, metadata_cache, &(struct wanted){accept, limit}, index, err);
+}
+
+bool metadata_open_link(struct arena *arena, struct metadata_cache *metadata_cache, const char *url,
+                        uint64_t limit, struct metadata *index, struct error *err)
+{
+    const struct wanted wanted = {.limit = limit, .key = url_display(arena, url)};
+    /* A stored index may still have the whole link, and then the file's copy lies under that. */
+    const char *by_whole_link = copy_path(arena, metadata_cache, url);
+
+    if (url_to_path(arena, url) || text_equal(url, wanted.key) ||
+        (metadata_cache->client.net->offline && file_exists(by_whole_link)))
+        return metadata_open(arena, metadata_cache, url, NULL, limit, index, err);
+    folder_discard(by_whole_link);
+    folder_discard(arena_printf(arena, "%s.json", by_whole_link));
+    *index = (struct metadata){.url = url};
+    return open_remote(arena, metadata_cache, &wanted, index, err);
 }
 
 bool metadata_content(struct arena *arena, const struct metadata *index, struct buffer *content,
@@ -312,8 +337,10 @@ bool metadata_read_json(struct metadata_cache *metadata_cache, const char *url, 
 bool metadata_extract(struct arena *arena, struct metadata_cache *metadata_cache, const char *url,
                       const struct extractor *extractor, struct buffer *extract, struct error *err)
 {
-    const struct wanted wanted = {
-        .accept = NULL, .limit = extractor->limit, .extractor = extractor};
+    const struct wanted wanted = {.accept = NULL,
+                                  .limit = extractor->limit,
+                                  .extractor = extractor,
+                                  .key = arena_printf(arena, "%s\n%s", url, extractor->name)};
     const char *path = url_to_path(arena, url);
     AUTO(metadata) struct metadata index = {.url = url};
 
@@ -329,7 +356,8 @@ bool metadata_extract(struct arena *arena, struct metadata_cache *metadata_cache
         *extract = buffer_new(arena);
         buffer_add(extract, entry.text);
     } else if (extract_from(arena, &index, extractor, extract, err)) {
-        stat_cache_save(&entry, extract->text);
+        if (text_equal(extract->text, secret_hide_in_index(arena, extract->text)))
+            stat_cache_save(&entry, extract->text);
     } else {
         return false;
     }

@@ -1,6 +1,7 @@
 /*
  * Manifests, listings and other indexes. A copy of each remote one is kept, to serve --offline and
- * so that a large one is not fetched again while the server says that it has not changed.
+ * so that a large one is not fetched again while the server says that it has not changed. The copy
+ * has no secrets, so its links may not work; what was just fetched is read as it came.
  */
 #pragma once
 
@@ -31,6 +32,10 @@ struct metadata {
 MUST_CHECK bool metadata_open(struct arena *arena, struct metadata_cache *metadata_cache,
                               const char *url, const char *accept, uint64_t limit,
                               struct metadata *index, struct error *err);
+/* The same for a file that an index links to, which a copy of that index must find again. */
+MUST_CHECK bool metadata_open_link(struct arena *arena, struct metadata_cache *metadata_cache,
+                                   const char *url, uint64_t limit, struct metadata *index,
+                                   struct error *err);
 void metadata_cleanup(struct metadata *index);
 
 /* The whole of a small index. */

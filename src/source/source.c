@@ -1,6 +1,7 @@
 #include "source/source.h"
 
 #include "catalog/releases.h"
+#include "net/login.h"
 #include "net/url.h"
 #include "source/conda/conda.h"
 #include "source/deb/deb.h"
@@ -47,10 +48,19 @@ const char *source_seen_from(struct arena *arena, const char *folder, const char
     const char *rest = take_scheme(text, &kind);
     const char *path = file_seen_from(arena, folder, rest);
 
-    if (!file_exists(path) &&
-        (strstr(rest, "://") || source_built_in(text) || lacks_scheme(arena, rest)))
+    if (source_built_in(text) ||
+        (!file_exists(path) && (strstr(rest, "://") || lacks_scheme(arena, rest))))
         return text;
     return arena_printf(arena, "%.*s%s", (int)(rest - text), text, path);
+}
+
+const char *source_display(struct arena *arena, const char *text)
+{
+    const struct source_kind *kind;
+    const char *rest = take_scheme(text, &kind);
+    bool is_folder = strstr(rest, "://") ? text_starts(rest, "file:") : !lacks_scheme(arena, rest);
+
+    return is_folder ? text : url_display(arena, text);
 }
 
 const char *source_built_in(const char *name)
@@ -66,7 +76,7 @@ bool source_locate(struct arena *arena, struct net *net, struct metadata_cache *
 {
     *source = (struct source){arena, metadata_cache};
 
-    if (source_built_in(text) && !file_is_folder(text))
+    if (source_built_in(text))
         text = source_built_in(text);
 
     const char *url = take_scheme(text, &source->kind);
@@ -76,7 +86,7 @@ bool source_locate(struct arena *arena, struct net *net, struct metadata_cache *
     } else if (!url_is_remote(url)) {
         error_set(err, ERROR_USAGE, "'%s' is not a source", url_display(arena, url));
         return error_hint(err, "a folder, or an http:// or https:// URL");
-    } else if (!net_take_login(arena, net, &url, err)) {
+    } else if (!login_take(arena, net, &url, err)) {
         return false;
     }
     url = text_ends(url, "/") ? url : arena_printf(arena, "%s/", url);

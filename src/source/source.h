@@ -32,12 +32,14 @@ struct source_kind {
 
 /* What --from would be given, for a source that is written in a file of that folder. */
 const char *source_seen_from(struct arena *arena, const char *folder, const char *text);
+/* A value of --from without its login. A folder's name may look like one, and stays whole. */
+const char *source_display(struct arena *arena, const char *text);
 
 #define DEFAULT_SOURCE "nvidia"
 
 /* The address of the built-in source that has this name, or null. */
 const char *source_built_in(const char *name);
-/* Reads what --from gave. A folder wins over a built-in source of its name. Makes no request. */
+/* Reads what --from gave. A built-in source wins over a folder of its name. Makes no request. */
 MUST_CHECK bool source_locate(struct arena *arena, struct net *net,
                               struct metadata_cache *metadata_cache, const char *text,
                               struct source *source, struct error *err);

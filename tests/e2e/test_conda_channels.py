@@ -215,8 +215,9 @@ def test_a_token_is_sent_but_never_shown_or_stored(cudafetch, serve, tmp_path):
     with channel.edit() as repodata:
         repodata["info"]["base_url"] = f"{server.url}/t/s3cret/private/linux-64/"
     cudafetch.use_source(f"{server.url}/t/s3cret/private")
-    server.inject("libcublas-1", Fault(status=404))
+    server.inject("libcublas-1", Fault(status=404), times=None)
     shown = cudafetch.install("--verbose", expect=4).text
+    server.heal()
     shown += cudafetch.install("--verbose", "--json").text + cudafetch("lock").text
     files = [*cudafetch.home.rglob("*"), *cudafetch.prefix.rglob("*")]
     assert "s3cret" not in shown

@@ -40,7 +40,6 @@ static const char *extract_of(struct arena *arena, struct repodata repodata)
 {
     struct buffer text = buffer_new(arena);
 
-    repodata.base_url = NULL; /* each reading takes a token off it */
     repodata_format(&repodata, &text);
     return text.text;
 }

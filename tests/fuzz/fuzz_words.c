@@ -1,11 +1,13 @@
-/* The readers of short texts: what users type, URLs, host_config.h, and a tree's index. */
+/* The readers of short texts: what users type, URLs, netrc, host_config.h, and a tree's index. */
 #include "fuzz.h"
 
 #include "extract/tree.h"
+#include "net/netrc.h"
 #include "net/url.h"
 #include "solver/compiler.h"
 #include "solver/release.h"
 #include "util/path.h"
+#include "util/secret.h"
 
 static void read_request(struct arena *arena, const char *text)
 {
@@ -24,13 +26,12 @@ static void read_request(struct arena *arena, const char *text)
 
 static void read_url(struct arena *arena, const char *text)
 {
-    const char *url = text;
-
     url_to_path(arena, text);
     url_display(arena, text);
     url_file_name(arena, text);
     url_resolve(arena, "https://example.com/a/", text);
-    url_split_token(arena, &url);
+    secret_hide_in_index(arena, text);
+    netrc_parse(arena, text);
     if (*text == '/')
         fuzz_require(text_equal(url_to_path(arena, url_from_path(arena, text)), text));
 }

@@ -201,7 +201,7 @@ class Setting:
         with ExitStack() as stack:
 
             def stand_in(given: str) -> str:
-                if given == "conda-forge" and not self._is_folder(given):
+                if given == "conda-forge":
                     return _conda_forge().name
                 if source or offline or self._is_folder(given):
                     return source or given
@@ -224,7 +224,8 @@ class Setting:
             return self._run(_with_options(words, "--cache", str(scratch / "cache")), **own)
 
     def _is_folder(self, source: str) -> bool:
-        """A bare name that is no folder may be that of a built-in source."""
+        if source in ("nvidia", "conda-forge"):
+            return False
         return bool(re.match(r"(\w+\+)?(/|file://)", source)) or Path(self.cwd, source).is_dir()
 
     def _cache(self, words: Sequence[str]) -> Path:

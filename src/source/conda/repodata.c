@@ -1,7 +1,6 @@
 #include "source/conda/repodata.h"
 
 #include "model/package.h"
-#include "net/url.h"
 #include "util/json.h"
 
 #include <stdlib.h>
@@ -90,11 +89,7 @@ static bool end_record(struct repodata_reader *reader, struct error *err)
         return false;
     if (reader->section == SECTION_PACKAGES)
         return add_record(reader, record, err);
-
-    /* A login or token in it must reach neither the cache nor a lock. The user's is still sent. */
-    const char *base = json_copy_at(reader->arena, record, "base_url");
-    reader->found.base_url =
-        base && !text_starts(base, "file:") ? url_display(reader->arena, base) : base;
+    reader->found.base_url = json_copy_at(reader->arena, record, "base_url");
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "source/pypi/index.h"
 
 #include "extract/extract.h"
+#include "net/login.h"
 #include "net/query.h"
 #include "net/url.h"
 #include "os/folder.h"
@@ -66,11 +67,19 @@ static bool read_page(struct source *source, const char *url, struct wheels *whe
     AUTO(metadata) struct metadata index = {0};
     struct buffer page;
 
-    return metadata_open(&scratch, source->metadata_cache, url, SIMPLE_ACCEPT, PAGE_LIMIT, &index,
-                         err) &&
-           metadata_content(&scratch, &index, &page, err) &&
-           (simple_parse(source->arena, index.url, page.text, page.length, wheels, err) ||
-            metadata_blame(url, err));
+    if (!metadata_open(&scratch, source->metadata_cache, url, SIMPLE_ACCEPT, PAGE_LIMIT, &index,
+                       err) ||
+        !metadata_content(&scratch, &index, &page, err))
+        return false;
+    if (!simple_parse(source->arena, index.url, page.text, page.length, wheels, err))
+        return metadata_blame(url, err);
+
+    /* A page may repeat the user's query in links to other servers. Its own gets it anyway. */
+    const struct login *login = login_find(source->metadata_cache->client.net, url);
+    if (login)
+        vec_each (wheel, wheels)
+            wheel->url = query_remove(source->arena, wheel->url, &login->query);
+    return true;
 }
 
 /* In a folder, a project has the file that a web server would send for it, or just its wheels. */
@@ -165,7 +174,7 @@ static bool read_metadata_file(struct source *source, const struct wheel *wheel,
     struct strings query = query_split(arena, &url);
 
     url = query_add(arena, arena_printf(arena, "%s.metadata", url), &query);
-    if (!metadata_open(arena, source->metadata_cache, url, NULL, METADATA_LIMIT, &index, err) ||
+    if (!metadata_open_link(arena, source->metadata_cache, url, METADATA_LIMIT, &index, err) ||
         !metadata_content(arena, &index, &content, err))
         return false;
     *metadata = content.text;
@@ -178,8 +187,8 @@ static bool read_from_wheel(struct source *source, const struct wheel *wheel, co
     AUTO(metadata) struct metadata index = {0};
     struct input input = input_from_file(&index.file);
 
-    if (!metadata_open(source->arena, source->metadata_cache, wheel->url, NULL, METADATA_SIZE_LIMIT,
-                       &index, err))
+    if (!metadata_open_link(source->arena, source->metadata_cache, wheel->url, METADATA_SIZE_LIMIT,
+                            &index, err))
         return false;
     if (extract_member(source->arena, &input, "*.dist-info/METADATA", METADATA_LIMIT, metadata,
                        err))

@@ -30,11 +30,7 @@ static void add_link(struct arena *arena, const char *base, const struct simple_
     wheel.has_metadata = link->has_metadata;
     if (!link->sha256 || !digest_parse(link->sha256, &wheel.sha256))
         wheel.sha256 = (struct digest){0};
-
-    /* Some indexes repeat the user's login in their links, and it must not reach a lock file. */
-    const char *user;
-    const char *password;
-    if (wheel.url && url_split_login(arena, &wheel.url, &user, &password))
+    if (wheel.url)
         vec_push(arena, wheels, wheel);
 }
 
