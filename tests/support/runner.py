@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import tripwire
+from . import logins, tripwire
 from .components import numbers
 from .offers import Setting
 from .server import Server
@@ -62,8 +62,9 @@ class Process:
         reports: Path,
         setting: Setting | None,
         decode: Callable[[bytes], str],
+        watch: logins.Watch,
     ) -> None:
-        self._setting, self._decode = setting, decode
+        self._setting, self._decode, self._watch = setting, decode, watch
         self._command, self._reports = shlex.join(command), reports
         self._out, self._err = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
         streams: Any = {"stdin": subprocess.DEVNULL, "stdout": self._out, "stderr": self._err}
@@ -77,7 +78,8 @@ class Process:
 
     def wait(self, expect: int | None = 0, timeout: float = 300) -> Result:
         """Fails on a sanitizer's report, on a request for another machine, on an exit code other
-        than `expect` (None: any), and on advice that does not work."""
+        than `expect` (None: any), on a login that it printed or stored, and on
+        advice that does not work."""
         __tracebackhide__ = True
         with suppress(subprocess.TimeoutExpired):
             self.popen.wait(timeout)
@@ -95,6 +97,7 @@ class Process:
             raise AssertionError(f"still running after {timeout} s\n{result}")
         if expect not in (None, result.code):
             raise AssertionError(f"expected exit {expect}\n{result}")
+        self._watch.check(result.text)
         if self._setting:
             self._setting.check(result.out, result.err)
             tripwire.check()
@@ -136,7 +139,7 @@ class Cudafetch:
         self.home, self.prefix = folder / "home", folder / "prefix"
         self.cache = self.home / ".cache/cudafetch"
         self._reports, self._driver_log = folder / "sanitizer-reports", folder / "driver.log"
-        self._site = folder / "site.yaml"
+        self._folder, self._site = folder, folder / "site.yaml"
         self._processes: list[Process] = []
         for path in (self.home, self._reports, folder / "tmp", folder / "no-source"):
             path.mkdir(parents=True)
@@ -226,8 +229,9 @@ class Cudafetch:
             variables = tripwire.armed(variables)
         folder = os.fspath(cwd or self.home)
         setting = self._setting(words, variables, folder) if self.checks_advice else None
+        watch = logins.Watch(logins.given(words, variables, Path(folder)), self._folder)
         self._processes.append(
-            Process(words, variables, folder, self._reports, setting, self.decode)
+            Process(words, variables, folder, self._reports, setting, self.decode, watch)
         )
         return self._processes[-1]
 
