@@ -54,7 +54,8 @@ $(BUILD)/%.o: %.c | libraries
 ENGINE_SOURCES := $(filter src/engine/% src/os/% src/binary/% src/catalog/% \
     src/detect/compat.c src/python/environment.c src/python/packages.c \
     $(patsubst %,src/activate/%.c,edits hook_files quirks rules shells) \
-    src/detect/driver_files.c $(patsubst %,src/util/%.c,arena error map path text vec version),\
+    src/detect/driver_files.c \
+    $(patsubst %,src/util/%.c,arena error map path secret text vec version),\
     $(filter-out %/sha256.c,$(SOURCES)))
 ENGINE_OBJECTS := $(ENGINE_SOURCES:%.c=$(BUILD)/engine/%.o)
 ENGINE_CFLAGS = $(filter-out -g -fsanitize% -fno-sanitize% --coverage -fprofile%,$(CFLAGS)) \

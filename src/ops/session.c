@@ -3,6 +3,7 @@
 #include "detect/compiler.h"
 #include "detect/detect.h"
 #include "detect/host_json.h"
+#include "net/login.h"
 #include "ops/project.h"
 #include "os/system.h"
 #include "python/environment.h"
@@ -116,7 +117,7 @@ static bool locate_sources(struct session *session, struct error *err)
                     &source, err))
             return false;
         vec_push(session->arena, &session->sources, source);
-        if (!session->settings.sources_are_projects)
+        if (given->count && !session->settings.sources_are_projects)
             strings_push(session->arena, &session->net.own_sources, source.url);
     }
     if (given->count)
@@ -150,6 +151,7 @@ bool session_open(struct session *session, struct arena *arena, const struct set
     *session =
         (struct session){arena, *settings, *reporter, .net = net_settings(settings->offline)};
     session->answers = arena_new(arena, struct map);
+    login_load(arena, &session->net);
     session->net.connections = settings->connections;
     session->net.notice = on_retry;
     session->net.notice_context = session;
@@ -211,7 +213,7 @@ bool session_get(struct session *session, const struct fetch *fetch, enum platfo
 {
     const struct reporter *reporter = &session->reporter;
 
-    for (size_t next = 1;;) {
+    for (size_t next = 0;;) {
         bool found = false;
 
         if (pipeline_run(session->arena, fetch, packages, reporter->progress, reporter->context,
@@ -221,6 +223,10 @@ bool session_get(struct session *session, const struct fetch *fetch, enum platfo
             return false;
         for (; !found && next < session->sources.count; next++) {
             vec_each (package, packages) {
+                /* The first source is asked only for what it has not just listed. */
+                if (next == 0 &&
+                    (!package->archive.recalled || fetch->mirrors_only || !fetch->mirrors.count))
+                    continue;
                 package->archive.found_at =
                     source_find(&session->sources.items[next], platform, package);
                 found = found || package->archive.found_at;
@@ -228,6 +234,7 @@ bool session_get(struct session *session, const struct fetch *fetch, enum platfo
         }
         if (!found)
             return false;
-        session_say(session, TONE_WARNING, "passed over a source: %s", err->message);
+        if (next > 1)
+            session_say(session, TONE_WARNING, "passed over a source: %s", err->message);
     }
 }

@@ -1,5 +1,7 @@
 #include "util/error.h"
 
+#include "util/secret.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,6 +28,15 @@ static void add_line(char *buffer, size_t size, const char *format, va_list argu
     vsnprintf(buffer + used, size - used, format, arguments);
 }
 
+/* A message may quote a server, a library, or an address that was typed in the wrong place. */
+static void hide_secrets(struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    snprintf(err->message, sizeof err->message, "%s",
+             secret_hide_in_message(&scratch, err->message));
+}
+
 /* Builds the error aside, so that the arguments may point into the one that it replaces. */
 PRINTF(3, 0)
 static void restart(struct error *err, enum error_kind kind, const char *format, va_list arguments)
@@ -33,6 +44,7 @@ static void restart(struct error *err, enum error_kind kind, const char *format,
     struct error fresh = {.kind = kind};
 
     add_line(fresh.message, sizeof fresh.message, format, arguments);
+    hide_secrets(&fresh);
     *err = fresh;
 }
 
@@ -57,6 +69,7 @@ void error_prepend(struct error *err, const char *format, ...)
     size_t used = strlen(err->message);
     snprintf(err->message + used, sizeof err->message - used, ": %.*s",
              (int)(sizeof err->message - 3), inner.message);
+    hide_secrets(err);
 }
 
 void error_append(struct error *err, const char *format, ...)
@@ -66,6 +79,7 @@ void error_append(struct error *err, const char *format, ...)
     va_start(arguments, format);
     add_line(err->message, sizeof err->message, format, arguments);
     va_end(arguments);
+    hide_secrets(err);
 }
 
 void error_suggest(struct error *err, const char *format, ...)

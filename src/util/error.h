@@ -1,7 +1,7 @@
 /*
  * A function that can fail returns false and fills a `struct error`. An error owns no memory, so
  * it can be copied between threads and dropped at will. So the strings of its advice must be
- * literals, or lie in an arena that outlives it.
+ * literals, or lie in an arena that outlives it. Secrets are taken out of its message.
  */
 #pragma once
 

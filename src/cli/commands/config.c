@@ -1,6 +1,5 @@
 #include "cli/cli.h"
 #include "cli/settings.h"
-#include "cli/spelling.h"
 #include "util/path.h"
 
 static json_t *value_json(const struct option *option, const struct strings *values)
@@ -26,7 +25,7 @@ static struct strings values_shown(struct cli *cli, enum option_id id,
         vec_each (value, &setting->values)
             if (options[id].repeats || !value[1])
                 strings_push(cli->arena, &shown,
-                             id == OPTION_FROM ? spelling_source(cli->arena, *value) : *value);
+                             id == OPTION_FROM ? source_display(cli->arena, *value) : *value);
     return shown;
 }
 
