@@ -92,6 +92,16 @@ void file_share_below(const char *folder, const char *path)
     }
 }
 
+const char *file_resolve_partly(struct arena *arena, const char *path)
+{
+    const char *real = file_resolve(arena, path);
+    const char *parent = path_parent(arena, path);
+
+    if (real || strlen(parent) >= strlen(path))
+        return real ? real : path;
+    return path_join(arena, file_resolve_partly(arena, parent), path_name(path));
+}
+
 const char *file_temporary_name(struct arena *arena, const char *path)
 {
     return path_join(arena, path_parent(arena, path),

@@ -1,6 +1,9 @@
 /*
  * Files and links: by path, and as open handles. A failure sets the error's `os_cause`. Paths have
  * forward slashes on every system, and on Windows are UTF-8: C:/Users/me, //server/share/me.
+ *
+ * What changes a file or a folder fails if the way to it has another user's link to something that
+ * is not that user's (posix/chase.h). It never follows a link in the last name.
  */
 #pragma once
 
@@ -18,9 +21,10 @@ enum file_type {
 
 struct file_info {
     enum file_type type;
-    unsigned mode;   /* permission bits */
-    uint64_t size;   /* in bytes */
-    int64_t time_ns; /* last modification, since 1970 */
+    unsigned mode;      /* permission bits */
+    uint64_t size;      /* in bytes */
+    int64_t time_ns;    /* last modification, since 1970 */
+    int64_t changed_ns; /* last change of any kind, which no program can set; 0 on Windows */
     uint64_t device, inode;
     uint64_t links; /* how many names it has */
     unsigned user, group;
@@ -58,6 +62,7 @@ static inline bool file_is_open(struct file file)
 MUST_CHECK bool file_open_existing(const char *path, struct file *file, struct error *err);
 /* For reading and writing, as are the next two. Fails if the name is taken. */
 MUST_CHECK bool file_open_new(const char *path, struct file *file, struct error *err);
+/* Fails if the file is a link, or has other names. */
 MUST_CHECK bool file_open_or_create(const char *path, struct file *file, struct error *err);
 /* The file has no name, and is gone once closed. */
 MUST_CHECK bool file_open_nameless(struct file *file, struct error *err);
@@ -100,7 +105,8 @@ MUST_CHECK bool file_write_text(const char *path, const char *text, struct error
 MUST_CHECK bool file_rename(const char *from, const char *to, struct error *err);
 /*
  * Gives a file those of the permission `bits` that its folder has, so that one user's umask does
- * not shut others out of a place that they share. Returns whether that changed anything.
+ * not shut others out of a place that they share. Returns whether that changed anything. It leaves
+ * alone a link, and a file that has other names.
  */
 bool file_share(const char *path, unsigned bits);
 /* Lets all who may read `folder` read this path inside it, as far as it is ours. */
@@ -134,6 +140,8 @@ const char *file_with_home(struct arena *arena, const char *path);
 const char *file_seen_from(struct arena *arena, const char *folder, const char *path);
 /* The path from the root with every link resolved, or null if there is no such file. */
 const char *file_resolve(struct arena *arena, const char *path);
+/* The same as far as the path exists, with the rest as it is. */
+const char *file_resolve_partly(struct arena *arena, const char *path);
 /* A path beside `path`, for a file that is about to be renamed to it. */
 const char *file_temporary_name(struct arena *arena, const char *path);
 /* Whether the name is one that file_temporary_name or scratch_create makes. */

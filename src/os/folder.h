@@ -39,7 +39,8 @@ void folder_sync(const char *path);
  * copy borrows it.
  */
 struct folder {
-    intptr_t handle; /* private to os/ */
+    intptr_t handle;             /* private to os/, as is the next */
+    bool is_behind_foreign_link; /* so it can be read, and not changed */
 };
 
 MUST_CHECK bool folder_open(const char *path, struct folder *folder, struct error *err);
@@ -61,7 +62,10 @@ MUST_CHECK bool file_open_existing_in(struct folder folder, const char *path, st
                                       struct error *err);
 MUST_CHECK bool file_open_new_in(struct folder folder, const char *path, unsigned mode,
                                  struct file *file, struct error *err);
-/* Returns whether the file now has that mode. */
+/*
+ * Returns whether the file now has that mode. It leaves alone a link, and a hard link to a file of
+ * another user than its folder's.
+ */
 bool file_set_mode_in(struct folder folder, const char *path, unsigned mode);
 /* Sets the time of a file to now, if we may. */
 void file_touch_in(struct folder folder, const char *path);
@@ -89,7 +93,8 @@ MUST_CHECK bool scratch_create(struct arena *arena, const char *parent, struct s
                                struct error *err);
 /*
  * Makes one in the first place that has room and lets programs run: among `preferred`, then
- * $TMPDIR, $XDG_RUNTIME_DIR and /tmp.
+ * $TMPDIR, $XDG_RUNTIME_DIR and /tmp. Its path is safe for nvcc's shell, and with none preferred
+ * also for LD_PRELOAD.
  */
 MUST_CHECK bool scratch_create_runnable(struct arena *arena, const struct strings *preferred,
                                         struct scratch *scratch, struct error *err);

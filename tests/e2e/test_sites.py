@@ -117,6 +117,17 @@ def test_a_tree_that_another_user_closed_is_fetched_once(cudafetch, server, site
 
 
 @needs_root
+def test_a_group_takes_turns_at_a_prefix_behind_a_member_s_link(cudafetch, site):
+    cudafetch.shell("mkdir -m 2775 disk; ln -s disk work; chown -h 61001 disk work", cwd=site)
+    as_user(cudafetch, site, 61001, "12.4 --no-verify --prefix work/cuda")
+    as_user(cudafetch, site, 61002, "11.8 --no-verify --prefix work/cuda")
+    as_user(cudafetch, site, 61001, "rollback --prefix work/cuda")
+    assert "12.4" in (site / "disk/cuda/version.json").read_text()
+    as_user(cudafetch, site, 61002, "remove --prefix work/cuda")
+    assert not (site / "disk/cuda/bin").exists()
+
+
+@needs_root
 def test_a_user_with_no_home_and_no_passwd_entry(cudafetch, site):
     def run(words):
         return as_user(cudafetch, site, 61001, words, HOME=None, CUDAFETCH_CACHE=None)

@@ -1,5 +1,6 @@
 #include "os/file.h"
 
+#include "os/posix/chase.h"
 #include "os/posix/posix.h"
 #include "os/system.h"
 #include "util/path.h"
@@ -17,8 +18,6 @@
 #include <unistd.h>
 
 const bool file_has_links = true;
-
-static const struct folder working_folder = {HANDLE(AT_FDCWD)};
 
 struct file_info file_info(const char *path)
 {
@@ -70,17 +69,23 @@ bool file_check_writable(const char *path, struct error *err)
 
 bool file_open_existing(const char *path, struct file *file, struct error *err)
 {
-    return posix_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK, 0, &file->handle, err);
+    return posix_open(AT_FDCWD, path, O_NONBLOCK, &file->handle, err);
 }
 
 bool file_open_new(const char *path, struct file *file, struct error *err)
 {
-    return posix_open(AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL, 0666, &file->handle, err);
+    return chase_open(WORKING_FOLDER, path, O_RDWR | O_CREAT | O_EXCL, 0666, file, err) ||
+           error_wrap(err, "cannot write %s", path);
 }
 
 bool file_open_or_create(const char *path, struct file *file, struct error *err)
 {
-    return posix_open(AT_FDCWD, path, O_RDWR | O_CREAT, 0666, &file->handle, err);
+    if (!chase_open(WORKING_FOLDER, path, O_RDWR | O_CREAT, 0666, file, err))
+        return error_wrap(err, "cannot write %s", path);
+    if (file_info_of(*file).links <= 1)
+        return true;
+    file_cleanup(file);
+    return error_set(err, ERROR_FAILED, "cannot write %s: it is a hard link to another file", path);
 }
 
 void file_cleanup(struct file *file)
@@ -172,7 +177,7 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct buffe
     ssize_t count;
 
     *content = buffer_new(arena);
-    if (!posix_open(AT_FDCWD, path, O_RDONLY, 0, &file.handle, err))
+    if (!posix_open(AT_FDCWD, path, 0, &file.handle, err))
         return false;
     while ((count = read(FD(file), bytes, sizeof bytes)) > 0) {
         if (content->length + (size_t)count > limit)
@@ -185,7 +190,13 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct buffe
 
 bool file_rename(const char *from, const char *to, struct error *err)
 {
-    return rename(from, to) == 0 || error_errno(err, "cannot replace %s", to);
+    AUTO(chased) struct chased old = {0};
+    AUTO(chased) struct chased new = {0};
+
+    if (!chase(&old, WORKING_FOLDER, from, err) || !chase(&new, WORKING_FOLDER, to, err))
+        return error_wrap(err, "cannot replace %s", to);
+    return renameat(FD(old.folder), old.name, FD(new.folder), new.name) == 0 ||
+           error_errno(err, "cannot replace %s", to);
 }
 
 /* Only root may give a file away, but the members of its group may keep that. */
@@ -194,26 +205,29 @@ static void take_access_of(struct file file, const struct file_info *old)
     if (old->type == FILE_REGULAR) {
         BEST_EFFORT(fchown(FD(file), old->user, old->group) == 0 ||
                     fchown(FD(file), (uid_t)-1, old->group));
-        file_set_mode(file, old->mode);
+        file_set_mode(file, old->mode & 0777);
     }
 }
 
 bool file_write(const char *path, const void *bytes, size_t size, unsigned mode, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
+    AUTO(chased) struct chased place = {0};
     AUTO(file) struct file file = {0};
-    const char *temporary = file_temporary_name(&scratch, path);
-    const struct file_info old = file_info_nofollow(path);
+    const char *temporary = path_name(file_temporary_name(&scratch, path));
 
-    if (posix_open(AT_FDCWD, temporary, O_WRONLY | O_CREAT | O_EXCL, mode, &file.handle, err)) {
-        take_access_of(file, &old);
-        if (file_write_at(file, 0, bytes, size, err) &&
-            (fdatasync(FD(file)) == 0 || errno == EINVAL) && file_close(&file, err) &&
-            file_rename(temporary, path, err))
-            return true;
-    }
+    if (!chase(&place, WORKING_FOLDER, path, err) ||
+        !chase_open(place.folder, temporary, O_WRONLY | O_CREAT | O_EXCL, mode, &file, err))
+        return error_wrap(err, "cannot write %s", path);
+
+    const struct file_info old = file_info_in(place.folder, place.name);
+    take_access_of(file, &old);
+    if (file_write_at(file, 0, bytes, size, err) && (fdatasync(FD(file)) == 0 || errno == EINVAL) &&
+        file_close(&file, err) &&
+        renameat(FD(place.folder), temporary, FD(place.folder), place.name) == 0)
+        return true;
     error_errno(err, "cannot write %s", path);
-    unlink(temporary);
+    unlinkat(FD(place.folder), temporary, 0);
     return false;
 }
 
@@ -221,27 +235,31 @@ bool file_create(const char *path, const char *text, struct error *err)
 {
     AUTO(file) struct file file = {0};
 
-    return posix_open(AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL, 0444, &file.handle, err) &&
+    return file_open_new_in(WORKING_FOLDER, path, 0444, &file, err) &&
            file_write_at(file, 0, text, strlen(text), err) && file_close(&file, err);
 }
 
 bool file_share(const char *path, unsigned bits)
 {
-    AUTO(arena) struct arena scratch = {0};
-    unsigned mode = file_info(path).mode;
-    unsigned wanted = mode | (file_info(path_parent(&scratch, path)).mode & bits);
+    AUTO(chased) struct chased place = {0};
+    struct error ignored;
 
-    return wanted != mode && chmod(path, wanted) == 0 && file_info(path).mode == wanted;
+    if (!chase(&place, WORKING_FOLDER, path, &ignored))
+        return false;
+
+    unsigned mode = file_info_in(place.folder, place.name).mode;
+    unsigned wanted = mode | (file_info_in(place.folder, ".").mode & bits);
+    return wanted != mode && chased_set_mode(&place, wanted, SHARED_INODE_NEVER);
 }
 
 bool file_hard_link(const char *from, const char *to)
 {
-    return linkat(AT_FDCWD, from, AT_FDCWD, to, 0) == 0;
+    return file_hard_link_in(WORKING_FOLDER, from, WORKING_FOLDER, to);
 }
 
 const char *link_target(struct arena *arena, const char *path)
 {
-    return link_target_in(arena, working_folder, path);
+    return link_target_in(arena, WORKING_FOLDER, path);
 }
 
 const char *link_target_in(struct arena *arena, struct folder folder, const char *path)
@@ -254,24 +272,32 @@ const char *link_target_in(struct arena *arena, struct folder folder, const char
 
 bool link_create(const char *path, const char *target, struct error *err)
 {
-    return link_create_in(working_folder, path, target, err);
+    return link_create_in(WORKING_FOLDER, path, target, err);
 }
 
 bool link_create_in(struct folder folder, const char *path, const char *target, struct error *err)
 {
-    return symlinkat(target, FD(folder), path) == 0 ||
+    AUTO(chased) struct chased place = {0};
+
+    if (!chase(&place, folder, path, err))
+        return error_wrap(err, "cannot make the link %s", path);
+    return symlinkat(target, FD(place.folder), place.name) == 0 ||
            error_errno(err, "cannot make the link %s", path);
 }
 
 bool link_replace(const char *path, const char *target, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    const char *temporary = file_temporary_name(&scratch, path);
+    AUTO(chased) struct chased place = {0};
+    const char *temporary = path_name(file_temporary_name(&scratch, path));
 
-    if (symlink(target, temporary) == 0 && rename(temporary, path) == 0)
+    if (!chase(&place, WORKING_FOLDER, path, err))
+        return error_wrap(err, "cannot make the link %s", path);
+    if (symlinkat(target, FD(place.folder), temporary) == 0 &&
+        renameat(FD(place.folder), temporary, FD(place.folder), place.name) == 0)
         return true;
     error_errno(err, "cannot make the link %s", path);
-    unlink(temporary);
+    unlinkat(FD(place.folder), temporary, 0);
     return false;
 }
 

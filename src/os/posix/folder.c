@@ -1,5 +1,6 @@
 #include "os/folder.h"
 
+#include "os/posix/chase.h"
 #include "os/posix/posix.h"
 #include "os/system.h"
 #include "util/path.h"
@@ -13,6 +14,19 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+/* Fails as chase does. */
+static bool make_folder(struct folder from, const char *path, unsigned mode, struct error *err)
+{
+    AUTO(chased) struct chased place = {0};
+
+    if (!chase(&place, from, path, err))
+        return false;
+    if (mkdirat(FD(place.folder), place.name, mode) == 0)
+        return true;
+    error_from_errno(err);
+    return false;
+}
+
 bool folder_create(const char *path, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
@@ -23,13 +37,14 @@ bool folder_create(const char *path, struct error *err)
     for (size_t end = 0; path[end];) {
         end += 1 + strcspn(path + end + 1, "/");
         partial[end] = '\0';
-        if (mkdir(partial, 0777) != 0) {
-            int code = errno == EEXIST ? ENOTDIR : errno;
-
-            if (!file_is_folder(partial)) {
-                errno = code;
-                return error_errno(err, "cannot make the folder %s", partial);
+        /* Another process may make it at the same time. */
+        if (!file_is_folder(partial) && !make_folder(WORKING_FOLDER, partial, 0777, err) &&
+            !file_is_folder(partial)) {
+            if (err->os_cause == OS_CAUSE_NAME_TAKEN) {
+                errno = ENOTDIR;
+                error_from_errno(err);
             }
+            return error_wrap(err, "cannot make the folder %s", partial);
         }
         partial[end] = path[end];
     }
@@ -38,7 +53,12 @@ bool folder_create(const char *path, struct error *err)
 
 bool folder_open(const char *path, struct folder *folder, struct error *err)
 {
-    return posix_open(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0, &folder->handle, err);
+    if (chase_folder(WORKING_FOLDER, path, folder, err))
+        return true;
+    if (errno != ENOLINK)
+        return error_wrap(err, "cannot open %s", path);
+    folder->is_behind_foreign_link = true;
+    return posix_open(AT_FDCWD, path, O_DIRECTORY, &folder->handle, err);
 }
 
 void folder_cleanup(struct folder *folder)
@@ -49,13 +69,18 @@ void folder_cleanup(struct folder *folder)
 bool folder_open_in(struct folder parent, const char *path, struct folder *folder,
                     struct error *err)
 {
-    return posix_open(FD(parent), path, O_PATH | O_DIRECTORY | O_NOFOLLOW, 0, &folder->handle, err);
+    struct file file = {0};
+
+    if (!chase_open(parent, path, O_PATH | O_DIRECTORY, 0, &file, err))
+        return error_wrap(err, "cannot open %s", path);
+    *folder = (struct folder){file.handle};
+    return true;
 }
 
 bool folder_create_in(struct folder parent, const char *path, struct error *err)
 {
-    return mkdirat(FD(parent), path, 0777) == 0 || errno == EEXIST ||
-           error_errno(err, "cannot make the folder %s", path);
+    return make_folder(parent, path, 0777, err) || errno == EEXIST ||
+           error_wrap(err, "cannot make the folder %s", path);
 }
 
 struct file_info file_info_in(struct folder folder, const char *path)
@@ -71,29 +96,43 @@ bool file_is_readable_in(struct folder folder, const char *path)
 bool file_open_existing_in(struct folder folder, const char *path, struct file *file,
                            struct error *err)
 {
-    return posix_open(FD(folder), path, O_RDONLY | O_NONBLOCK, 0, &file->handle, err);
+    return posix_open(FD(folder), path, O_NONBLOCK, &file->handle, err);
 }
 
 bool file_open_new_in(struct folder folder, const char *path, unsigned mode, struct file *file,
                       struct error *err)
 {
-    return posix_open(FD(folder), path, O_WRONLY | O_CREAT | O_EXCL, mode, &file->handle, err);
+    return chase_open(folder, path, O_WRONLY | O_CREAT | O_EXCL, mode, file, err) ||
+           error_wrap(err, "cannot write %s", path);
 }
 
 bool file_set_mode_in(struct folder folder, const char *path, unsigned mode)
 {
-    return fchmodat(FD(folder), path, mode, 0) == 0 && file_info_in(folder, path).mode == mode;
+    AUTO(chased) struct chased place = {0};
+    struct error ignored;
+
+    return chase(&place, folder, path, &ignored) &&
+           chased_set_mode(&place, mode, SHARED_INODE_OF_FOLDERS_OWNER);
 }
 
 void file_touch_in(struct folder folder, const char *path)
 {
-    utimensat(FD(folder), path, NULL, AT_SYMLINK_NOFOLLOW);
+    AUTO(chased) struct chased place = {0};
+    struct error ignored;
+
+    if (chase(&place, folder, path, &ignored))
+        utimensat(FD(place.folder), place.name, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
 bool file_hard_link_in(struct folder from_folder, const char *from, struct folder to_folder,
                        const char *to)
 {
-    return linkat(FD(from_folder), from, FD(to_folder), to, 0) == 0;
+    AUTO(chased) struct chased old = {0};
+    AUTO(chased) struct chased new = {0};
+    struct error ignored;
+
+    return chase(&old, from_folder, from, &ignored) && chase(&new, to_folder, to, &ignored) &&
+           linkat(FD(old.folder), old.name, FD(new.folder), new.name, 0) == 0;
 }
 
 bool folder_may_enter(const char *path)
@@ -163,17 +202,27 @@ static bool remove_at(int at, const char *name)
 
 bool folder_remove(const char *path, struct error *err)
 {
-    return remove_at(AT_FDCWD, path) || error_errno(err, "cannot remove %s", path);
+    AUTO(chased) struct chased place = {0};
+
+    if (!chase(&place, WORKING_FOLDER, path, err))
+        return errno == ENOENT || error_wrap(err, "cannot remove %s", path);
+    return remove_at(FD(place.folder), place.name) || error_errno(err, "cannot remove %s", path);
 }
 
 void folder_discard(const char *path)
 {
-    remove_at(AT_FDCWD, path);
+    struct error ignored;
+
+    BEST_EFFORT(folder_remove(path, &ignored));
 }
 
 bool folder_remove_if_empty(const char *path)
 {
-    return rmdir(path) == 0;
+    AUTO(chased) struct chased place = {0};
+    struct error ignored;
+
+    return chase(&place, WORKING_FOLDER, path, &ignored) &&
+           unlinkat(FD(place.folder), place.name, AT_REMOVEDIR) == 0;
 }
 
 void folder_sync(const char *path)
@@ -203,19 +252,31 @@ struct disk disk_of(const char *path)
     };
 }
 
-bool scratch_create(struct arena *arena, const char *parent, struct scratch *scratch,
-                    struct error *err)
+static bool make_scratch(struct arena *arena, const char *parent, unsigned mode,
+                         struct scratch *scratch, struct error *err)
 {
     const char *path =
         path_join(arena, parent, arena_printf(arena, "cudafetch-%s", random_name(arena)));
 
     if (!folder_create(parent, err))
         return false;
-    /* Not mkdtemp: its mode 0700 would follow a staged tree into a cache that a group shares. */
-    if (mkdir(path, 0777) != 0)
-        return error_errno(err, "cannot make a folder in %s", parent);
+    if (!make_folder(WORKING_FOLDER, path, mode, err))
+        return error_wrap(err, "cannot make a folder in %s", parent);
     scratch->path = path;
     return true;
+}
+
+bool scratch_create(struct arena *arena, const char *parent, struct scratch *scratch,
+                    struct error *err)
+{
+    /* Not private: that mode would follow a staged tree into a cache that a group shares. */
+    return make_scratch(arena, parent, 0777, scratch, err);
+}
+
+/* nvcc gives a shell both the path and the resolved one. */
+static bool holds_any(struct arena *arena, const char *path, const char *characters)
+{
+    return strpbrk(path, characters) || strpbrk(file_resolve_partly(arena, path), characters);
 }
 
 bool scratch_create_runnable(struct arena *arena, const struct strings *preferred,
@@ -227,18 +288,19 @@ bool scratch_create_runnable(struct arena *arena, const struct strings *preferre
 
     strings_extend(arena, &places, preferred);
     array_each (place, fallbacks)
-        if (*place && file_is_folder(*place))
+        if (*place && file_is_folder(*place) && !holds_any(arena, *place, " :"))
             strings_add(arena, &places, file_absolute(arena, *place));
     vec_each (place, &places) {
         struct disk disk = disk_of(*place);
 
         if (disk.writable && disk.runs_programs && disk.free_bytes >= room &&
-            scratch_create(arena, *place, scratch, err))
-            return chmod(scratch->path, 0700) == 0 ||
-                   error_errno(err, "cannot make %s private", scratch->path);
+            !holds_any(arena, *place, "$`\"\\,'\n") &&
+            make_scratch(arena, *place, 0700, scratch, err))
+            return true;
     }
     error_set(err, ERROR_FAILED, "there is no folder for temporary programs");
-    error_detail(err, "none of these is writable, has %s free and lets programs run: %s",
-                 text_size(arena, room), strings_join(arena, &places, ", "));
+    error_detail(
+        err, "none of these has a plain path, is writable, has %s free and lets programs run: %s",
+        text_size(arena, room), strings_join(arena, &places, ", "));
     return error_hint(err, "set TMPDIR to one that does");
 }

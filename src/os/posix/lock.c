@@ -1,5 +1,6 @@
 #include "os/lock.h"
 
+#include "os/posix/chase.h"
 #include "os/posix/posix.h"
 
 #include <errno.h>
@@ -12,7 +13,8 @@ enum lock_result lock_try(struct lock *lock, const char *path, bool shared)
     struct error ignored;
 
     /* In a shared cache it may be another user's, and then it can only be read. */
-    if (!file_open_or_create(path, &file, &ignored) && !file_open_existing(path, &file, &ignored))
+    if (!file_open_or_create(path, &file, &ignored) &&
+        !chase_open(WORKING_FOLDER, path, O_RDONLY | O_NONBLOCK, 0, &file, &ignored))
         return LOCK_UNSUPPORTED;
     if (flock(FD(file), (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0)
         return errno == EWOULDBLOCK ? LOCK_BUSY : LOCK_UNSUPPORTED;
@@ -33,7 +35,9 @@ void lock_cleanup(struct lock *lock)
 
 bool lock_is_taken(const char *path)
 {
-    AUTO(file) struct file file = {HANDLE(open(path, O_RDWR | O_CLOEXEC))};
+    AUTO(file) struct file file = {0};
+    struct error ignored;
 
-    return file_is_open(file) && flock(FD(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    return chase_open(WORKING_FOLDER, path, O_RDWR, 0, &file, &ignored) &&
+           flock(FD(file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }

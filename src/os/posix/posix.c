@@ -36,6 +36,11 @@ void error_from_errno(struct error *err)
     errno = code;
 }
 
+static int64_t nanoseconds(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec);
+}
+
 struct file_info posix_stat(int at, const char *path, int flags)
 {
     struct stat status;
@@ -49,8 +54,8 @@ struct file_info posix_stat(int at, const char *path, int flags)
                                           : FILE_OTHER,
         .mode = status.st_mode & 07777,
         .size = (uint64_t)status.st_size,
-        .time_ns = (int64_t)((uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND +
-                             (uint64_t)status.st_mtim.tv_nsec),
+        .time_ns = nanoseconds(status.st_mtim),
+        .changed_ns = nanoseconds(status.st_ctim),
         .device = status.st_dev,
         .inode = status.st_ino,
         .links = status.st_nlink,
@@ -59,11 +64,10 @@ struct file_info posix_stat(int at, const char *path, int flags)
     };
 }
 
-bool posix_open(int at, const char *path, int flags, unsigned mode, intptr_t *handle,
-                struct error *err)
+bool posix_open(int at, const char *path, int flags, intptr_t *handle, struct error *err)
 {
-    *handle = HANDLE(openat(at, path, flags | O_CLOEXEC, mode));
-    return *handle || error_errno(err, "cannot %s %s", flags & O_CREAT ? "write" : "open", path);
+    *handle = HANDLE(openat(at, path, flags | O_RDONLY | O_CLOEXEC));
+    return *handle || error_errno(err, "cannot open %s", path);
 }
 
 void posix_close(intptr_t *handle)
