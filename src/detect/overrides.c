@@ -44,7 +44,7 @@ void overrides_warn(struct arena *arena, struct compiler_limits limits, struct p
             continue;
 
         bool found = compiler_inspect(arena, name, &compiler, &ignored);
-        if (found && compiler_fits(&compiler, limits))
+        if (found && compiler_fits(&compiler, limits) && compiler_check_path(&compiler, &ignored))
             continue;
         strings_add(arena, &plan->warnings,
                     arena_printf(arena,

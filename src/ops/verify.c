@@ -124,7 +124,12 @@ bool install_verify(const struct session *session, const struct receipt *receipt
 {
     struct arena *arena = session->arena;
     struct host local = session->local;
+    const struct compiler *compiler = receipt->plan.compiler;
 
+    /* The prefix may have been moved, or have its compiler from an earlier version. */
+    if (depth != DEPTH_LIBRARIES && compiler &&
+        !(nvcc_check_root(folder, err) && compiler_check_path(compiler, err)))
+        return false;
     if (!compat_start(session, folder, &local, err))
         return false;
 
@@ -144,8 +149,8 @@ bool install_verify(const struct session *session, const struct receipt *receipt
     if (!options.has_nvcc || options.only_libraries)
         session_say(session, TONE_STEP, "Verifying the libraries");
     else
-        session_say(session, TONE_STEP, "Verifying%s%s", receipt->plan.compiler ? " with " : "",
-                    receipt->plan.compiler ? compiler_text(arena, receipt->plan.compiler) : "");
+        session_say(session, TONE_STEP, "Verifying%s%s", compiler ? " with " : "",
+                    compiler ? compiler_text(arena, compiler) : "");
 
     bool passed = verify_toolkit(arena, &options, head_start ? &head_start->compilation : NULL,
                                  verification, err);

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define SHELL_CHARACTERS "$`\"\\"
+
 EMBED(launcher, "src/prefix/nvcc.sh");
 
 static size_t occurrences(const char *text, char wanted)
@@ -20,13 +22,13 @@ static size_t occurrences(const char *text, char wanted)
 }
 
 /* Each of these was seen to break a build. Spaces, apostrophes and other punctuation do not. */
-bool nvcc_check_root(const char *root, struct error *err)
+static bool check_path(const char *root, struct error *err)
 {
     static const struct {
         const char *characters, *why;
     } traps[] = {
         {":;", "it separates the entries of search paths"},
-        {"$`\"\\", "nvcc passes its paths through a shell, inside double quotes"},
+        {SHELL_CHARACTERS, "nvcc passes its paths through a shell, inside double quotes"},
         {",", "nvlink splits its folders there, and then misses the device runtime"},
         {"|", "the makefiles that CMake writes take it for a separator"},
         {"[]", "without its partner, nvlink and CMake lose their place in a list"},
@@ -54,6 +56,15 @@ bool nvcc_check_root(const char *root, struct error *err)
         return true;
     error_set(err, ERROR_USAGE, "the prefix's path holds a control character, or is not UTF-8");
     return error_hint(err, "--prefix DIR\ta path of ordinary text");
+}
+
+/* nvcc also gives the shell its own folder with the links resolved. */
+bool nvcc_check_root(const char *root, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const char *real = file_resolve_partly(&scratch, root);
+
+    return check_path(root, err) && (!strpbrk(real, SHELL_CHARACTERS) || check_path(real, err));
 }
 
 /* Packagers patch NVIDIA's profile for their own layouts, so we never keep the one that came. */

@@ -1,5 +1,6 @@
 #include "solver/compiler.h"
 
+#include "util/path.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -29,6 +30,23 @@ struct compiler_limits compiler_limits_parse(const char *header)
             limits.clang = first_bad - 1;
     }
     return limits;
+}
+
+/* nvcc runs "FOLDER"/NAME, so the name has no quotes at all. */
+bool compiler_check_path(const struct compiler *compiler, struct error *err)
+{
+    const char *path = compiler->cxx;
+    const char *found = strpbrk(path, "$`\"\\");
+
+    found = found ? found : strpbrk(path_name(path), " '&|;<>()*?[{");
+    if (compiler->family == COMPILER_MSVC || (!found && !text_has_control(path)))
+        return true;
+    error_set(err, ERROR_USAGE, "nvcc cannot work with the host compiler %s", path);
+    if (found)
+        error_detail(err, "the path holds '%c': nvcc passes it through a shell", *found);
+    else
+        error_detail(err, "the path holds a control character");
+    return error_hint(err, "--ccbin PATH\ta compiler, or a link to this one, at a path without it");
 }
 
 bool compiler_fits(const struct compiler *compiler, struct compiler_limits limits)
@@ -71,12 +89,16 @@ static bool is_risky(const struct compiler *compiler, struct caution caution)
 }
 
 /*
- * gcc before clang, and a safe one before a risky one; then the system's default; then the newest.
+ * One that nvcc can run at all; gcc before clang, and a safe one before a risky one; then the
+ * system's default; then the newest.
  */
 static unsigned rank(const struct host *host, const struct compiler *compiler,
                      struct caution caution)
 {
-    return (compiler->family == COMPILER_GCC ? 4000U : 0) +
+    struct error ignored;
+
+    return (compiler_check_path(compiler, &ignored) ? 8000U : 0) +
+           (compiler->family == COMPILER_GCC ? 4000U : 0) +
            (is_risky(compiler, caution) ? 0 : 2000U) +
            (compiler == host->compilers.items ? 1000U : 0) + MIN(compiler->version.parts[0], 999);
 }
@@ -209,6 +231,8 @@ bool compiler_choose(struct arena *arena, const struct host *host, const struct 
     const struct compiler *best =
         request->ccbin ? request->ccbin : best_installed(host, limits, caution);
 
+    if (best && !compiler_check_path(best, err))
+        return false;
     plan->compiler = best;
     if (!best || !compiler_fits(best, limits))
         return platform_is_windows(plan->platform)

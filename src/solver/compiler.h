@@ -7,6 +7,8 @@
 /* Reads the limits that a toolkit's crt/host_config.h enforces; 0 where it shows none. */
 struct compiler_limits compiler_limits_parse(const char *header);
 
+/* Fails with ERROR_USAGE if the shell that nvcc runs it by would interpret its path. */
+MUST_CHECK bool compiler_check_path(const struct compiler *compiler, struct error *err);
 bool compiler_fits(const struct compiler *compiler, struct compiler_limits limits);
 
 /* Whether the host has a compiler within the limits. */
@@ -20,7 +22,8 @@ const char *compiler_msvc_text(struct arena *arena, struct compiler_limits limit
 
 /*
  * Sets the plan's compiler, from the request or from among the host's. Where none fits it fails
- * with ERROR_REFUSED and names the package to install; with `no_verify` it only warns.
+ * with ERROR_REFUSED and names the package to install; with `no_verify` it only warns. It never
+ * chooses one that compiler_check_path refuses, and fails as that does if there is no other.
  */
 MUST_CHECK bool compiler_choose(struct arena *arena, const struct host *host,
                                 const struct request *request, struct compiler_limits limits,
