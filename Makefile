@@ -16,7 +16,9 @@ LIBRARIES := libcurl libarchive libcrypto jansson liblzma libzstd libisal yaml-0
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
             -Wmissing-prototypes -Wvla -Wundef -Wwrite-strings -Wno-missing-field-initializers
 ENGINE := $(BUILD)/engine/engine
-LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DENGINE_PROGRAM='"$(ENGINE)"'
+LOG_GUARD := $(BUILD)/log_guard.so
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DENGINE_PROGRAM='"$(ENGINE)"' \
+            -DLOG_GUARD_LIBRARY='"$(LOG_GUARD)"'
 INCLUDES = -Isrc $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -pthread
 LIBS ?= $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -ldl
@@ -61,20 +63,27 @@ ENGINE_CFLAGS = $(filter-out -g -fsanitize% -fno-sanitize% --coverage -fprofile%
     -ffunction-sections -fdata-sections
 ENGINE_LINK = $(CC) $(ENGINE_CFLAGS) -s -Wl,--gc-sections -pthread -o $@ $^ -ldl
 
-# Windows' scripts need none.
+# Windows needs neither that nor the library that `doctor --trace` preloads.
 ifeq ($(SYSTEM),win32)
-$(ENGINE):
+$(ENGINE) $(LOG_GUARD):
 	@mkdir -p $(@D) && touch $@
 else
 $(ENGINE): $(ENGINE_OBJECTS)
 	$(ENGINE_LINK) -static >$@.log 2>&1 || { $(ENGINE_LINK) && \
 	    echo 'There is no static libc ($@.log), so prefixes will need this glibc or a newer one.' >&2; }
+
+# Without libc its symbols have no versions. Before glibc 2.34, dlsym is in libdl.
+$(LOG_GUARD): src/os/preload/log_guard.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O2 -fno-stack-protector -fPIC -shared -nostdlib -s \
+	    -Wl,-z,initfirst,--no-as-needed -o $@ $< -l:libdl.so.2
 endif
 
 $(BUILD)/engine/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(ENGINE_CFLAGS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/src/doctor/trace.o: $(LOG_GUARD)
 $(BUILD)/src/prefix/activation.o: $(ENGINE) src/activate/scripts/apply.sh
 $(filter $(BUILD)/engine/src/activate/%,$(ENGINE_OBJECTS)): $(wildcard src/activate/*/*.*)
 

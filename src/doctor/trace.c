@@ -4,7 +4,16 @@
 #include "os/folder.h"
 #include "os/mapping.h"
 #include "os/system.h"
+#include "util/embed.h"
 #include "util/path.h"
+
+/* os/preload/log_guard.c as a library. The Makefile builds it first. */
+__asm__(EMBED_BEGIN "guard:\n.incbin \"" LOG_GUARD_LIBRARY "\"\nguard_end:\n"
+                    ".balign 4\nguard_size: .long guard_end - guard\n" EMBED_END);
+extern const char guard[] __attribute__((visibility("hidden")));
+extern const uint32_t guard_size __attribute__((visibility("hidden")));
+
+#define LOG_STEM "loader-log"
 
 enum {
     MAX_LOADS = 500000 /* in one log; importing torch takes some 150 */
@@ -47,25 +56,47 @@ static void read_log(struct arena *arena, struct trace *trace, const char *path)
     arena_adopt(arena, &scratch);
 }
 
+static void append_to(struct arena *arena, struct strings *environment, const char *name,
+                      const char *value)
+{
+    const char *old = env_lookup(environment, name);
+
+    *environment = env_with(arena, environment, name,
+                            old && *old ? arena_printf(arena, "%s:%s", old, value) : value);
+}
+
+/* The loader adds a dot and each process's id to `stem`. */
+static bool set_up_logging(struct arena *arena, const char *stem, struct strings *environment,
+                           struct error *err)
+{
+    const char *library = arena_printf(arena, "%s.so", stem);
+
+    *environment = env_with(arena, environment, "LD_DEBUG", TRACE_LOG_CATEGORIES);
+    *environment = env_with(arena, environment, "LD_DEBUG_OUTPUT", stem);
+    append_to(arena, environment, "LD_PRELOAD", library);
+    /* AddressSanitizer otherwise stops a program in which any library comes before its own. */
+    append_to(arena, environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    return file_write(library, guard, guard_size, 0700, err);
+}
+
 bool trace_run(struct arena *arena, struct trace *trace, struct error *err)
 {
     AUTO(scratch) struct scratch scratch = {0};
-    struct strings *environment = &trace->command.environment;
 
     if (!scratch_create_runnable(arena, &(struct strings){0}, &scratch, err))
         return false;
 
     const char *folder = scratch.path;
-    *environment = env_with(arena, environment, "LD_DEBUG", TRACE_LOG_CATEGORIES);
-    *environment = env_with(arena, environment, "LD_DEBUG_OUTPUT", path_join(arena, folder, "log"));
-    if (!foreground_run(&trace->command, err))
+    if (!set_up_logging(arena, path_join(arena, folder, LOG_STEM), &trace->command.environment,
+                        err) ||
+        !foreground_run(&trace->command, err))
         return false;
 
     trace->failed = !process_succeeded(&trace->command.result) && !interrupt_pending();
 
-    struct strings names = folder_names(arena, folder);
-    vec_each (name, &names)
-        read_log(arena, trace, path_join(arena, folder, *name));
+    struct strings logs = folder_glob(arena, folder, LOG_STEM ".[0-9]*");
+    vec_each (log, &logs)
+        read_log(arena, trace, *log);
     if (disk_of(folder).free_bytes < MIB)
         strings_printf(arena, &trace->gaps,
                        "the disk of %s filled up, and the log may be cut short",

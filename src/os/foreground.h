@@ -16,7 +16,6 @@ struct foreground {
 /*
  * Waits for the command to end. A signal that asks us to stop is passed on to it, and is pending
  * (interrupt_pending) once it has ended; so is a Ctrl-C that it died of. If it cannot start,
- * `result.status` is exec_program's. Descriptors 3 to 9, which shell scripts redirect by number,
- * are kept from what it opens first. No other thread or child may be running.
+ * `result.status` is exec_program's. No other thread or child may be running.
  */
 MUST_CHECK bool foreground_run(struct foreground *command, struct error *err);

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import signal
+import sys
 
 import pytest
 from support.doctor import Report, venv
@@ -226,9 +227,53 @@ def test_input_and_output_pass_through(cudafetch):
     assert not list(cudafetch.env["TMPDIR"].iterdir())
 
 
-def test_the_log_stays_out_of_a_script_s_own_files(cudafetch, trace):
-    trace("bash", "-c", "exec 3>three; echo mine >&3")
-    assert (cudafetch.home / "three").read_text() == "mine\n"
+@pytest.mark.parametrize("number", [3, 10, 11, 1022, 1023])
+def test_the_log_stays_out_of_a_script_s_own_files(cudafetch, trace, opener, number):
+    script = f"exec {number}>mine; {opener} libcublas.so.12; echo mine >&{number}"
+    starter = "import subprocess, sys; subprocess.run(sys.argv[1:], close_fds=True)"
+    report = trace(sys.executable, "-c", starter, "bash", "-c", script)
+    assert (cudafetch.home / "mine").read_text() == "mine\n"
+    report.only("library-missing", "libcublas.so.12")
+
+
+REOPEN = "files = [os.open('mine', FLAGS) for _ in range(20)]"
+TAKE_DESCRIPTORS = {
+    "closerange": f"os.closerange(3, 65536); {REOPEN}",
+    "one by one": f"[libc.close(n) for n in range(3, 2000)]; {REOPEN}",
+    "a system call": f"libc.syscall(436, 3, 100, 0); {REOPEN}",
+    "every number": "fd = os.open('mine', FLAGS); [os.dup2(fd, n) for n in range(3, 1024)]",
+    "daemon": f"os.fork() and os._exit(os.wait()[1]); os.closerange(0, 4096); {REOPEN}",
+}
+
+
+@pytest.mark.parametrize("start", ["exec", "exec <&- >&-; exec", "LD_PRELOAD=libm.so.6 exec"])
+@pytest.mark.parametrize("way", TAKE_DESCRIPTORS)
+def test_a_program_that_reuses_descriptors_keeps_its_files_and_is_still_traced(
+    cudafetch, trace, way, start
+):
+    program = f"""
+import ctypes, os
+libc, FLAGS = ctypes.CDLL(None), os.O_WRONLY | os.O_CREAT | os.O_APPEND
+{TAKE_DESCRIPTORS[way]}
+libc.dlopen(b"libcublas.so.12", os.RTLD_NOW)
+"""
+    script = f'ulimit -n 2048; {start} "$@"'
+    report = trace("sh", "-c", script, "sh", sys.executable, "-c", program)
+    assert (cudafetch.home / "mine").read_text() == ""
+    report.only("library-missing", "libcublas.so.12")
+
+
+def test_a_process_that_cannot_reach_the_log_prints_none_of_it(cudafetch):
+    script = 'mount -t tmpfs none "$TMPDIR"; /bin/echo mine >mine 2>&1'
+    unshare = ["unshare", "--mount", "--propagation=unchanged"]
+    cudafetch("doctor", "--trace", "--", *unshare, "sh", "-ec", script)
+    assert (cudafetch.home / "mine").read_text() == "mine\n"
+
+
+def test_a_program_that_is_built_with_a_sanitizer_still_starts(cudafetch, trace, tmp_path):
+    program = compile_c(tmp_path / "checked", OPEN, "-ldl", "-fsanitize=address")
+    cudafetch.env["ASAN_OPTIONS"] = "detect_leaks=0"
+    trace(program, "libcublas.so.12").only("library-missing", "libcublas.so.12")
 
 
 def test_what_cannot_be_seen_is_unchecked(trace, opener, tmp_path):

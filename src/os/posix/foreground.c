@@ -10,28 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void occupy_low_descriptors(void)
-{
-    enum {
-        LAST_IN_SHELL = 9
-    };
-    int nowhere = open("/dev/null", O_RDONLY | O_CLOEXEC);
-
-    for (int fd = STDERR_FILENO + 1; nowhere >= 0 && fd <= LAST_IN_SHELL; fd++) {
-        if (fd == nowhere)
-            fcntl(fd, F_SETFD, 0);
-        else if (fcntl(fd, F_GETFD) != 0) /* closed, or about to be */
-            dup2(nowhere, fd);
-    }
-}
-
 /* `report` is closed by a successful exec, and gets the error otherwise. */
 static _Noreturn void become(const struct foreground *command, const sigset_t *mask, int report)
 {
     struct error err = {0};
 
-    report = fcntl(report, F_DUPFD_CLOEXEC, 10);
-    occupy_low_descriptors();
     if (command->output_to_error)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     sigprocmask(SIG_SETMASK, mask, NULL);
