@@ -21,10 +21,6 @@ static const struct unit {
     {"report", "cpp", report_source, "-std=c++11"}, /* its headers parse in half the time */
 };
 
-/* They change which headers and programs the host compiler takes. */
-static const char *const variables[] = {"CPATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX",
-                                        "COMPILER_PATH"};
-
 bool compile_needs(const struct package *package)
 {
     return !package->other_major &&
@@ -77,8 +73,6 @@ static struct digest key_of(struct arena *arena, const struct verify_options *op
     strings_push(arena, &lines, PROGRAM_VERSION);
     array_each (unit, units)
         strings_printf(arena, &lines, "%s %s", unit->flags, unit->source);
-    array_each (name, variables)
-        strings_printf(arena, &lines, "%s=%s", *name, env_get(*name) ? env_get(*name) : "");
     if (options->compiler)
         strings_printf(arena, &lines, "%s %s", options->compiler->cxx,
                        version_text(arena, options->compiler->version));
@@ -131,6 +125,8 @@ bool compile_start(struct arena *arena, const struct verify_options *options,
     };
     if (!nvcc_scratch(arena, options, &compilation->scratch, err))
         return false;
+    compilation->started_ns = file_info(compilation->scratch.path).changed_ns;
+    compilation->context = compile_context_of(arena, options, compilation->scratch.path);
     compilation->remembered = compile_cache_get(arena, options, compilation);
     array_each (unit, units)
         if (!compilation->remembered && !start_unit(arena, unit, &targets.flags, compilation, err))
@@ -156,8 +152,7 @@ static void check_outputs(struct arena *arena, struct compilation *compilation)
                 arena_printf(arena, "nvcc reported no error, and wrote no %s", *name)};
 }
 
-static void wait_for_units(struct arena *arena, const struct verify_options *options,
-                           struct compilation *compilation)
+static void wait_for_units(struct arena *arena, struct compilation *compilation)
 {
     struct strings rules = {0};
 
@@ -170,7 +165,7 @@ static void wait_for_units(struct arena *arena, const struct verify_options *opt
     }
     check_outputs(arena, compilation);
     if (compilation->check.outcome == OUTCOME_PASSED)
-        compilation->inputs = compile_inputs(arena, options, compilation, &rules);
+        compilation->inputs = compile_inputs(arena, compilation, &rules);
 }
 
 static bool holds_for(struct arena *arena, const struct compilation *compilation,
@@ -179,21 +174,21 @@ static bool holds_for(struct arena *arena, const struct compilation *compilation
     struct digest key = key_of(arena, options);
 
     return compilation->inputs.count && digest_equal(&key, &compilation->key) &&
-           compile_inputs_match(&compilation->inputs, compilation->toolkit, options->folder);
+           compile_inputs_match(arena, options, compilation);
 }
 
 bool compile_finish(struct arena *arena, const struct verify_options *options,
                     struct compilation *compilation, struct error *err)
 {
     if (compilation->scratch.path) {
-        wait_for_units(arena, options, compilation);
+        wait_for_units(arena, compilation);
         if (!holds_for(arena, compilation, options))
             compilation_cleanup(compilation);
     }
     if (!compilation->scratch.path) {
         if (!interrupt_check(err) || !compile_start(arena, options, compilation, err))
             return false;
-        wait_for_units(arena, options, compilation);
+        wait_for_units(arena, compilation);
     }
     return interrupt_check(err);
 }

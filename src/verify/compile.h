@@ -6,7 +6,7 @@
 
 #include "os/folder.h"
 #include "os/process.h"
-#include "verify/verify.h"
+#include "verify/compile_context.h"
 
 /* What it leaves in its scratch folder. */
 #define NATIVE_IMAGE "kernel.fatbin"
@@ -18,7 +18,9 @@
 struct compilation {
     struct scratch scratch;
     const char *toolkit;
-    struct digest key;       /* of all that is known to matter before nvcc runs */
+    struct digest key; /* of the sources, the flags and the compiler's archives */
+    struct compile_context context;
+    int64_t started_ns;      /* by the clock that dates files */
     struct strings inputs;   /* the files that it read; see compile_cache.h */
     struct process units[2]; /* one nvcc for each source */
     unsigned ptx_target;     /* 0 for nvcc's default */
@@ -31,7 +33,7 @@ MUST_CHECK bool compile_start(struct arena *arena, const struct verify_options *
                               struct compilation *compilation, struct error *err);
 /*
  * Leaves a finished compilation by this toolkit. One that was started in another counts if it
- * passed, and read the same files; otherwise it compiles anew.
+ * passed, and would read the same files; otherwise it compiles anew.
  */
 MUST_CHECK bool compile_finish(struct arena *arena, const struct verify_options *options,
                                struct compilation *compilation, struct error *err);

@@ -2,7 +2,6 @@
 
 #include "extract/writer.h"
 #include "util/path.h"
-#include "verify/nvcc.h"
 
 #include <string.h>
 
@@ -15,30 +14,6 @@
 enum {
     SIZE_LIMIT = 16 * MIB
 };
-
-static const char *locate(struct arena *arena, const char *toolkit, const char *input)
-{
-    return *input == '/' ? input : path_join(arena, toolkit, input);
-}
-
-/* gcc's driver leaves C++ to another program, which it names when asked. clang has none. */
-static const char *compiler_proper(struct arena *arena, const struct compilation *compilation,
-                                   const char *cxx)
-{
-    struct strings environment = nvcc_environment(arena, compilation->scratch.path);
-    struct strings command = {0};
-    AUTO(process) struct process process = {0};
-    struct error ignored;
-
-    strings_push(arena, &command, cxx);
-    strings_push(arena, &command, "-print-prog-name=cc1plus");
-    if (!process_start(&process, &command, &environment, &ignored))
-        return cxx;
-
-    const char *path =
-        text_trim(arena, check_process(arena, &process, cxx, &(struct check){0}).output.text);
-    return *path == '/' && file_exists(path) ? path : cxx;
-}
 
 /* The words after the first colon that ends one. A backslash escapes a space, a # or a line's end.
  */
@@ -61,30 +36,16 @@ static void add_prerequisites(struct arena *arena, const char *rule, struct stri
     }
 }
 
-/* The path relative to a folder with no links in its own path; null if it lies elsewhere. */
-static const char *inside(struct arena *arena, const char *folder, const char *path)
+struct strings compile_inputs(struct arena *arena, const struct compilation *compilation,
+                              const struct strings *rules)
 {
-    const char *real = file_resolve(arena, path);
-
-    return real && folder ? path_below(real, folder) : NULL;
-}
-
-struct strings compile_inputs(struct arena *arena, const struct verify_options *options,
-                              const struct compilation *compilation, const struct strings *rules)
-{
-    /* A prefix's folders are links into its generation. */
-    const char *toolkit = file_resolve(arena, path_join(arena, compilation->toolkit, "bin/.."));
-    const char *scratch = file_resolve(arena, compilation->scratch.path);
     struct strings inputs = strings_split(arena, DEVICE_PROGRAMS, " ");
     struct strings paths = {0};
     struct map seen = {0};
 
-    if (!options->compiler)
+    if (!compilation->context.folders.count)
         return paths;
-
-    const char *cxx = locate(arena, compilation->toolkit, options->compiler->cxx);
-    strings_push(arena, &paths, cxx);
-    strings_push(arena, &paths, compiler_proper(arena, compilation, cxx));
+    strings_extend(arena, &paths, &compilation->context.programs);
     vec_each (rule, rules) {
         const char *text = file_text(arena, *rule, SIZE_LIMIT);
 
@@ -93,13 +54,30 @@ struct strings compile_inputs(struct arena *arena, const struct verify_options *
         add_prerequisites(arena, text, &paths);
     }
     vec_each (path, &paths) {
-        const char *own = inside(arena, toolkit, *path);
-        const char *input = own ? own : file_absolute(arena, *path);
+        const char *input = compile_path_keep(arena, compilation->toolkit, *path);
 
-        if (!inside(arena, scratch, *path) && map_add(arena, &seen, input))
+        if (!file_same(path_parent(arena, *path), compilation->scratch.path) &&
+            map_add(arena, &seen, input))
             strings_push(arena, &inputs, input);
     }
     return inputs;
+}
+
+/* What changed after the start may not be what nvcc read. Linking redates the toolkit's files. */
+static bool changed_meanwhile(struct arena *arena, const struct compilation *compilation)
+{
+    struct strings paths =
+        compile_context_places(arena, &compilation->context, &compilation->inputs);
+
+    vec_each (input, &compilation->inputs)
+        if (**input == '/' && !file_exists(*input))
+            return true;
+    strings_extend(arena, &paths, &compilation->inputs);
+    vec_each (path, &paths)
+        if (**path == '/' && MAX(file_info(*path).changed_ns,
+                                 file_info_nofollow(*path).changed_ns) >= compilation->started_ns)
+            return true;
+    return false;
 }
 
 /*
@@ -136,21 +114,40 @@ static bool digest_inputs(const struct strings *inputs, const char *toolkit, str
     AUTO(sha256) struct sha256 hash = {0};
 
     vec_each (input, inputs)
-        if (!add_content(&hash, locate(&scratch, toolkit, *input), **input != '/'))
+        if (!add_content(&hash, compile_path_locate(&scratch, toolkit, *input), **input != '/'))
             return false;
     *digest = sha256_finish(&hash);
     return inputs->count > 0;
 }
 
-bool compile_inputs_match(const struct strings *inputs, const char *toolkit, const char *other)
+static bool digest_all(const struct compile_context *context, const struct strings *inputs,
+                       const char *toolkit, struct digest *digest)
 {
-    AUTO(arena) struct arena scratch = {0};
-    struct strings apart = {0};
-    struct digest one, another;
+    struct digest parts[2] = {compile_context_digest(context, inputs, toolkit)};
 
+    if (!digest_inputs(inputs, toolkit, &parts[1]))
+        return false;
+    *digest = digest_of(parts, sizeof parts);
+    return true;
+}
+
+bool compile_inputs_match(struct arena *arena, const struct verify_options *options,
+                          const struct compilation *compilation)
+{
+    const struct strings *inputs = &compilation->inputs;
+    const char *toolkit = compilation->toolkit, *other = options->folder;
+    const struct compile_context now =
+        compile_context_of(arena, options, compilation->scratch.path);
+    struct digest one = compile_context_digest(&compilation->context, inputs, toolkit);
+    struct digest another = compile_context_digest(&now, inputs, other);
+    struct strings apart = {0};
+
+    if (!digest_equal(&one, &another) || changed_meanwhile(arena, compilation))
+        return false;
     vec_each (input, inputs)
-        if (!file_same(locate(&scratch, toolkit, *input), locate(&scratch, other, *input)))
-            strings_push(&scratch, &apart, *input);
+        if (!file_same(compile_path_locate(arena, toolkit, *input),
+                       compile_path_locate(arena, other, *input)))
+            strings_push(arena, &apart, *input);
     return !apart.count || (digest_inputs(&apart, toolkit, &one) &&
                             digest_inputs(&apart, other, &another) && digest_equal(&one, &another));
 }
@@ -188,7 +185,7 @@ bool compile_cache_get(struct arena *arena, const struct verify_options *options
 
     struct strings inputs = strings_split(
         arena, file_text(arena, path_join(arena, tree.root, INPUTS_FILE), SIZE_LIMIT), "\n");
-    if (!digest_inputs(&inputs, compilation->toolkit, &digest) ||
+    if (!digest_all(&compilation->context, &inputs, compilation->toolkit, &digest) ||
         !text_equal(digest.hex, file_text(arena, path_join(arena, tree.root, DIGEST_FILE), KIB)) ||
         !writer_open(&writer, arena, compilation->scratch.path, &ignored) ||
         !copy_outputs(arena, tree.root, &writer, &ignored))
@@ -207,7 +204,8 @@ static bool store(struct arena *arena, const struct verify_options *options,
     struct digest digest;
     struct tree outdated;
 
-    return digest_inputs(&compilation->inputs, options->folder, &digest) &&
+    return digest_all(&compilation->context, &compilation->inputs, options->folder, &digest) &&
+           !changed_meanwhile(arena, compilation) &&
            (!cache_find(arena, cache, name, &outdated) ||
             cache_remove_tree(cache, path_parent(arena, outdated.root), NULL, err)) &&
            scratch_create(arena, path_join(arena, cache->writable, "staging"), &stage, err) &&

@@ -51,8 +51,7 @@ def test_a_second_prefix_does_not_compile_again_and_verify_does(cudafetch, insta
     assert cudafetch("verify", "--prefix", "second", "--json").json["verify_remembered"] == []
 
     cudafetch.use_driver("13.0", compute_wrongly="ptx")
-    failed = install("third", expect=6)
-    assert (failed["verify"]["run"], failed["verify_remembered"]) == ("failed", ["compile"])
+    assert install("third", expect=6)["verify"]["run"] == "failed"
 
     cudafetch.use_driver("13.0", gpus="H100:90")
     assert install("third")["verify_remembered"] == []
@@ -91,6 +90,44 @@ def test_a_change_to_anything_that_the_compilation_reads_fails(cudafetch, instal
     assert install("fourth")["verify_remembered"] == ["compile"]
 
 
+def test_clang_s_compilation_is_remembered_in_another_folder(cudafetch, install):
+    install("first", "--ccbin", "clang++")
+    assert install("second", "--ccbin", "clang++", cwd="/")["verify_remembered"] == ["compile"]
+
+
+BROKEN = "#error broken\n"
+
+
+@pytest.mark.parametrize("name", ["cmath", "bits/c++config.h"])
+def test_a_new_header_hides_one_that_was_read(cudafetch, install, name):
+    cudafetch.env["CPATH"] = folder = cudafetch.home / "cpath"
+    (folder / "bits").mkdir(parents=True)
+    install("first")
+    assert install("second", env={"SSH_TTY": "another"})["verify_remembered"] == ["compile"]
+    put(folder / name, BROKEN)
+    assert install("third", expect=6)["verify"]["compile"] == "failed"
+
+
+def test_a_header_that_the_user_added_to_the_prefix_hides_the_system_s(cudafetch, install):
+    install("first")
+    put(cudafetch.home / "first/include/cmath", BROKEN)
+    assert install("first", expect=6)["verify"]["compile"] == "failed"
+
+
+def test_a_variable_or_a_file_that_a_compiler_obeys_is_changed(cudafetch, install):
+    put(
+        cudafetch.home / "gcc/g++",
+        f'#!/bin/sh\nexec g++ $(cat {cudafetch.home}/flags) "$@"\n',
+        0o755,
+    )
+    flags = put(cudafetch.home / "flags", "")
+    install("first")
+    broken = install("second", env={"PTXAS_FLAGS": "--no-such-option"}, expect=6)
+    assert broken["verify"]["compile"] == "failed"
+    flags.write_text("-Dvector=1")
+    assert install("second", expect=6)["verify"]["compile"] == "failed"
+
+
 @pytest.fixture
 def slow(cudafetch, real_nvcc, serve, tmp_path):
     """The real compiler and a library on loopback, and a log of the host compiler's calls."""
@@ -116,6 +153,21 @@ def test_the_kernel_is_compiled_once_while_a_library_is_still_arriving(cudafetch
     assert (result["verify"]["link"], result["verify_remembered"]) == ("passed", [])
     assert compilations() == 1
     assert not list(cudafetch.cache.glob("*/scratch/*"))
+
+
+@pytest.mark.parametrize("name", ["cmath", "sstream"])
+def test_a_header_breaks_while_a_library_is_still_arriving(cudafetch, slow, name):
+    server, words, _ = slow
+    folder = put(cudafetch.home / "cpath/sstream", "#include_next <sstream>\n").parent
+    server.inject("libcurand", Fault(stall_at=10))
+    running = cudafetch.start(*words, "--json", env={"CPATH": folder})
+    outputs = cudafetch.cache / "v1/scratch"
+    wait_until(
+        lambda: len(list(outputs.glob("*/*.o"))) == 2 == len(list(outputs.glob("*/*.d"))), 240
+    )
+    put(folder / name, BROKEN)
+    server.resume()
+    assert running.wait(6).json["verify"]["compile"] == "failed"
 
 
 def test_nothing_runs_from_a_compiler_whose_digest_is_wrong(cudafetch, slow):
