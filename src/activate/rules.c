@@ -44,7 +44,9 @@ static void add_roots(struct buffer *lines, const struct contents *contents)
     /* CMake reads neither of the last two for the other's purpose, and CUDA_HOME not at all. */
     if (contents->compiler)
         buffer_add(lines, "set CUDA_HOME @\nset CUDACXX @/bin/nvcc\nset CUDAToolkit_ROOT @\n");
-    if (contents->headers) /* CuPy's name, and it compiles with NVRTC */
+    if (contents->has_base) /* whose nvcc knows only its own headers */
+        buffer_add(lines, "prepend CPATH @/include\n");
+    else if (contents->headers) /* CuPy's name, and it compiles with NVRTC */
         buffer_add(lines, "set CUDA_PATH @\n");
     if (contents->libdevice)
         buffer_printf(lines,

@@ -19,6 +19,7 @@
 #define APPLY_FILE "activation/apply.sh" /* starts the engine, or else the static script */
 #define ENGINE_FILE "activation/engine"
 #define STATIC_FILE "activation/static.sh"
+#define BASE_FILE "activation/base"   /* the path of a prefix to activate beneath this one */
 #define LINK_FOLDER "activation/link" /* the driver's stub under both names, for Triton */
 #define DRIVER_FOLDER "driver" /* a libcuda.so that leads to whichever driver the loader finds */
 #define GROUPS_FOLDER "libraries"
@@ -70,7 +71,7 @@ enum rules_kind {
 
 /* What a generation holds, as far as activation cares. */
 struct contents {
-    bool compiler, toolchain, headers, libdevice;
+    bool compiler, toolchain, headers, libdevice, has_base;
     struct groups groups;
     struct strings compat_branches; /* the kernel drivers that its compat library is for */
 };

@@ -71,7 +71,9 @@ static bool dry_run(struct settlement *settlement, struct cli *trial, bool ask_s
         !settings.ccbin &&
         (!settings.sources.count || strings_has(&settings.sources, TOOLCHAIN_SOURCE));
     return !installs || feasible_install(session.arena, &session.hosts, &session.local,
-                                         locate_fixed(&session, &session.settings.request),
+                                         session.settings.afresh
+                                             ? NULL
+                                             : locate(&session, (struct wish){FOR_INSTALL}).root,
                                          session.settings.request, &(struct release){0}, refusal);
 }
 

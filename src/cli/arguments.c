@@ -265,9 +265,9 @@ uint64_t arguments_taken(const struct arguments *arguments)
         return UINT64_MAX;
     if (text_equal(name, "run")) /* it installs what a project lacks */
         taken |= command_install.accepts;
-    if (text_matches(name, "env verify doctor")) /* they tell what a project lacks */
-        taken |= CONTENT_OPTIONS | ACCEPT(EXPOSE);
-    return text_matches(name, "env verify") ? taken | ACCEPT(LOCK) : taken;
+    if (text_matches(name, "env verify doctor jupyter")) /* they tell what a project lacks */
+        taken |= CONTENT_OPTIONS | ACCEPT(EXPOSE) | ACCEPT(FORWARD_COMPAT);
+    return taken;
 }
 
 static struct setting strongest(const struct arguments *arguments, size_t id)

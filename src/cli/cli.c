@@ -72,6 +72,14 @@ static struct settings plain_settings(const struct cli *cli)
         .require_gpu = cli_flag(cli, OPTION_REQUIRE_GPU),
     };
 
+    settings.prefix_layer = arguments_setting(arguments, OPTION_PREFIX).layer;
+    if (settings.prefix_layer == LAYER_PROJECT) /* it counts only while the project does */
+        settings.prefix = NULL;
+    settings.ccbin_is_projects = arguments_setting(arguments, OPTION_CCBIN).layer == LAYER_PROJECT;
+    settings.names_components = arguments_is_given(arguments, OPTION_WITH) ||
+                                arguments_is_given(arguments, OPTION_ONLY) ||
+                                arguments_is_given(arguments, OPTION_STATIC) ||
+                                arguments_is_given(arguments, OPTION_FORWARD_COMPAT);
     if (arguments->files)
         settings.project = arguments->files->project;
     return settings;

@@ -49,6 +49,12 @@ enum option_id {
     (ACCEPT(DRIVER) | ACCEPT(GPU) | ACCEPT(HOST) | ACCEPT(PLATFORM) | ACCEPT(CCBIN) | \
      ACCEPT(ALLOW_NEWER_MINOR) | ACCEPT(FORWARD_COMPAT) | ACCEPT(NO_VERIFY))
 #define ACCEPT_PLANNING (ACCEPT_HOSTS | ACCEPT(WITH) | ACCEPT(ONLY) | ACCEPT(STATIC))
+/* The keys of a project's file. A clone may be a stranger's, so a new option is not one unless it
+ * is added here. */
+#define PROJECT_KEYS                                                                    \
+    (ACCEPT_PLANNING | ACCEPT(VERSION) | ACCEPT(EXPOSE) | ACCEPT(FROM) | ACCEPT(LOCK) | \
+     ACCEPT(PREFIX) | ACCEPT(REQUIRE_GPU) | ACCEPT(CUBLAS) | ACCEPT(OFFLINE) |          \
+     ACCEPT(CONNECTIONS) | ACCEPT(QUIET) | ACCEPT(VERBOSE))
 #define PATH_OPTIONS                                                                               \
     (ACCEPT(PREFIX) | ACCEPT(CACHE) | ACCEPT(FROM) | ACCEPT(HOST) | ACCEPT(CCBIN) | ACCEPT(LOCK) | \
      ACCEPT(OUTPUT))

@@ -1,22 +1,7 @@
 #include "cli/project.h"
 
-#include "ops/locate.h"
 #include "ops/project.h"
-
-bool cli_names_components(const struct cli *cli)
-{
-    const struct arguments *arguments = &cli->arguments;
-
-    return arguments_is_given(arguments, OPTION_WITH) ||
-           arguments_is_given(arguments, OPTION_ONLY) ||
-           arguments_is_given(arguments, OPTION_STATIC);
-}
-
-bool cli_follow_project(const struct cli *cli, struct session *session, struct error *err)
-{
-    return project_follow(session, cli_names_components(cli),
-                          locate_fixed(session, &session->settings.request), err);
-}
+#include "ops/trust.h"
 
 bool cli_blame_project(const struct cli *cli, const struct session *session, struct error *err)
 {
@@ -31,26 +16,44 @@ bool cli_blame_project(const struct cli *cli, const struct session *session, str
     return false;
 }
 
-const char *cli_project_prefix(const struct cli *cli, const struct session *session)
-{
-    return project_in_effect(session) && !arguments_is_given(&cli->arguments, OPTION_PREFIX)
-               ? locate_fixed(session, &session->settings.request)
-               : NULL;
-}
-
-bool cli_open_prefix(const struct cli *cli, const struct session *session, struct prefix *prefix,
+bool cli_open_prefix(const struct session *session, unsigned tolerated, struct prefix *prefix,
                      struct error *err)
 {
-    const char *root = cli_project_prefix(cli, session);
-    const char *lack;
+    struct usage usage;
 
-    if (!root)
-        return locate_open_installed(session, prefix, err);
-    if (!prefix_open(cli->arena, root, prefix, err) || !project_check(session, prefix, &lack, err))
+    if (!usage_open(session, (struct wish){FOR_USE}, &usage, err))
         return false;
-    if (!lack)
-        return true;
-    error_set(err, ERROR_USAGE, "the toolkit is not what %s asks for\n%s",
-              session->settings.project.file, lack);
-    return error_offer(err, "install");
+    *prefix = usage.prefix;
+    return usage_check(session, &usage, tolerated, err);
+}
+
+bool cli_open_prefix_to_change(const struct session *session, struct location *location,
+                               struct prefix *prefix, struct error *err)
+{
+    return locate_open(session, (struct wish){FOR_CHANGE}, location, prefix, err) &&
+           (!location->is_found || trust_is_own(session, prefix) ||
+            usage_refuse_foreign(prefix, err));
+}
+
+void cli_warn_of_drift(const struct cli *cli, const struct session *session, const char *root)
+{
+    struct cli bare = {cli->arena, {&command_install, .files = cli->arguments.files}};
+    struct session plain = *session;
+    struct prefix prefix;
+    struct demand demand;
+    struct error ignored;
+
+    if (!prefix_open(cli->arena, root, &prefix, &ignored) || !prefix.current.receipt.project ||
+        !cli_settings(&bare, NULL, &plain.settings, &ignored))
+        return;
+
+    const char *folder = prefix.current.receipt.project;
+    const char *why = "it was changed from outside the project";
+    if (text_equal(folder, plain.settings.project.root))
+        why = demand_read(&plain, &demand, &ignored) ? demand_difference(&demand, &prefix) : NULL;
+    if (why)
+        session_say(session, TONE_WARNING,
+                    "the toolkit now differs from %s/" PROJECT_FILE ": %s\n"
+                    "the project's next run undoes that; to keep it, put it in that file",
+                    folder, why);
 }

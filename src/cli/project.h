@@ -2,18 +2,15 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "prefix/prefix.h"
+#include "ops/status.h"
 
-/* Whether the user typed --with, --only or --static. */
-bool cli_names_components(const struct cli *cli);
-/* Makes the session plan what the settings and the project's lock file ask for. */
-MUST_CHECK bool cli_follow_project(const struct cli *cli, struct session *session,
-                                   struct error *err);
 /* Adds to a refusal which file asked for the version, if one did. Returns false. */
 bool cli_blame_project(const struct cli *cli, const struct session *session, struct error *err);
-/* The prefix that the project's file decides about; null if there is none, or the user named one.
- */
-const char *cli_project_prefix(const struct cli *cli, const struct session *session);
-/* Opens the installed prefix that the command means. A project's must be up to date. */
-MUST_CHECK bool cli_open_prefix(const struct cli *cli, const struct session *session,
+/* Opens the prefix that the command means, for use. It may be in one of the `tolerated` states. */
+MUST_CHECK bool cli_open_prefix(const struct session *session, unsigned tolerated,
                                 struct prefix *prefix, struct error *err);
+/* The same, to remove it or roll it back. */
+MUST_CHECK bool cli_open_prefix_to_change(const struct session *session, struct location *location,
+                                          struct prefix *prefix, struct error *err);
+/* Warns if a command has left a project's own prefix with something that its files do not say. */
+void cli_warn_of_drift(const struct cli *cli, const struct session *session, const char *root);

@@ -124,6 +124,25 @@ static void declare(struct request *declared, enum option_id id, const struct st
         declared->only = alone->only;
     else if (id == OPTION_STATIC)
         declared->keep_static = strings_has(values, "true");
+    else if (id == OPTION_FORWARD_COMPAT)
+        declared->forward_compat = strings_has(values, "true");
+}
+
+static bool check_project_key(enum option_id id, const struct strings *values, struct error *err)
+{
+    const struct option *option = &options[id];
+
+    if (!option_is_in(option, PROJECT_KEYS)) {
+        error_set(err, ERROR_USAGE, "a project's file cannot set %s", option->name);
+        return error_hint(err, "%s%syour own config.yaml", option->variable ? option->variable : "",
+                          option->variable ? ", or " : "");
+    }
+    /* A named pipe or a device would make every command wait. */
+    vec_each (value, values)
+        if (option_is_in(option, ACCEPT(HOST) | ACCEPT(LOCK)) &&
+            file_info(*value).type == FILE_OTHER)
+            return error_set(err, ERROR_USAGE, "%s is not a regular file", *value);
+    return true;
 }
 
 static bool merge_entry(struct arena *arena, enum option_id id, struct setting setting,
@@ -138,6 +157,8 @@ static bool merge_entry(struct arena *arena, enum option_id id, struct setting s
         if (!read_value(arena, option, folder, value, err))
             return false;
     if (setting.values.count && !check(arena, id, &setting.values, &alone, err))
+        return false;
+    if (setting.layer == LAYER_PROJECT && !check_project_key(id, &setting.values, err))
         return false;
     if (setting.layer == LAYER_PROJECT)
         declare(&settings->project.declared, id, &setting.values, &alone.request);
@@ -189,11 +210,63 @@ bool settings_merge(struct arena *arena, enum layer layer, const struct config_f
     return true;
 }
 
+static const char *value_in_files(const struct file_settings *settings, enum option_id id)
+{
+    const struct strings *values = &settings->by_key[id].values;
+
+    return values->count ? values->items[0] : NULL;
+}
+
+/* The user's own mirror has the same packages, and so does not count. */
+static const char *steering_of(struct arena *arena, const struct file_settings *settings)
+{
+    static const enum option_id ids[] = {OPTION_FROM, OPTION_DRIVER, OPTION_GPU, OPTION_HOST,
+                                         OPTION_ALLOW_NEWER_MINOR};
+    struct buffer text = buffer_new(arena);
+
+    array_each (id, ids) {
+        const struct setting *setting = &settings->by_key[*id];
+
+        if (!setting_is_on(setting) || (*id == OPTION_FROM && setting->layer != LAYER_PROJECT))
+            continue;
+        vec_each (value, &setting->values) {
+            const char *host = *id == OPTION_HOST ? file_text(arena, *value, MIB) : NULL;
+
+            buffer_printf(&text, "%s %s\n", options[*id].name,
+                          host                 ? host
+                          : *id == OPTION_FROM ? source_display(arena, *value)
+                                               : *value);
+        }
+    }
+    return text.text;
+}
+
+/* A project's toolkit has the same components for everyone. */
+static void describe_project(struct arena *arena, struct file_settings *settings)
+{
+    static const enum option_id its_own[] = {OPTION_WITH, OPTION_ONLY, OPTION_STATIC};
+    struct project *project = &settings->project;
+
+    project->file = settings->paths[LAYER_PROJECT];
+    project->version = value_in_files(settings, OPTION_VERSION);
+    if (!project->file)
+        return;
+    array_each (id, its_own)
+        if (settings->by_key[*id].layer != LAYER_PROJECT)
+            settings->by_key[*id] = (struct setting){0};
+    project->root = path_parent(arena, project->file);
+    if (settings->by_key[OPTION_PREFIX].layer == LAYER_PROJECT)
+        project->prefix = value_in_files(settings, OPTION_PREFIX);
+    project->ccbin = value_in_files(settings, OPTION_CCBIN);
+    project->platform = value_in_files(settings, OPTION_PLATFORM);
+    project->lock_file = value_in_files(settings, OPTION_LOCK);
+    project->steering = steering_of(arena, settings);
+}
+
 bool settings_load(struct arena *arena, struct arguments *arguments, struct strings *warnings,
                    struct error *err)
 {
     struct file_settings *settings = arena_new(arena, struct file_settings);
-    struct project *project = &settings->project;
 
     if (text_matches(arguments->command->name, "completion manual init detect"))
         return true;
@@ -203,11 +276,10 @@ bool settings_load(struct arena *arena, struct arguments *arguments, struct stri
         if (!layer_read(arena, layer, &file, warnings, err) ||
             (file.path && !settings_merge(arena, layer, &file, settings, err)))
             return false;
+        if (file.passed_over)
+            settings->project.passed_over = file.passed_over;
     }
-    project->file = settings->paths[LAYER_PROJECT];
-    project->root = project->file ? path_parent(arena, project->file) : NULL;
-    if (settings->by_key[OPTION_VERSION].origin)
-        project->version = settings->by_key[OPTION_VERSION].values.items[0];
+    describe_project(arena, settings);
     arguments->files = settings;
     return true;
 }

@@ -11,8 +11,7 @@ static const struct unused_row {
 } rows[] = {
     {"detect init completion manual", ACCEPT(PREFIX) | ACCEPT(CACHE) | ACCEPT(FROM), 0,
      "this command uses no prefix, cache or source"},
-    {"verify env run jupyter rollback remove cache", ACCEPT(FROM), 0,
-     "this command reads no source"},
+    {"verify env jupyter rollback remove cache", ACCEPT(FROM), 0, "this command reads no source"},
     {"", ACCEPT(FROM), 0, "`cudafetch list --available` shows what a source has"},
     {"list", ACCEPT(FROM) | (ACCEPT_HOSTS & ~ACCEPT(NO_VERIFY)),
      ACCEPT(AVAILABLE) | ACCEPT(COMPONENTS), "it is for `list --available`"},

@@ -1,5 +1,6 @@
 #include "config/layers.h"
 
+#include "config/nearest.h"
 #include "config/project.h"
 #include "os/file.h"
 #include "os/machine.h"
@@ -30,24 +31,34 @@ const char *layer_either_spelling(struct arena *arena, const char *path)
     return file_info_nofollow(other).type != FILE_ABSENT ? other : NULL;
 }
 
-/* Anyone can put a file in /tmp, and settings choose what is downloaded and run. */
-static const char *find_project(struct arena *arena, struct strings *warnings)
+static const char *project_file_in(struct arena *arena, const char *folder)
 {
-    const char *start = file_resolve(arena, ".");
+    return layer_either_spelling(arena, path_join(arena, folder, PROJECT_FILE));
+}
 
-    for (const char *folder = start; folder && file_is_absolute(folder);
-         folder = text_equal(folder, "/") ? NULL : path_parent(arena, folder)) {
-        const char *path = layer_either_spelling(arena, path_join(arena, folder, PROJECT_FILE));
+static bool find_project(struct arena *arena, struct config_file *file, struct strings *warnings,
+                         struct error *err)
+{
+    const char *named = env_get(PROJECT_VARIABLE);
+    struct strings others = {0};
 
-        if (!path)
-            continue;
-        if (folder == start || !file_is_untrusted(path))
-            return path;
+    if (named) {
+        const char *folder = file_resolve(arena, file_with_home(arena, named));
+
+        file->path = folder ? project_file_in(arena, folder) : NULL;
+        if (file->path)
+            return true;
+        error_set(err, ERROR_USAGE, PROJECT_VARIABLE " names %s, which has no " PROJECT_FILE,
+                  named);
+        return error_hint(err, "the folder of a project, or unsetting the variable");
+    }
+    file->path = nearest_find(arena, project_file_in, &others);
+    file->passed_over = others.count ? others.items[0] : NULL;
+    vec_each (other, &others)
         strings_printf(arena, warnings,
                        "passed over %s, which another user owns; it counts only in its own folder",
-                       path);
-    }
-    return NULL;
+                       *other);
+    return true;
 }
 
 static bool check_found(struct arena *arena, const char *path, struct error *err)
@@ -69,10 +80,13 @@ bool layer_read(struct arena *arena, enum layer layer, struct config_file *file,
                 struct strings *warnings, struct error *err)
 {
     bool named = layer == LAYER_SITE && env_get(SITE_VARIABLE);
-    const char *path =
-        layer == LAYER_PROJECT ? find_project(arena, warnings) : layer_path(arena, layer);
     struct buffer text;
 
+    *file = (struct config_file){0};
+    if (layer == LAYER_PROJECT && !find_project(arena, file, warnings, err))
+        return false;
+
+    const char *path = layer == LAYER_PROJECT ? file->path : layer_path(arena, layer);
     if (path && layer != LAYER_PROJECT && !named)
         path = layer_either_spelling(arena, path);
     /* Any user may make a folder in ProgramData. */
@@ -80,7 +94,7 @@ bool layer_read(struct arena *arena, enum layer layer, struct config_file *file,
         strings_printf(arena, warnings, "passed over %s, which no administrator owns", path);
         path = NULL;
     }
-    *file = (struct config_file){path};
+    file->path = path;
     if (!path)
         return true;
     if (!named && !check_found(arena, path, err))

@@ -16,6 +16,7 @@ enum layer {
 struct config_file {
     const char *path; /* from the root; null if the layer has no file */
     struct config_entries entries;
+    const char *passed_over; /* the nearest project's file, if that is another user's; or null */
 };
 
 /* Where the user's or the site's file is, or would be. Null for a user with no home. */

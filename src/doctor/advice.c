@@ -2,6 +2,10 @@
 
 #include "catalog/releases.h"
 #include "ops/feasible.h"
+#include "ops/locate.h"
+#include "ops/project.h"
+#include "os/process.h"
+#include "python/environment.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -14,6 +18,21 @@ const char *advice_command(const struct doctor_context *context, const struct ad
 static const char *version_of(struct arena *arena, struct install_advice install)
 {
     return install.release.major ? release_minor_text(arena, install.release) : NULL;
+}
+
+/* Where that install would go, if the user typed it here. */
+static struct location location_of(const struct doctor_context *context,
+                                   struct install_advice install, const struct request *request)
+{
+    struct session session = *context->session;
+
+    session.settings.request = *request;
+    session.local.python = python_detect(context->arena);
+    if (install.prefix) {
+        session.settings.prefix = install.prefix;
+        session.settings.prefix_layer = LAYER_COMMAND_LINE;
+    }
+    return locate(&session, (struct wish){FOR_INSTALL});
 }
 
 static bool solve(const struct doctor_context *context, struct install_advice install,
@@ -30,8 +49,10 @@ static bool solve(const struct doctor_context *context, struct install_advice in
 
     /* A new toolkit would not have the activated prefix's compat library. */
     bool adds = install.prefix || (request.only.count && request.only.items[0].other_major);
+    struct location location = location_of(context, install, &request);
     struct host host = adds ? *context->host : *context->own_host;
-    return feasible_install(arena, &(struct hosts){&host, 1}, context->host, install.prefix,
+    return feasible_install(arena, &(struct hosts){&host, 1}, context->host,
+                            location.origin == ORIGIN_PROJECT && !adds ? NULL : location.root,
                             request, release, err);
 }
 
@@ -42,12 +63,47 @@ static bool is_accepted(const struct doctor_context *context, struct install_adv
     return solve(context, install, &(struct release){0}, &ignored);
 }
 
+const char *advice_edit_project(const struct doctor_context *context, const char *version,
+                                const char *components)
+{
+    struct arena *arena = context->arena;
+    const struct project *project = &context->session->settings.project;
+    bool is_locked = file_exists(project_lock_path(context->session, project));
+    struct strings edits = {0};
+
+    if (version)
+        strings_printf(arena, &edits, "%s as version:", version);
+    if (components)
+        strings_printf(arena, &edits, "%s under with:", components);
+    return arena_printf(arena, "put %s in %s%s", strings_join(arena, &edits, " and "),
+                        process_word(arena, project->file),
+                        is_locked ? ", and write its lock file anew" : "");
+}
+
+/* A project's toolkit holds only what its file says, so a command could not change it for long. */
+static bool changes_project(const struct doctor_context *context, struct install_advice install)
+{
+    return (install.release.major || install.with || install.only) &&
+           location_of(context, install, &(struct request){0}).origin == ORIGIN_PROJECT;
+}
+
 const char *advice_install(const struct doctor_context *context, struct install_advice install)
 {
     const struct advice advice = {"install", version_of(context->arena, install), install.with,
                                   install.only, install.prefix};
 
-    return is_accepted(context, install) ? advice_command(context, &advice) : NULL;
+    if (!is_accepted(context, install))
+        return NULL;
+    if (!changes_project(context, install))
+        return advice_command(context, &advice);
+
+    const struct selector *declared = &context->session->settings.project.declared.selector;
+    const char *components = install.only ? install.only : install.with;
+    bool has_version =
+        advice.version && text_equal(version_text(context->arena, declared->parts), advice.version);
+    return has_version && !components
+               ? advice_command(context, &(struct advice){"install", advice.version})
+               : advice_edit_project(context, has_version ? NULL : advice.version, components);
 }
 
 const char *advice_refusal(const struct doctor_context *context, struct install_advice install)

@@ -44,3 +44,6 @@ struct install_advice advice_in_major(const struct doctor_context *context,
  */
 bool advice_fix_by_install(const struct doctor_context *context, struct finding *finding,
                            struct install_advice install, enum reach reach);
+/* Tells the user to put these into the project's file. Either may be null. */
+const char *advice_edit_project(const struct doctor_context *context, const char *version,
+                                const char *components);

@@ -1,7 +1,6 @@
 #include "doctor/advice.h"
 #include "doctor/checks.h"
-#include "os/machine.h"
-#include "prefix/commit.h"
+#include "ops/status.h"
 #include "util/text.h"
 
 static void offer_repair(struct doctor_context *context, struct finding *finding,
@@ -24,16 +23,15 @@ void check_prefix(struct doctor_context *context)
         !prefix.current.folder)
         return;
 
-    bool sound = generation_check(&prefix.current, &damage);
-    if (!sound || !prefix_top_is_whole(&prefix)) {
+    const struct status status = status_of(context->session, &prefix, (struct expectation){0});
+    const char *why = status.why[status.why[STATE_EDITED] ? STATE_EDITED : STATE_UNLINKED];
+    if (why || status.why[STATE_UNHOOKED]) {
         struct finding *finding = context_find(context, FAULT_PREFIX_DAMAGED,
                                                "%s is not as it was installed", prefix.root);
 
-        finding_say(finding, prefix.root, "%s",
-                    sound ? machine_is_windows ? "a file at its top is missing or replaced"
-                                               : "a link at its top is missing or replaced"
-                          : damage.message);
-        finding_say(finding, NULL, "a repair keeps your version of a file, and says where");
+        finding_say(finding, prefix.root, "%s", why ? why : status.why[STATE_UNHOOKED]);
+        if (why)
+            finding_say(finding, NULL, "a repair keeps your version of a file, and says where");
         offer_repair(context, finding, &prefix);
     }
 

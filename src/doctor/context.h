@@ -4,7 +4,7 @@
 #include "binary/search.h"
 #include "doctor/report.h"
 #include "model/host.h"
-#include "util/advice.h"
+#include "ops/session.h"
 
 struct doctor_context {
     struct arena *arena;
@@ -25,6 +25,7 @@ struct doctor_context {
     struct map majors;   /* for each of CUDA's libraries, what origin_major found */
     struct report report;
     struct adviser adviser; /* for doctor/advice.h */
+    const struct session *session;
 };
 
 struct finding *context_find(struct doctor_context *context, enum fault fault, const char *summary,

@@ -5,7 +5,7 @@
 #include "doctor/report.h"
 #include "doctor/trace.h"
 #include "model/host.h"
-#include "util/advice.h"
+#include "ops/session.h"
 
 struct doctor_request {
     struct strings targets;     /* existing programs, libraries or folders; none: the environment */
@@ -18,6 +18,7 @@ struct doctor_request {
     const char *prefix;         /* the one of ours that serves this environment, or null */
     const char *fix_command;    /* what a finding advises where --fix can fix it */
     struct adviser adviser;
+    const struct session *session; /* tells where an install that is offered would go */
 };
 
 /* Examines the request's environment, on the host that host_detect found. */

@@ -1,23 +1,24 @@
 #include "doctor/environment.h"
 
+#include "activate/hook_files.h"
 #include "catalog/folders.h"
+#include "config/nearest.h"
 #include "detect/driver.h"
 #include "doctor/scan.h"
+#include "ops/project.h"
+#include "ops/trust.h"
 #include "os/folder.h"
 #include "os/machine.h"
+#include "os/system.h"
 #include "python/environment.h"
+#include "python/pth.h"
 #include "util/path.h"
 
-static const char *nearest_venv(struct arena *arena)
+static const char *venv_in(struct arena *arena, const char *folder)
 {
-    for (const char *folder = file_absolute(arena, ".");; folder = path_parent(arena, folder)) {
-        const char *venv = path_join(arena, folder, ".venv");
+    const char *venv = path_join(arena, folder, PROJECT_VENV);
 
-        if (python_is_venv(arena, venv))
-            return venv;
-        if (!strchr(folder, '/') || text_equal(folder, path_parent(arena, folder)))
-            return NULL;
-    }
+    return python_is_venv(arena, venv) ? venv : NULL;
 }
 
 static const char *environment_at(struct arena *arena, const char *folder)
@@ -56,11 +57,86 @@ const char *environment_of_modules(const struct session *session,
 void environment_use_python(struct session *session, const char *root)
 {
     const struct python *active = &session->local.python;
+    struct strings passed_over = {0};
 
     if (!root && (!active->root || active->base))
-        root = nearest_venv(session->arena);
+        root = nearest_find(session->arena, venv_in, &passed_over);
+    vec_each (venv, &passed_over)
+        session_say(session, TONE_WARNING,
+                    "passed over %s, which another user owns; name it to have it examined", *venv);
     if (root)
         session_use_python(session, root);
+}
+
+static bool is_subject(struct arena *arena, const struct doctor_request *request, const char *venv)
+{
+    vec_each (target, &request->targets)
+        if (path_below(file_absolute(arena, *target), venv))
+            return true;
+    return !request->targets.count && !request->libraries.count;
+}
+
+/* A venv that only lies nearby gets no prefix for another's sake, and none through a link. */
+static bool may_change(const struct session *session, const struct doctor_request *request,
+                       const struct location *location, bool is_named)
+{
+    struct arena *arena = session->arena;
+    const char *venv = session->local.python.root;
+    const char *destination = trust_destination(arena, location->root);
+    const char *served = destination ? python_env_environment(arena, destination) : NULL;
+
+    if (!served || !file_same(served, venv))
+        return false;
+    return is_named || (file_info_nofollow(venv).type != FILE_LINK &&
+                        (is_subject(arena, request, venv) || file_exists(location->root)));
+}
+
+struct location environment_location(const struct session *session,
+                                     const struct doctor_request *request, bool is_named)
+{
+    struct wish wish = {FOR_FIX};
+    const struct python *python = &session->local.python;
+
+    /* On Windows, only an environment's own prefix can help its modules. */
+    wish.without_activated = machine_is_windows && is_named && python->root && !python->base;
+
+    struct location location = locate(session, wish);
+    wish.without_environment = true;
+    return location.origin == ORIGIN_ENVIRONMENT && location.is_found &&
+                   !may_change(session, request, &location, is_named)
+               ? locate(session, wish)
+               : location;
+}
+
+static bool is_foreign(const struct session *session, const char *root)
+{
+    struct prefix prefix;
+    struct error ignored;
+
+    return file_exists(root) && !(prefix_open(session->arena, root, &prefix, &ignored) &&
+                                  prefix.current.folder && trust_is_own(session, &prefix));
+}
+
+const char *environment_shun_foreign(const struct session *session, const struct location *location,
+                                     struct doctor_request *request)
+{
+    const char *hooked = session->python_is_found
+                             ? python_pth_prefix(session->arena, session->local.python.root)
+                             : NULL;
+    const char *foreign = NULL;
+    bool is_chosen = hooked && location->root && !location->is_found &&
+                     location->origin != ORIGIN_DATA && file_same(hooked, location->root);
+
+    if (hooked && !is_chosen && is_foreign(session, hooked)) {
+        request->environment =
+            env_with(session->arena, &request->environment, HOOK_DISABLE_VARIABLE, "1");
+        foreign = hooked;
+    }
+    if (location->is_found && is_foreign(session, location->root)) {
+        request->prefix = NULL;
+        foreign = location->root;
+    }
+    return foreign;
 }
 
 void environment_use_driver(struct session *session, const struct doctor_request *request)

@@ -13,25 +13,6 @@
 #include "solver/compat.h"
 #include "util/path.h"
 
-/* An environment's needs go in its own prefix, and not in one that others use as well. */
-const char *fix_root(const struct session *session, bool for_modules)
-{
-    const char *fixed = locate_fixed(session, &(struct request){0});
-    const char *activated =
-        for_modules && locate_in_environment(session) ? NULL : locate_activated_here(session);
-    struct prefix prefix = {0};
-    struct error ignored;
-
-    if (!session->settings.prefix && !locate_in_project(session) && activated &&
-        file_is_writable(activated))
-        return file_from_native(session->arena, activated);
-    if (fixed)
-        return file_absolute(session->arena, fixed);
-    return locate_open_installed(session, &prefix, &ignored) && file_is_writable(prefix.root)
-               ? prefix.root
-               : NULL;
-}
-
 static bool closes_missing_libraries(struct arena *arena, const char *root,
                                      const struct missing_libraries *missing_libraries)
 {
@@ -200,7 +181,8 @@ static bool choose_root(const struct session *session, struct fix *fix, struct e
     if (!fix->addition.release.major) /* a prefix of links alone still needs a label */
         fix->addition.release =
             host->driver.cuda.major ? host->driver.cuda : OLDEST_REDISTRIBUTABLE;
-    return fix->root || locate_for_release(session->arena, fix->addition.release, &fix->root, err);
+    return fix->location.root ||
+           locate_for_release(session->arena, fix->addition.release, &fix->location.root, err);
 }
 
 static void describe(struct arena *arena, const struct plan *installed, struct fix *fix)
@@ -221,14 +203,14 @@ static void describe(struct arena *arena, const struct plan *installed, struct f
 
 static void plan_exposures(struct arena *arena, const struct report *report, struct fix *fix)
 {
-    struct exposures lacks = overlay_lacks(arena, fix->root, &report->overlay);
+    struct exposures lacks = overlay_lacks(arena, fix->location.root, &report->overlay);
 
     vec_each (link, &report->links) {
         struct exposure library = {*link, path_name(*link)};
 
         /* On Windows, activation leaves none of the prefix's own off the path. */
-        if (fix->root && (exposed_has(arena, fix->root, library) ||
-                          (machine_is_windows && path_below(*link, fix->root))))
+        if (fix->location.root && (exposed_has(arena, fix->location.root, library) ||
+                                   (machine_is_windows && path_below(*link, fix->location.root))))
             continue;
         vec_push(arena, &fix->exposures, library);
         strings_printf(arena, &fix->steps, "expose %s", *link);
@@ -273,15 +255,25 @@ bool fix_plan(struct session *session, const struct report *report, struct fix *
     const struct receipt *installed = &prefix.current.receipt;
     struct missing_libraries libraries = to_fetch(arena, report, fix->steps.count > 0);
 
-    *fix = (struct fix){fix->root, {.platform = session->local.platform}};
-    if (fix->root && !prefix_open(arena, fix->root, &prefix, err))
+    *fix = (struct fix){fix->location, {.platform = session->local.platform}};
+    if (fix->location.root && !prefix_open(arena, fix->location.root, &prefix, err))
         return false;
 
+    /* What is added to a base must fit that, and need not repeat it. */
+    const char *base = installed->base || plan_has_toolkit(&installed->plan) ? installed->base
+                                                                             : fix->location.base;
+    struct prefix beneath = {0};
+    if (base && !prefix_open(arena, base, &beneath, err))
+        return false;
+
+    const struct plan *toolkit =
+        beneath.current.folder ? &beneath.current.receipt.plan : &installed->plan;
     struct session planner = *session;
-    planner.hosts = hosts_for(session, &installed->plan);
-    if (!plan_toolkit(&planner, report, &libraries, &installed->plan, &fix->addition, err) ||
-        !plan_libraries(&planner, &libraries, &installed->plan, &fix->addition, err))
+    planner.hosts = hosts_for(session, toolkit);
+    if (!plan_toolkit(&planner, report, &libraries, toolkit, &fix->addition, err) ||
+        !plan_libraries(&planner, &libraries, toolkit, &fix->addition, err))
         return blame_source(err);
+    fix->addition = plan_without_base(arena, &fix->addition, base);
     fix->repair = report->prefix_is_damaged;
     describe(arena, &installed->plan, fix);
     plan_exposures(arena, report, fix);
@@ -294,7 +286,7 @@ static bool add_packages(struct session *session, const struct fix *fix, struct 
                          struct error *err)
 {
     struct installed installed;
-    bool succeeded = install_add(session, fix->root, &fix->addition, &installed, err);
+    bool succeeded = install_add(session, &fix->location, &fix->addition, &installed, err);
 
     strings_extend(session->arena, notes, &installed.notes);
     return succeeded;
@@ -306,13 +298,13 @@ bool fix_apply(struct session *session, const struct fix *fix, struct strings *n
     struct arena *arena = session->arena;
     struct prefix prefix = {0};
 
-    if (!prefix_open(arena, fix->root, &prefix, err) ||
+    if (!prefix_open(arena, fix->location.root, &prefix, err) ||
         ((fix->addition.packages.count || fix->repair || !prefix.current.folder ||
           (machine_is_windows && generation_is_outdated(&prefix.current))) &&
          !add_packages(session, fix, notes, err)))
         return false;
     vec_each (file, &fix->exposures)
-        if (!exposed_add(arena, fix->root, *file, notes, err))
+        if (!exposed_add(arena, fix->location.root, *file, notes, err))
             return false;
     return true;
 }

@@ -130,6 +130,30 @@ void engine_decide_by(struct arena *arena, struct activation *activation,
         let_linker_find_stub(arena, activation);
 }
 
+/* The base's edits come first, so that the prefix's own entries end up in front. */
+static void put_base_beneath(struct arena *arena, struct activation *activation,
+                             const char *program, const struct strings *environment)
+{
+    const char *root = file_text(arena, path_join(arena, activation->root, BASE_FILE), 4 * KIB);
+    struct activation base;
+    struct error ignored;
+    struct edits edits = {0};
+
+    if (!root || !engine_open(arena, root, &base, &ignored))
+        return;
+
+    struct strings usable = with_path(arena, environment);
+    struct strings facts = facts_gather(arena, base.root, program, &usable);
+    base.driver_only = activation->driver_only;
+    engine_decide_by(arena, &base, &facts, environment);
+    vec_each (edit, &base.edits)
+        if (!text_equal(edit->variable, ACTIVE_VARIABLE))
+            vec_push(arena, &edits, *edit);
+    vec_each (edit, &activation->edits)
+        vec_push(arena, &edits, *edit);
+    activation->edits = edits;
+}
+
 void engine_decide(struct arena *arena, struct activation *activation, const char *program,
                    const struct strings *environment)
 {
@@ -147,6 +171,7 @@ void engine_decide(struct arena *arena, struct activation *activation, const cha
     if (program && quirk_is_julia(program) && quirk_is_on(QUIRK_JULIA, environment))
         activation->driver_only = true;
     engine_decide_by(arena, activation, &facts, environment);
+    put_base_beneath(arena, activation, program, environment);
 }
 
 void engine_apply(struct arena *arena, struct activation *activation,

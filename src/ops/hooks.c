@@ -118,10 +118,15 @@ static struct jupyter_update update_for(const struct prefix *prefix,
 static bool update_kernels(const struct hooks *hooks, struct strings *notes, struct error *err)
 {
     struct arena *arena = hooks->prefix->arena;
+    /* A record that came with a clone may name any other folder. */
+    const char *folder = jupyter_user_folder(arena);
 
     vec_each (kernel, &hooks->kernels) {
         const char *owner = jupyter_owner(arena, kernel->copy);
-        bool damaged = !owner && file_is_folder(kernel->copy) && !jupyter_is_whole(kernel->copy);
+        bool damaged = !owner && !jupyter_is_whole(kernel->copy) &&
+                       text_equal(path_parent(arena, kernel->copy), folder) &&
+                       file_info_nofollow(kernel->copy).type == FILE_FOLDER &&
+                       !text_equal(path_name(kernel->copy), "..");
         const struct jupyter_update update = update_for(hooks->prefix, kernel, notes);
         bool changed = false;
 
@@ -152,7 +157,8 @@ static void share_with_owner(const struct prefix *prefix, const char *environmen
 {
     struct arena *arena = prefix->arena;
 
-    if (hook_link_before(arena, environment, prefix->root))
+    if (!path_below(prefix->root, environment) ||
+        hook_link_before(arena, environment, prefix->root))
         return;
 
     struct folder_contents contents = folder_walk(arena, prefix->root);
@@ -237,7 +243,8 @@ bool hooks_update(const struct prefix *prefix, struct strings *notes, struct err
 
     would_change(&hooks, environment);
     for (const char *folder = path_parent(arena, prefix->root);
-         prefix->made && path_below(folder, prefix->made); folder = path_parent(arena, folder))
+         prefix->made && path_below(folder, prefix->made) && path_below(folder, environment);
+         folder = path_parent(arena, folder))
         strings_add(arena, &hooks.folders, path_below(folder, environment));
     return save(&hooks, prefix->root, notes, err) &&
            enter_environment(&hooks, environment, notes, err);

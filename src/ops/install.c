@@ -5,10 +5,12 @@
 #include "ops/compat.h"
 #include "ops/hooks.h"
 #include "ops/prepare.h"
+#include "ops/project.h"
+#include "ops/remove.h"
+#include "ops/status.h"
+#include "ops/trust.h"
 #include "ops/verify.h"
-#include "prefix/activation.h"
 #include "prefix/commit.h"
-#include "prefix/outdated.h"
 #include "prefix/populate.h"
 #include "util/path.h"
 
@@ -17,6 +19,7 @@ struct install {
     struct installed *result;
     struct receipt *receipt;
     const struct plan *addition; /* in place of the session's request, or null */
+    struct location location;
     struct prefix prefix;
     struct digest digest; /* of the receipt as it was decided, before anything was fetched */
     struct tree *trees;
@@ -34,8 +37,8 @@ static void install_cleanup(struct install *install)
 
 static bool prepare(struct install *install, struct error *err)
 {
-    if (!prepare_receipt(install->session, &install->prefix, install->addition, install->receipt,
-                         err))
+    if (!prepare_receipt(install->session, &install->location, &install->prefix, install->addition,
+                         install->receipt, err))
         return false;
     install->digest = receipt_digest(install->receipt);
     return true;
@@ -63,14 +66,11 @@ static void announce(struct install *install)
 
 static bool is_up_to_date(const struct install *install)
 {
-    const struct generation *current = &install->prefix.current;
-    struct error damage;
+    const struct status status =
+        status_of(install->session, &install->prefix,
+                  (struct expectation){&install->location, install->receipt});
 
-    return current->folder &&
-           receipt_is_met(install->receipt, &current->receipt, &current->digest) &&
-           !generation_is_outdated(current) && !hooks_lack_code(&install->prefix) &&
-           !activation_lacks_engine(current->folder, &current->receipt) &&
-           generation_check(current, &damage);
+    return status_worst(&status, 0) <= STATE_UNLINKED;
 }
 
 /* A rival may have changed the prefix while we waited for it, and what it added must stay. */
@@ -181,6 +181,12 @@ static void note_dropped(struct install *install)
                      "restore that");
 }
 
+static void record_demand(const struct install *install, const struct digest *digest)
+{
+    if (install->session->settings.demand)
+        demand_record(install->session->settings.demand, &install->prefix, digest);
+}
+
 static bool publish(struct install *install, struct error *err)
 {
     struct prefix *prefix = &install->prefix;
@@ -195,7 +201,11 @@ static bool publish(struct install *install, struct error *err)
                      "the record of what the prefix held was damaged; add any other components "
                      "that it had with --with");
     note_dropped(install);
+    /* First, so that a kill cannot leave the new generation with no record. */
+    record_demand(install, &install->digest);
     install->result->changed = prefix_commit(prefix, sound, &install->result->notes, err);
+    if (install->result->changed)
+        trust_record(prefix);
     return install->result->changed;
 }
 
@@ -224,7 +234,10 @@ static bool keep(struct install *install, struct error *err)
                      "repaired the links at the top of the prefix");
         install->result->changed = true;
     }
-    return verify(install, prefix->root, err);
+    if (!verify(install, prefix->root, err))
+        return false;
+    record_demand(install, &prefix->current.digest);
+    return true;
 }
 
 static bool replace(struct install *install, struct error *err)
@@ -242,6 +255,25 @@ static bool replace(struct install *install, struct error *err)
     return verify(install, install->prefix.pending, err) && publish(install, err);
 }
 
+/* The venv's opt/cuda then becomes a link, so what was built against that still finds it. */
+static void remove_superseded(struct install *install)
+{
+    const char *root = project_superseded(install->session, install->prefix.root);
+    AUTO(prefix) struct prefix old = {0};
+    struct strings *notes = &install->result->notes;
+    struct error problem;
+
+    if (!root)
+        return;
+    if (prefix_open(install->prefix.arena, root, &old, &problem) &&
+        remove_run(install->session, &old, notes, &problem))
+        strings_printf(old.arena, notes, "the project's toolkit has moved from %s to %s", root,
+                       install->prefix.root);
+    else
+        strings_printf(old.arena, notes, "the project's earlier toolkit stays: %s",
+                       problem.message);
+}
+
 static bool perform(struct install *install, struct error *err)
 {
     struct session *session = install->session;
@@ -254,9 +286,25 @@ static bool perform(struct install *install, struct error *err)
     if (is_up_to_date(install) ? !keep(install, err) : !replace(install, err))
         return false;
     cache_remember_prefix(&session->cache, install->prefix.root, true);
-    install_hooks(session, &install->prefix, &install->result->notes);
+    if (install->location.origin == ORIGIN_PROJECT)
+        remove_superseded(install);
+    install_hooks(session, &install->location, &install->prefix, &install->result->notes);
     activated_explain(session->arena, install->prefix.root, &install->result->notes);
     return true;
+}
+
+static bool aim(struct session *session, struct location *location, struct error *err)
+{
+    *location = locate(session, (struct wish){FOR_INSTALL});
+    return demand_follow(session, location->root, location->origin == ORIGIN_PROJECT, err);
+}
+
+bool install_plan(struct session *session, struct error *err)
+{
+    struct location location;
+
+    return aim(session, &location, err) && prepare_receipt(session, &location, &(struct prefix){0},
+                                                           NULL, &(struct receipt){0}, err);
 }
 
 bool install_run(struct session *session, struct installed *result, struct error *err)
@@ -265,25 +313,26 @@ bool install_run(struct session *session, struct installed *result, struct error
     struct install install = {.session = session, .result = result, .receipt = &result->receipt};
 
     *result = (struct installed){0};
+    return aim(session, &install.location, err) && perform(&install, err);
+}
+
+bool install_add(struct session *session, const struct location *location,
+                 const struct plan *addition, struct installed *result, struct error *err)
+{
+    AUTO(install)
+    struct install install = {session, result, &result->receipt, addition, *location};
+
+    *result = (struct installed){0};
     return perform(&install, err);
 }
 
-bool install_add(struct session *session, const char *root, const struct plan *addition,
-                 struct installed *result, struct error *err)
-{
-    AUTO(install)
-    struct install install = {
-        .session = session, .result = result, .receipt = &result->receipt, .addition = addition};
-
-    *result = (struct installed){0};
-    return prefix_open(session->arena, root, &install.prefix, err) && perform(&install, err);
-}
-
-void install_hooks(const struct session *session, const struct prefix *prefix,
-                   struct strings *notes)
+void install_hooks(const struct session *session, const struct location *location,
+                   const struct prefix *prefix, struct strings *notes)
 {
     struct error problem;
 
+    if (location->origin == ORIGIN_PROJECT)
+        project_attach(session, prefix);
     if (!hooks_update(prefix, notes, &problem))
         session_say(session, TONE_WARNING, "the toolkit is in place, but not all its hooks: %s",
                     problem.message);

@@ -1,8 +1,7 @@
 /* The main job: plan, fetch, populate, verify, switch. */
 #pragma once
 
-#include "ops/session.h"
-#include "prefix/prefix.h"
+#include "ops/locate.h"
 #include "verify/verify.h"
 
 /* Filled as far as the install got. */
@@ -13,15 +12,18 @@ struct installed {
     bool changed;
 };
 
-/* Installs the session's request. On failure the prefix is as it was. */
+/* Plans an install as install_run does, and changes nothing. */
+MUST_CHECK bool install_plan(struct session *session, struct error *err);
+/* Installs what the settings ask for. On failure the prefix is as it was. */
 MUST_CHECK bool install_run(struct session *session, struct installed *result, struct error *err);
 
-/* Adds these packages to what the prefix at `root` has, and verifies only the libraries. */
-MUST_CHECK bool install_add(struct session *session, const char *root, const struct plan *addition,
-                            struct installed *result, struct error *err);
+/* Adds these packages to what the prefix at that place has, and verifies only the libraries. */
+MUST_CHECK bool install_add(struct session *session, const struct location *location,
+                            const struct plan *addition, struct installed *result,
+                            struct error *err);
 
 /*
  * Brings a changed prefix's hooks up to date. The toolkit works without them, so this only warns.
  */
-void install_hooks(const struct session *session, const struct prefix *prefix,
-                   struct strings *notes);
+void install_hooks(const struct session *session, const struct location *location,
+                   const struct prefix *prefix, struct strings *notes);

@@ -2,9 +2,10 @@
 
 #include "activate/edits.h"
 #include "ops/project.h"
+#include "ops/trust.h"
+#include "os/machine.h"
 #include "os/system.h"
 #include "python/environment.h"
-#include "python/scripts.h"
 #include "util/map.h"
 #include "util/path.h"
 
@@ -12,78 +13,38 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* What a command that names a version can mean by it. */
+enum meaning {
+    ANY_PREFIX,
+    WITH_NVCC,
+    WITH_TOOLKIT /* more than the libraries that `doctor --fix` adds */
+};
+
+struct locator {
+    const struct session *session;
+    struct arena *arena;
+    struct wish wish;
+    struct selector selector;
+    enum meaning meaning;
+};
+
 const char *locate_activated(void)
 {
     return env_get(ACTIVE_VARIABLE);
 }
 
-/* conda's base environment is always active, so nobody means it. */
-const char *locate_in_environment(const struct session *session)
+const char *locate_in_data(struct arena *arena, const char *kind, const char *owner)
 {
-    const struct python *python = &session->local.python;
-
-    return python->root && !python->base ? prefix_usual_root(session->arena, python->root) : NULL;
-}
-
-/* A shell that starts in one environment and activates another keeps the first one's variables. */
-const char *locate_activated_here(const struct session *session)
-{
-    const char *activated = locate_activated();
-    const char *around =
-        activated
-            ? python_env_environment(session->arena, file_from_native(session->arena, activated))
-            : NULL;
-
-    return around && locate_in_environment(session) &&
-                   !file_same(around, session->local.python.root)
-               ? NULL
-               : activated;
-}
-
-/* Outside the project, so that it needs no line in .gitignore and no right to write there. */
-const char *locate_in_project(const struct session *session)
-{
-    struct arena *arena = session->arena;
-    const struct project *project = project_in_effect(session);
-    const char *venv = project_venv(arena, project);
-
-    if (venv || !project)
-        return venv ? prefix_usual_root(arena, venv) : NULL;
-
     const char *data = env_own_folder(arena, OWN_DATA);
-    const char *real = file_resolve(arena, project->root);
-    const char *root = real ? real : project->root;
-    char *name = arena_strndup(arena, path_name(root), MIN(strlen(path_name(root)), 32));
+    const char *real = file_resolve(arena, owner);
+    const char *path = real ? real : owner;
+    char *name = arena_strndup(arena, path_name(path), MIN(strlen(path_name(path)), 32));
 
     for (char *c = name; *c; c++)
         if (!strchr("._-", *c) && (!isalnum((unsigned char)*c) || *c & 0x80))
             *c = '_';
-    return data ? arena_printf(arena, "%s/projects/%s-%016" PRIx64, data, name, map_hash(root))
-                : path_join(arena, root, ".cudafetch");
-}
-
-/* Another version than the project's must not take the place of its toolkit. */
-static bool is_of_project_set_aside(const struct session *session)
-{
-    const struct project *project = &session->settings.project;
-    const char *venv = project->root ? project_venv(session->arena, project) : NULL;
-
-    return venv && file_same(venv, session->local.python.root);
-}
-
-const char *locate_fixed(const struct session *session, const struct request *request)
-{
-    const char *activated = locate_activated();
-    bool adding = request->with.count || session->settings.request.expose.count;
-
-    if (session->settings.prefix)
-        return session->settings.prefix;
-    if (project_in_effect(session))
-        return locate_in_project(session);
-    if (locate_in_environment(session) && !is_of_project_set_aside(session))
-        return locate_in_environment(session);
-    return adding && !request->selector.typed && activated && file_is_folder(activated) ? activated
-                                                                                        : NULL;
+    return data ? arena_printf(arena, "%s/%s/%s-%016" PRIx64, data, kind, name, map_hash(path))
+                : NULL;
 }
 
 bool locate_for_release(struct arena *arena, struct release release, const char **root,
@@ -99,24 +60,296 @@ bool locate_for_release(struct arena *arena, struct release release, const char 
     return true;
 }
 
-static bool open_matching(struct arena *arena, const char *root, const struct selector *selector,
-                          struct prefix *prefix)
+static bool means(const struct prefix *prefix, const struct selector *selector,
+                  enum meaning meaning)
 {
+    const struct plan *plan = &prefix->current.receipt.plan;
+
+    return prefix->current.folder && selector_matches(selector, plan->release) &&
+           (meaning == WITH_NVCC ? plan_has_product(plan, NVCC_ID)
+                                 : meaning == ANY_PREFIX || plan_has_toolkit(plan));
+}
+
+static bool holds(const struct locator *locator, const char *root, enum meaning meaning)
+{
+    struct prefix prefix;
     struct error ignored;
 
-    return root && prefix_open(arena, root, prefix, &ignored) && prefix->current.folder &&
-           selector_matches(selector, prefix->current.receipt.plan.release);
+    return prefix_open(locator->arena, root, &prefix, &ignored) &&
+           means(&prefix, &locator->selector, meaning);
+}
+
+/* A venv's opt/cuda may be a link to the prefix of its project, which knows only its own name. */
+static const char *behind_link(struct arena *arena, const char *root)
+{
+    const char *target = root ? link_target(arena, root) : NULL;
+
+    return target && file_is_absolute(target) &&
+                   pointer_read(arena, path_join(arena, target, ENVIRONMENT_POINTER))
+               ? target
+               : root;
+}
+
+static const char *named_in(const struct locator *locator, enum layer first, enum layer last)
+{
+    const struct settings *settings = &locator->session->settings;
+
+    return settings->prefix && settings->prefix_layer >= first && settings->prefix_layer <= last
+               ? behind_link(locator->arena, file_absolute(locator->arena, settings->prefix))
+               : NULL;
+}
+
+static const char *by_option(const struct locator *locator)
+{
+    return named_in(locator, LAYER_COMMAND_LINE, LAYER_COMMAND_LINE);
+}
+
+static const char *by_variable(const struct locator *locator)
+{
+    return named_in(locator, LAYER_ENVIRONMENT, LAYER_ENVIRONMENT);
+}
+
+static const char *by_settings(const struct locator *locator)
+{
+    return named_in(locator, LAYER_USER, LAYER_SITE);
+}
+
+static const char *of_program(const struct locator *locator)
+{
+    struct arena *arena = locator->arena;
+    const char *program = locator->wish.program;
+    const char *environment = program && strchr(file_from_native(arena, program), '/')
+                                  ? python_around(arena, program)
+                                  : NULL;
+    const char *venv = project_venv(arena, project_in_effect(locator->session));
+
+    if (!environment || (venv && file_same(venv, environment)))
+        return NULL;
+
+    const char *root = behind_link(arena, prefix_usual_root(arena, environment));
+    return holds(locator, root, locator->selector.typed ? WITH_TOOLKIT : ANY_PREFIX) ? root : NULL;
+}
+
+static const char *of_project(const struct locator *locator)
+{
+    return project_root(locator->session);
+}
+
+/* conda's base environment is always active, so nobody means it. */
+static const char *environment_of(const struct session *session)
+{
+    return session->local.python.base ? NULL : session->local.python.root;
+}
+
+/* Another version than the project's must not take the place of its toolkit. */
+static const char *of_environment(const struct locator *locator)
+{
+    const struct project *project = &locator->session->settings.project;
+    const char *environment = environment_of(locator->session);
+    const char *venv = project->root ? project_venv(locator->arena, project) : NULL;
+
+    if (!environment || locator->wish.without_environment ||
+        (locator->wish.purpose == FOR_INSTALL && venv && file_same(venv, environment)))
+        return NULL;
+    return behind_link(locator->arena, prefix_usual_root(locator->arena, environment));
+}
+
+/* A shell that starts in one environment and activates another keeps the first one's variables. */
+static const char *activated(const struct locator *locator)
+{
+    const char *root = locate_activated() && !locator->wish.without_activated
+                           ? file_from_native(locator->arena, locate_activated())
+                           : NULL;
+    const char *around = root ? python_env_environment(locator->arena, root) : NULL;
+    const char *environment = environment_of(locator->session);
+
+    return !root || !file_is_folder(root) ||
+                   (around && environment && !file_same(around, environment))
+               ? NULL
+               : root;
+}
+
+/* The activated toolkit, if the user can add nothing to it. Windows' scripts activate only one. */
+static const char *base_of(const struct locator *locator)
+{
+    const char *root = activated(locator);
+
+    return root && !machine_is_windows && !file_is_writable(root) ? root : NULL;
+}
+
+static const char *activated_writable(const struct locator *locator)
+{
+    const char *root = activated(locator);
+
+    return root && file_is_writable(root) ? root : NULL;
+}
+
+static bool only_adds(const struct locator *locator)
+{
+    const struct request *request = &locator->session->settings.request;
+
+    return locator->wish.purpose == FOR_FIX ||
+           ((request->with.count || request->expose.count) && !request->selector.typed);
+}
+
+static const char *over_base(const struct locator *locator)
+{
+    const char *base = base_of(locator);
+    const struct request *request = &locator->session->settings.request;
+
+    return base && only_adds(locator) && !request->only.count && !request->expose.count
+               ? locate_in_data(locator->arena, "over", base)
+               : NULL;
+}
+
+static const char *activated_to_add_to(const struct locator *locator)
+{
+    return only_adds(locator) ? activated(locator) : NULL;
+}
+
+static const char *of_release(const struct locator *locator)
+{
+    const struct version *asked = &locator->selector.parts;
+    const char *root = NULL;
+    struct error ignored;
+
+    if (asked->count >= 2)
+        BEST_EFFORT(locate_for_release(
+            locator->arena, (struct release){asked->parts[0], asked->parts[1]}, &root, &ignored));
+    return root;
+}
+
+#define FOR_ALL (FOR_INSTALL | FOR_USE | FOR_CHANGE | FOR_FIX)
+
+/* The first row that applies decides. None costs more as the number of prefixes grows. */
+static const struct locate_rule {
+    enum origin origin;
+    const char *(*root)(const struct locator *locator); /* null if there is no such place */
+    unsigned always;                                    /* the purposes that it serves */
+    unsigned if_installed; /* those that it serves if it holds what is asked for */
+} rules[] = {
+    {ORIGIN_OPTION, by_option, FOR_ALL},
+    {ORIGIN_VARIABLE, by_variable, FOR_ALL},
+    {ORIGIN_PROGRAM, of_program, FOR_USE},
+    {ORIGIN_PROJECT, of_project, FOR_ALL},
+    {ORIGIN_SETTINGS, by_settings, FOR_ALL},
+    {ORIGIN_ACTIVATED, activated, 0, FOR_USE | FOR_CHANGE},
+    {ORIGIN_ACTIVATED, activated_writable, FOR_FIX},
+    {ORIGIN_ENVIRONMENT, of_environment, FOR_INSTALL | FOR_FIX, FOR_USE | FOR_CHANGE},
+    {ORIGIN_OVER_BASE, over_base, FOR_INSTALL | FOR_FIX},
+    {ORIGIN_ACTIVATED, activated_to_add_to, FOR_INSTALL},
+    {ORIGIN_DATA, of_release, 0, FOR_USE | FOR_CHANGE},
+};
+
+static struct location by_rules(const struct locator *locator)
+{
+    array_each (rule, rules) {
+        const enum purpose purpose = locator->wish.purpose;
+        const char *root =
+            (rule->always | rule->if_installed) & purpose ? rule->root(locator) : NULL;
+
+        if (root && ((rule->always & purpose) || holds(locator, root, locator->meaning)))
+            return (struct location){root, rule->origin};
+    }
+    return (struct location){0};
+}
+
+/* A project's prefix is meant only from inside it. Without nvcc, so is an environment's. */
+static struct strings matching_among(const struct locator *locator, const struct prefixes *all,
+                                     enum meaning meaning)
+{
+    struct strings roots = {0};
+
+    vec_each (prefix, all)
+        if (means(prefix, &locator->selector, meaning) && !prefix->current.receipt.project &&
+            !prefix->current.receipt.base &&
+            (meaning != WITH_TOOLKIT || !python_env_environment(locator->arena, prefix->root)))
+            strings_push(locator->arena, &roots, prefix->root);
+    return roots;
+}
+
+static struct strings matching(const struct locator *locator, const struct prefixes *all)
+{
+    struct strings roots = matching_among(locator, all, locator->meaning);
+
+    return roots.count || locator->meaning != WITH_NVCC
+               ? roots
+               : matching_among(locator, all, WITH_TOOLKIT);
+}
+
+/* The rules, and then the only prefix that matches. `count` gets how many do. */
+static struct location find(struct locator locator, size_t *count)
+{
+    struct location location = by_rules(&locator);
+
+    if (!location.root && locator.meaning == WITH_NVCC)
+        location = by_rules(&(struct locator){locator.session, locator.arena, locator.wish,
+                                              locator.selector, WITH_TOOLKIT});
+    if (location.root || locator.wish.purpose == FOR_INSTALL)
+        return location;
+
+    struct prefixes all = locate_all(locator.session);
+    struct strings roots = matching(&locator, &all);
+    *count = roots.count;
+    return roots.count == 1 && (locator.wish.purpose != FOR_FIX || file_is_writable(roots.items[0]))
+               ? (struct location){roots.items[0], ORIGIN_DATA}
+               : location;
+}
+
+/* An install that names the project's own prefix, or its place in the venv, is the project's. */
+static bool is_projects_own(const struct locator *locator, const struct location *location)
+{
+    const char *own = locator->wish.purpose == FOR_INSTALL && location->origin <= ORIGIN_VARIABLE
+                          ? project_root(locator->session)
+                          : NULL;
+
+    return own && (text_equal(location->root, own) || file_same(location->root, own) ||
+                   text_equal(location->root, project_root_in_venv(locator->session)));
+}
+
+static struct location location_for(const struct session *session, struct wish wish, size_t *count)
+{
+    struct locator locator = {session, session->arena, wish, session->settings.request.selector};
+    struct locator preferred = locator;
+    const char *usual = session->settings.project.version;
+    struct error ignored;
+
+    if (locator.selector.typed && wish.purpose == FOR_USE)
+        locator.meaning = WITH_NVCC;
+    preferred.meaning = WITH_NVCC;
+
+    struct location location = find(locator, count);
+    /* The version in the user's settings chooses among several. */
+    if (!location.root && !locator.selector.typed && (wish.purpose & (FOR_USE | FOR_FIX)) &&
+        usual && selector_parse(usual, &preferred.selector, &ignored))
+        location = find(preferred, &(size_t){0});
+    if (!location.root)
+        return location;
+
+    location.is_found = (location.origin == ORIGIN_PROJECT ||
+                         (location.origin == ORIGIN_ENVIRONMENT && session->python_is_found)) &&
+                        !(locate_activated() && file_same(locate_activated(), location.root));
+    if (is_projects_own(&locator, &location))
+        location.origin = ORIGIN_PROJECT;
+    if (location.origin == ORIGIN_OVER_BASE ||
+        (location.origin == ORIGIN_ENVIRONMENT && wish.purpose == FOR_FIX))
+        location.base = base_of(&locator);
+    return location;
+}
+
+struct location locate(const struct session *session, struct wish wish)
+{
+    return location_for(session, wish, &(size_t){0});
 }
 
 struct prefixes locate_all(const struct session *session)
 {
     struct arena *arena = session->arena;
-    const char *likely[] = {session->settings.prefix, locate_activated(),
-                            locate_in_environment(session), locate_in_project(session)};
-    const char *data = env_own_folder(arena, OWN_DATA);
-    struct strings defaults = data ? folder_glob(arena, data, "cuda-*") : (struct strings){0};
-    struct strings of_projects =
-        data ? folder_glob(arena, data, "projects/*") : (struct strings){0};
+    const struct locator locator = {session, arena, {FOR_USE}};
+    const char *likely[] = {named_in(&locator, LAYER_COMMAND_LINE, LAYER_SITE), locate_activated(),
+                            of_environment(&locator), project_root(session)};
+    struct strings in_data =
+        folder_glob_each(arena, env_own_folder(arena, OWN_DATA), "cuda-* projects/* over/*");
     struct strings remembered = cache_prefixes(arena, &session->cache);
     struct strings roots = {0};
     struct prefixes found = {0};
@@ -126,187 +359,94 @@ struct prefixes locate_all(const struct session *session)
         if (*root)
             strings_push(arena, &roots, *root);
     strings_sort(&remembered);
-    strings_extend(arena, &roots, &defaults);
-    strings_extend(arena, &roots, &of_projects);
+    strings_extend(arena, &roots, &in_data);
     strings_extend(arena, &roots, &remembered);
     vec_each (root, &roots) {
         struct file_info info = file_info(*root);
         struct prefix prefix;
+        struct error ignored;
 
         if (map_add(arena, &seen,
                     arena_printf(arena, "%" PRIu64 " %" PRIu64, info.device, info.inode)) &&
-            open_matching(arena, *root, &(struct selector){0}, &prefix))
+            prefix_open(arena, *root, &prefix, &ignored) && prefix.current.folder)
             vec_push(arena, &found, prefix);
     }
     return found;
 }
 
-static bool no_toolkit(const struct selector *selector, const char *root, struct error *err)
+static bool no_toolkit(const struct selector *selector, const char *root, bool offer_install,
+                       struct error *err)
 {
     error_set(err, ERROR_USAGE, "there is no toolkit from cudafetch in %s", root);
     error_offer(err, "list", .without = "prefix", .remark = "the prefixes that have one");
-    return error_offer(err, "install", selector->typed, .prefix = root);
+    return offer_install && error_offer(err, "install", selector->typed, .prefix = root);
 }
 
-static bool open_named(const struct session *session, struct prefix *prefix, struct error *err)
+static bool ask_which(const struct session *session, enum purpose purpose, size_t count,
+                      struct error *err)
 {
-    struct arena *arena = session->arena;
-    const struct selector *selector = &session->settings.request.selector;
+    const char *typed = session->settings.request.selector.typed;
+    struct prefixes all = locate_all(session);
 
-    if (!prefix_open(arena, locate_fixed(session, &session->settings.request), prefix, err))
-        return false;
-    if (!prefix->current.folder)
-        return no_toolkit(selector, prefix->root, err);
-    if (selector_matches(selector, prefix->current.receipt.plan.release))
-        return true;
-    error_set(err, ERROR_USAGE, "%s holds CUDA %s, not %s", prefix->root,
-              release_text(arena, prefix->current.receipt.plan.release), selector->typed);
-    return error_hint(err, "either the version or --prefix, not both");
-}
-
-static bool ask_which(struct arena *arena, const struct prefixes *all, size_t matching,
-                      const struct selector *selector, struct error *err)
-{
-    if (matching)
+    if (count)
         error_set(err, ERROR_USAGE, "there are several prefixes to choose from");
     else
-        error_set(err, ERROR_USAGE, "no CUDA %s is installed",
-                  selector->typed ? selector->typed : "toolkit");
-    vec_each (prefix, all)
-        error_detail(err, "%-8s %s", release_text(arena, prefix->current.receipt.plan.release),
+        error_set(err, ERROR_USAGE, "no CUDA %s is installed", typed ? typed : "toolkit");
+    vec_each (prefix, &all)
+        error_detail(err, "%-8s %s",
+                     release_text(session->arena, prefix->current.receipt.plan.release),
                      prefix->root);
-    if (!matching)
-        error_offer(err, "install", selector->typed, .remark = "installs it");
-    return error_hint(err, "%s--prefix DIR", matching && !selector->typed ? "a version, or " : "");
+    if (!count && purpose != FOR_CHANGE)
+        error_offer(err, "install", typed, .remark = "installs it");
+    return error_hint(err, "%s--prefix DIR", count && !typed ? "a version, or " : "");
 }
 
-/* What a command that names a version can mean by it. */
-enum meaning {
-    ANY_PREFIX,
-    WITH_NVCC,
-    WITH_TOOLKIT /* more than the libraries that `doctor --fix` adds */
-};
-
-static bool means(const struct prefix *prefix, enum meaning meaning)
+/* Any other toolkit would be the wrong one for that project, and nothing would show it. */
+static bool refuse_without_project(const struct session *session, struct error *err)
 {
-    const struct plan *plan = &prefix->current.receipt.plan;
+    const char *file = session->settings.project.passed_over;
+    const char *folder = path_parent(session->arena, file);
 
-    return meaning == WITH_NVCC ? plan_has_product(plan, NVCC_ID)
-                                : meaning == ANY_PREFIX || plan_has_toolkit(plan);
+    error_set(err, ERROR_USAGE, "%s belongs to another user, so it was not followed", file);
+    error_hint(err, PROJECT_VARIABLE "=%s\tin the environment, if you trust that project",
+               text_shell_word(session->arena, folder));
+    return error_hint(err, "a version, or --prefix DIR\tfor a toolkit of your own");
 }
 
-/* These are known without a search, whose cost grows with the number of prefixes. */
-static bool open_nearest(const struct session *session, const struct selector *selector,
-                         enum meaning meaning, struct prefix *prefix)
+bool locate_open(const struct session *session, struct wish wish, struct location *location,
+                 struct prefix *prefix, struct error *err)
 {
-    const struct release named = {selector->parts.parts[0], selector->parts.parts[1]};
-    const char *roots[] = {locate_activated_here(session), locate_in_environment(session), NULL};
-    struct prefix candidate;
-    struct error ignored;
+    const struct selector *selector = &session->settings.request.selector;
+    size_t count = 0;
 
-    if (selector->parts.count >= 2)
-        BEST_EFFORT(locate_for_release(session->arena, named, &roots[2], &ignored));
-    array_each (root, roots) {
-        if (open_matching(session->arena, *root, selector, &candidate) &&
-            means(&candidate, meaning)) {
-            *prefix = candidate;
-            return true;
-        }
+    *location = location_for(session, wish, &count);
+    if (session->settings.project.passed_over && !selector->typed &&
+        (!location->root || location->origin > ORIGIN_VARIABLE))
+        return refuse_without_project(session, err);
+    if (!location->root)
+        return ask_which(session, wish.purpose, count, err);
+    if (wish.purpose == FOR_CHANGE && location->origin == ORIGIN_DATA && environment_of(session) &&
+        !text_equal(location->root,
+                    of_release(&(struct locator){session, session->arena, wish, *selector}))) {
+        error_set(err, ERROR_USAGE, "the active environment has no CUDA %s",
+                  selector->typed ? selector->typed : "toolkit");
+        return error_offer(err, .prefix = location->root,
+                           .remark = "the one that is installed elsewhere");
     }
-    return false;
-}
 
-/* A project's prefix is meant only from inside it. Without nvcc, so is an environment's. */
-static struct prefixes matching_among(struct arena *arena, const struct prefixes *all,
-                                      const struct selector *selector, enum meaning meaning)
-{
-    struct prefixes matching = {0};
-
-    vec_each (prefix, all)
-        if (selector_matches(selector, prefix->current.receipt.plan.release) &&
-            means(prefix, meaning) && !prefix->current.receipt.project &&
-            (meaning != WITH_TOOLKIT || !python_env_environment(arena, prefix->root)))
-            vec_push(arena, &matching, *prefix);
-    return matching;
-}
-
-static bool open_only(const struct session *session, const struct selector *selector,
-                      enum meaning meaning, struct prefix *prefix, struct error *err)
-{
-    struct prefixes all = locate_all(session);
-    struct prefixes matching = matching_among(session->arena, &all, selector, meaning);
-
-    if (matching.count == 0 && meaning == WITH_NVCC)
-        matching = matching_among(session->arena, &all, selector, WITH_TOOLKIT);
-    if (matching.count != 1)
-        return ask_which(session->arena, &all, matching.count, selector, err);
-    *prefix = matching.items[0];
-    return true;
-}
-
-static bool open_meant(const struct session *session, bool to_use, struct prefix *prefix,
-                       struct error *err)
-{
-    struct selector selector = session->settings.request.selector;
-    const char *usual = session->settings.project.version;
-    struct selector preferred;
-    struct error ignored;
-
-    if (session->settings.prefix || project_in_effect(session))
-        return open_named(session, prefix, err);
-    if (to_use && selector.typed)
-        return open_nearest(session, &selector, WITH_NVCC, prefix) ||
-               open_nearest(session, &selector, WITH_TOOLKIT, prefix) ||
-               open_only(session, &selector, WITH_NVCC, prefix, err);
-    if (open_nearest(session, &selector, ANY_PREFIX, prefix))
+    struct prefix opened;
+    if (!prefix_open(session->arena, location->root, &opened, err) ||
+        (location->origin == ORIGIN_PROJECT && !project_check_claim(session, &opened, err)))
+        return false;
+    *prefix = opened;
+    if (means(prefix, selector, ANY_PREFIX) ||
+        (location->origin == ORIGIN_PROJECT && wish.purpose != FOR_CHANGE))
         return true;
-    /* The version in the user's settings chooses among several. */
-    return (to_use && usual && selector_parse(usual, &preferred, &ignored) &&
-            (open_nearest(session, &preferred, WITH_TOOLKIT, prefix) ||
-             open_only(session, &preferred, WITH_NVCC, prefix, &ignored))) ||
-           open_only(session, &selector, ANY_PREFIX, prefix, err);
-}
-
-bool locate_open_installed(const struct session *session, struct prefix *prefix, struct error *err)
-{
-    return open_meant(session, true, prefix, err);
-}
-
-bool locate_open_of_program(const struct session *session, const char *program,
-                            struct prefix *prefix)
-{
-    struct arena *arena = session->arena;
-    const char *environment =
-        strchr(file_from_native(arena, program), '/') ? python_around(arena, program) : NULL;
-    const struct selector *selector = &session->settings.request.selector;
-
-    return environment &&
-           open_matching(arena, prefix_usual_root(arena, environment), selector, prefix) &&
-           means(prefix, selector->typed ? WITH_TOOLKIT : ANY_PREFIX);
-}
-
-/* Whoever removes or rolls back has no use for a new install, which is always offered last. */
-static bool withdraw_install(struct error *err)
-{
-    if (err->advice_count && text_equal(err->advice[err->advice_count - 1].command, "install"))
-        err->advice_count--;
-    return false;
-}
-
-bool locate_open_to_change(const struct session *session, struct prefix *prefix, struct error *err)
-{
-    const struct selector *selector = &session->settings.request.selector;
-    const char *typed = selector->typed;
-
-    if (session->settings.prefix || project_in_effect(session) || !locate_in_environment(session))
-        return open_meant(session, false, prefix, err) || withdraw_install(err);
-    if (open_nearest(session, selector, ANY_PREFIX, prefix))
-        return true;
-    if (!open_only(session, selector, ANY_PREFIX, prefix, err))
-        return withdraw_install(err);
-    error_set(err, ERROR_USAGE, "the active environment has no CUDA %s", typed ? typed : "toolkit");
-    return error_offer(err, .prefix = prefix->root,
-                       .remark = "the one that is installed elsewhere");
+    if (!prefix->current.folder)
+        return no_toolkit(selector, prefix->root, wish.purpose != FOR_CHANGE, err);
+    error_set(err, ERROR_USAGE, "%s holds CUDA %s, not %s", prefix->root,
+              release_text(session->arena, prefix->current.receipt.plan.release), selector->typed);
+    return error_hint(err, "either the version or --prefix, not both");
 }
 
 bool locate_open_to_copy(const struct session *session, bool release_is_named,
@@ -318,5 +458,5 @@ bool locate_open_to_copy(const struct session *session, bool release_is_named,
         session_say(session, TONE_WARNING, "there is no toolkit in %s to take components from",
                     prefix->root);
     return prefix->current.folder || release_is_named ||
-           no_toolkit(&session->settings.request.selector, prefix->root, err);
+           no_toolkit(&session->settings.request.selector, prefix->root, true, err);
 }

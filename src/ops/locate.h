@@ -1,14 +1,63 @@
-/* Which prefix a command means. */
+/* Which prefix a command means. locate.c has the table. */
 #pragma once
 
 #include "ops/session.h"
 #include "prefix/prefix.h"
 
-/* The prefix that an install goes to whatever its release, or null if the release decides. */
-const char *locate_fixed(const struct session *session, const struct request *request);
+enum purpose {
+    FOR_INSTALL = 1,
+    FOR_USE = 2,    /* run, env, verify, jupyter */
+    FOR_CHANGE = 4, /* remove, rollback */
+    FOR_FIX = 8     /* doctor */
+};
+
+struct wish {
+    enum purpose purpose;
+    const char *program;      /* that is about to be run, or null */
+    bool without_activated;   /* an activated prefix could not help */
+    bool without_environment; /* the Python environment only happens to lie nearby */
+};
+
+enum origin {
+    ORIGIN_NONE,
+    ORIGIN_OPTION,
+    ORIGIN_VARIABLE,
+    ORIGIN_PROGRAM,
+    ORIGIN_PROJECT, /* also where an install names the project's own */
+    ORIGIN_SETTINGS,
+    ORIGIN_ACTIVATED,
+    ORIGIN_ENVIRONMENT,
+    ORIGIN_OVER_BASE,
+    ORIGIN_DATA
+};
+
+struct location {
+    const char
+        *root; /* which need not exist; null if nothing is installed, or the release decides */
+    enum origin origin;
+    bool is_found;    /* the user did not name or activate it, so it may be a stranger's */
+    const char *base; /* the read-only toolkit that libraries there would sit on, or null */
+};
+
+struct location locate(const struct session *session, struct wish wish);
+/*
+ * Opens that prefix. It fails with ERROR_USAGE unless that has a toolkit of the request's version,
+ * but a project's own, for use, may have any or none.
+ */
+MUST_CHECK bool locate_open(const struct session *session, struct wish wish,
+                            struct location *location, struct prefix *prefix, struct error *err);
+/* Opens --prefix, for a plan of what it holds. If it holds nothing, the release must be named. */
+MUST_CHECK bool locate_open_to_copy(const struct session *session, bool release_is_named,
+                                    struct prefix *prefix, struct error *err);
+
 /* The release's own folder among the user's data. */
 MUST_CHECK bool locate_for_release(struct arena *arena, struct release release, const char **root,
                                    struct error *err);
+/* A folder in `kind` among the user's data, for the thing at `owner`; null for a user with no home.
+ */
+const char *locate_in_data(struct arena *arena, const char *kind, const char *owner);
+/* The activated prefix, or null. */
+const char *locate_activated(void);
 
 struct prefixes {
     VEC(struct prefix);
@@ -16,30 +65,3 @@ struct prefixes {
 
 /* Every prefix with a toolkit that can be found, each once. */
 struct prefixes locate_all(const struct session *session);
-/* The active Python environment's prefix, which need not exist; or null. */
-const char *locate_in_environment(const struct session *session);
-/* The own prefix of the project that is in effect, which need not exist; or null. */
-const char *locate_in_project(const struct session *session);
-/* The activated prefix, or null. */
-const char *locate_activated(void);
-/* The same, unless it belongs to another Python environment than the active one. */
-const char *locate_activated_here(const struct session *session);
-/*
- * Opens the installed prefix that --prefix, the project or the request's version names; failing
- * those, the activated one, the environment's, or the only one. Otherwise it lists them, with
- * ERROR_USAGE.
- */
-MUST_CHECK bool locate_open_installed(const struct session *session, struct prefix *prefix,
-                                      struct error *err);
-/* Opens the prefix of the Python environment that the path of a program leads into, if it has one.
- */
-bool locate_open_of_program(const struct session *session, const char *program,
-                            struct prefix *prefix);
-/* As locate_open_installed, for a command that changes it. In a Python environment, "the only one"
- * is not enough.
- */
-MUST_CHECK bool locate_open_to_change(const struct session *session, struct prefix *prefix,
-                                      struct error *err);
-/* Opens --prefix, for a plan of what it holds. If it holds nothing, the release must be named. */
-MUST_CHECK bool locate_open_to_copy(const struct session *session, bool release_is_named,
-                                    struct prefix *prefix, struct error *err);

@@ -249,6 +249,44 @@ bool plan_toolchain(struct session *session, const struct prefix *prefix, struct
     return solved;
 }
 
+struct plan plan_without_base(struct arena *arena, const struct plan *plan, const char *base)
+{
+    struct plan rest = *plan;
+    struct prefix prefix;
+    struct error ignored;
+
+    if (!base || !prefix_open(arena, base, &prefix, &ignored))
+        return rest;
+    rest.packages = (struct packages){0};
+    vec_each (package, &plan->packages)
+        if (!plan_holds(&prefix.current.receipt.plan, package))
+            vec_push(arena, &rest.packages, *package);
+    return rest;
+}
+
+bool plan_over_base(struct session *session, const char *base, struct plan *plan, struct error *err)
+{
+    struct prefix prefix;
+
+    if (!prefix_open(session->arena, base, &prefix, err))
+        return false;
+    if (!prefix.current.folder) {
+        error_set(err, ERROR_USAGE, "there is no toolkit in %s to add to", base);
+        return error_offer(err, "install", "latest", .remark = "a whole toolkit of your own");
+    }
+
+    const struct plan *beneath = &prefix.current.receipt.plan;
+    const struct request request = {selector_exact(beneath->release),
+                                    .only = session->settings.request.with,
+                                    .allow_newer_minor = true /* it was accepted once */};
+    *plan = (struct plan){beneath->release, beneath->platform};
+    if (request.only.count && !plan_request(session, &request, NULL, plan, err))
+        return false;
+    *plan = plan_without_base(session->arena, plan, base);
+    strings_printf(session->arena, &plan->reasons, "it adds to the read-only %s", base);
+    return true;
+}
+
 struct plan plan_addition(struct session *session, const struct prefix *prefix,
                           const struct plan *addition)
 {

@@ -23,6 +23,12 @@ MUST_CHECK bool plan_copy(struct session *session, const struct request *request
 MUST_CHECK bool plan_toolchain(struct session *session, const struct prefix *prefix,
                                struct plan *plan, struct error *err);
 
+/* The plan without the packages that the toolkit at `base` has. That may be null. */
+struct plan plan_without_base(struct arena *arena, const struct plan *plan, const char *base);
+/* Plans the request's --with for the release of that toolkit, and leaves out what it has. */
+MUST_CHECK bool plan_over_base(struct session *session, const char *base, struct plan *plan,
+                               struct error *err);
+
 /* What the prefix has, with these packages. The hosts change in the same way. */
 struct plan plan_addition(struct session *session, const struct prefix *prefix,
                           const struct plan *addition);

@@ -3,8 +3,8 @@
 #include "detect/compiler.h"
 #include "detect/host_json.h"
 #include "detect/overrides.h"
-#include "ops/locate.h"
 #include "ops/plan.h"
+#include "ops/project.h"
 #include "prefix/nvcc.h"
 #include "prefix/toolchain.h"
 #include "solver/compiler.h"
@@ -36,6 +36,12 @@ static bool choose_compiler(const struct session *session, struct receipt *recei
 
     if (platform_is_windows(host.platform) != platform_is_windows(receipt->plan.platform))
         return true; /* a dry run for the other system */
+    if (session_ccbin_is_unknown(session)) {
+        strings_printf(session->arena, &receipt->plan.warnings,
+                       "the project's ccbin, %s, is not run or judged until an install",
+                       session->settings.ccbin);
+        return true;
+    }
     if (own)
         host.compilers = (struct compilers){(struct compiler *)own, 1};
     request.no_verify |= adding; /* libraries can be added with no compiler at hand */
@@ -63,7 +69,8 @@ static bool add_missing_compiler(struct session *session, const struct prefix *p
 
     if (session->settings.request.no_verify || platform_is_windows(plan->platform) ||
         !plan_has_product(plan, NVCC_ID) || plan_has_product(plan, GCC_ID) ||
-        compiler_is_at_hand(&session->local, limits) || request_for(session, receipt).ccbin)
+        session_ccbin_is_unknown(session) || compiler_is_at_hand(&session->local, limits) ||
+        request_for(session, receipt).ccbin)
         return true;
     if (plan_toolchain(session, prefix, plan, &absence)) {
         strings_printf(arena, &plan->reasons,
@@ -146,43 +153,84 @@ static void add_host(struct arena *arena, const struct host *host, struct receip
         strings_add(arena, &receipt->hosts, json_format(arena, record));
 }
 
-bool prepare_receipt(struct session *session, struct prefix *prefix, const struct plan *addition,
-                     struct receipt *receipt, struct error *err)
+static bool plan_for(struct session *session, struct prefix *prefix, const char *base,
+                     const struct plan *addition, struct plan *plan, struct error *err)
 {
     const struct request *request = &session->settings.request;
-    const char *fixed = prefix->root ? NULL : locate_fixed(session, request);
+    struct plan more;
+
+    if (!addition && !base)
+        return plan_request(session, request, session->settings.afresh ? NULL : prefix, plan, err);
+    if (!addition && !plan_over_base(session, base, &more, err))
+        return false;
+    *plan = plan_addition(session, prefix, addition ? addition : &more);
+    return true;
+}
+
+/* A prefix leaves its base once it is to get a toolkit of its own. */
+static const char *base_for(const struct session *session, const struct location *location,
+                            const struct prefix *prefix, bool adding)
+{
+    const struct request *request = &session->settings.request;
     const struct receipt *installed = &prefix->current.receipt;
+    bool has_toolkit = plan_has_toolkit(&installed->plan);
+
+    if (!adding &&
+        (request->selector.typed || request->only.count || (!request->with.count && !has_toolkit)))
+        return NULL;
+    return location->base && !has_toolkit ? location->base : installed->base;
+}
+
+static void keep_options(const struct session *session, const struct receipt *installed,
+                         struct receipt *receipt)
+{
+    const struct request *request = &session->settings.request;
+
+    if (!request->only.count)
+        strings_extend(session->arena, &receipt->expose, &installed->expose);
+    if (release_compare_minor(installed->plan.release, receipt->plan.release) != 0)
+        return;
+    if (version_compare(installed->glibc, receipt->glibc) > 0)
+        receipt->glibc = installed->glibc;
+    if (!specs_find(&request->with, GCC_ID) && !specs_find(&request->only, GCC_ID))
+        receipt->ccbin = installed->ccbin;
+    receipt->newer_minor |= installed->newer_minor;
+}
+
+bool prepare_receipt(struct session *session, const struct location *location,
+                     struct prefix *prefix, const struct plan *addition, struct receipt *receipt,
+                     struct error *err)
+{
+    const struct settings *settings = &session->settings;
+    const struct receipt *installed = &prefix->current.receipt;
+    const bool is_projects = location->origin == ORIGIN_PROJECT;
     struct plan plan;
 
-    if (fixed &&
-        (!prefix_open(session->arena, fixed, prefix, err) || !prepare_check_place(prefix, err)))
-        return false;
-    if (addition)
-        plan = plan_addition(session, prefix, addition);
-    else if (!plan_request(session, request, prefix, &plan, err))
-        return false;
-    if (!prepare_check_place(prefix, err) || (!addition && !check_platform(session, &plan, err)))
+    if (!prefix->root && location->root &&
+        (!prefix_open(session->arena, location->root, prefix, err) ||
+         (is_projects && location->is_found && !project_check_claim(session, prefix, err)) ||
+         !prepare_check_place(prefix, err)))
         return false;
 
-    *receipt = (struct receipt){.plan = plan,
-                                .root = prefix->root,
-                                .glibc = session->local.glibc,
-                                .newer_minor = request->allow_newer_minor};
-    receipt->project = text_equal(prefix->root, locate_in_project(session))
-                           ? session->settings.project.root
-                           : installed->project;
+    const char *base = base_for(session, location, prefix, addition != NULL);
+    if (!plan_for(session, prefix, base, addition, &plan, err) ||
+        !prepare_check_place(prefix, err) || (!addition && !check_platform(session, &plan, err)))
+        return false;
+
+    *receipt =
+        (struct receipt){.plan = plan,
+                         .root = prefix->root,
+                         .project = is_projects ? settings->project.root : installed->project,
+                         .base = plan_has_product(&plan, NVCC_ID) ? NULL : base,
+                         .glibc = session->local.glibc,
+                         .newer_minor = settings->request.allow_newer_minor};
     vec_each (host, &session->hosts)
         add_host(session->arena, host, receipt);
-    if (prefix->current.folder && !request->only.count)
-        strings_extend(session->arena, &receipt->expose, &installed->expose);
-    if (prefix->current.folder &&
-        release_compare_minor(installed->plan.release, plan.release) == 0) {
-        if (version_compare(installed->glibc, receipt->glibc) > 0)
-            receipt->glibc = installed->glibc;
-        if (!specs_find(&request->with, GCC_ID) && !specs_find(&request->only, GCC_ID))
-            receipt->ccbin = installed->ccbin;
-        receipt->newer_minor |= installed->newer_minor;
-    }
+    if (prefix->current.folder && !settings->afresh)
+        keep_options(session, installed, receipt);
+    /* A stranger's receipt may name any program. */
+    if (location->is_found && !session->has_consent)
+        receipt->ccbin = NULL;
     return add_exposed(session, receipt, err) &&
            (addition || add_missing_compiler(session, prefix, receipt, err)) &&
            choose_compiler(session, receipt, table_compiler_limits(plan.release), addition != NULL,

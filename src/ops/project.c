@@ -1,18 +1,11 @@
 #include "ops/project.h"
 
-#include "model/lock.h"
+#include "config/nearest.h"
+#include "ops/locate.h"
+#include "ops/trust.h"
+#include "os/system.h"
+#include "python/environment.h"
 #include "util/path.h"
-
-/* It was checked when it was read. */
-static struct selector declared_version(const struct project *project)
-{
-    struct selector selector = {0};
-    struct error ignored;
-
-    return project->version && selector_parse(project->version, &selector, &ignored)
-               ? selector
-               : (struct selector){0};
-}
 
 const struct project *project_in_effect(const struct session *session)
 {
@@ -27,223 +20,191 @@ const struct project *project_in_effect(const struct session *session)
 
 const char *project_venv(struct arena *arena, const struct project *project)
 {
-    return project && file_exists(path_join(arena, project->root, ".venv/pyvenv.cfg"))
-               ? path_join(arena, project->root, ".venv")
-               : NULL;
+    const char *venv = project ? path_join(arena, project->root, PROJECT_VENV) : NULL;
+
+    return venv && python_is_venv(arena, venv) && !nearest_is_planted(arena, venv) ? venv : NULL;
 }
 
-static const char *lock_name(bool windows)
+/* The venv that the project may write in, or null. */
+static const char *own_venv(struct arena *arena, const struct project *project)
 {
-    return windows ? PROJECT_WINDOWS_LOCK : PROJECT_LOCK;
+    const char *venv = project_venv(arena, project);
+
+    return venv && trust_stays_in(arena, venv, project->root) ? file_resolve(arena, venv) : NULL;
 }
 
-static bool is_for_windows(const struct session *session)
+const char *project_lock_for(struct arena *arena, const struct project *project, bool windows)
 {
-    return platform_is_windows(session->hosts.items[0].platform);
+    return path_join(arena, project->root, windows ? PROJECT_WINDOWS_LOCK : PROJECT_LOCK);
 }
 
 const char *project_lock_path(const struct session *session, const struct project *project)
 {
-    return path_join(session->arena, project->root, lock_name(is_for_windows(session)));
+    return project_lock_for(session->arena, project,
+                            platform_is_windows(session->hosts.items[0].platform));
 }
 
-static struct specs components_of(struct arena *arena, const struct request *request)
+const char *project_root_in_venv(const struct session *session)
 {
-    struct specs specs = {0};
+    const char *venv = project_venv(session->arena, project_in_effect(session));
+
+    return venv ? prefix_usual_root(session->arena, venv) : NULL;
+}
+
+/* Whether this user has installed the project's toolkit in that very folder. */
+static bool is_installed_at(const struct session *session, const char *root)
+{
+    struct prefix prefix;
     struct error ignored;
 
-    if (!request->only.count)
-        BEST_EFFORT(specs_parse(arena, DEFAULT_COMPONENTS, &specs, &ignored));
-    vec_each (spec, &request->only)
-        specs_add(arena, &specs, *spec);
-    vec_each (spec, &request->with)
-        specs_add(arena, &specs, *spec);
-    return specs;
+    return root && file_info_nofollow(root).type == FILE_FOLDER &&
+           prefix_open(session->arena, root, &prefix, &ignored) && prefix.current.folder &&
+           text_equal(prefix.current.receipt.project, session->settings.project.root) &&
+           trust_is_own(session, &prefix);
 }
 
-/* The first of `wanted` that `present` lacks, or null. */
-static const char *first_absent(struct arena *arena, const struct specs *wanted,
-                                const struct specs *present)
+static const char *root_in_data(const struct session *session)
 {
-    struct strings names = specs_texts(arena, present);
-
-    vec_each (spec, wanted)
-        if (!strings_has(&names, spec_text(arena, spec)))
-            return spec_text(arena, spec);
-    return NULL;
+    return locate_in_data(session->arena, "projects", session->settings.project.root);
 }
 
-/* What the plan lacks of the request, as in "it has no cufft"; or null. */
-static const char *shortfall(struct arena *arena, const struct request *request,
-                             const struct plan *plan)
-{
-    struct specs wanted = components_of(arena, request);
-    const char *absent = first_absent(arena, &wanted, &plan->components);
-
-    if (!selector_matches(&request->selector, plan->release))
-        return arena_printf(arena, "it has CUDA %s, not %s", release_text(arena, plan->release),
-                            request->selector.typed);
-    if (request->keep_static && !plan->keep_static)
-        absent = "static libraries";
-    return absent ? arena_printf(arena, "it has no %s", absent) : NULL;
-}
-
-const char *project_mismatch(struct arena *arena, const struct project *project,
-                             const struct plan *plan)
-{
-    struct specs wanted = components_of(arena, &project->declared);
-    const char *lack = shortfall(arena, &project->declared, plan);
-    const char *extra = plan->keep_static && !project->declared.keep_static
-                            ? "static libraries"
-                            : first_absent(arena, &plan->components, &wanted);
-
-    return lack || !extra ? lack : arena_printf(arena, "it also has %s", extra);
-}
-
-/* Sets `path` to that of the lock file that counts, or to null. */
-static bool read_lock(const struct session *session, const char **path, struct plan *plan,
-                      struct error *err)
+const char *project_root(const struct session *session)
 {
     struct arena *arena = session->arena;
     const struct project *project = project_in_effect(session);
-    const char *own = project ? project_lock_path(session, project) : NULL;
-    struct buffer text;
 
-    *path = session->settings.lock_file;
-    if (!*path && own && file_info_nofollow(own).type != FILE_ABSENT)
-        *path = own;
-    if (!*path)
-        return true;
-    if (!file_read(arena, *path, METADATA_SIZE_LIMIT, &text, err) ||
-        !lock_parse(arena, text.text, text.length, plan, err)) {
-        err->kind = ERROR_USAGE;
-        error_wrap(err, "cannot use the lock file %s", *path);
-    } else if (*path == own && project_mismatch(arena, project, plan)) {
-        error_set(err, ERROR_USAGE, "%s no longer matches %s\n%s", own, path_name(project->file),
-                  project_mismatch(arena, project, plan));
-    } else {
-        return true;
-    }
-    return error_offer(err, "lock", .option = *path == own ? NULL : "output", .value = *path,
-                       .without = "with only static prefix", .remark = "writes it anew");
+    if (!project || project->prefix)
+        return project ? project->prefix : NULL;
+
+    const char *in_data = root_in_data(session), *in_venv = project_root_in_venv(session);
+    bool fits_in_venv = in_venv && trust_stays_in(arena, in_venv, project->root);
+    /* Windows' hooks reach only a prefix inside their environment. */
+    bool must_be_in_venv = fits_in_venv && !file_has_links;
+    bool must_leave_venv = fits_in_venv && session->settings.venv_may_change;
+
+    if (must_be_in_venv || (!must_leave_venv && is_installed_at(session, in_venv)))
+        return in_venv;
+    if (in_data && (file_exists(in_data) || disk_of(in_data).writable))
+        return in_data;
+    return fits_in_venv ? in_venv : path_join(arena, project->root, ".cudafetch");
 }
 
-bool project_take_version(struct session *session, struct error *err)
+const char *project_superseded(const struct session *session, const char *root)
 {
-    struct settings *settings = &session->settings;
+    const char *places[] = {root_in_data(session), project_root_in_venv(session)};
 
-    return settings->request.selector.typed || !settings->project.version ||
-           selector_parse(settings->project.version, &settings->request.selector, err);
-}
-
-/* Whatever else the settings of the user or the site ask for, a lock file decides. */
-static void follow_lock(struct settings *settings, const char *path)
-{
-    settings->lock_file = path;
-    settings->request.with = settings->request.only = (struct specs){0};
-    settings->request.keep_static = false;
-}
-
-static void extend_lock(struct session *session, const char *path, const struct plan *locked)
-{
-    struct request *request = &session->settings.request;
-
-    session_say(session, TONE_WARNING,
-                "only the release follows %s, since the command names components", path);
-    request->selector = selector_exact(locked->release);
-    request->selector.typed = release_text(session->arena, locked->release);
-    if (!request->only.count)
-        request->only = locked->components;
-}
-
-/* A prefix that has a release of the right version keeps it, and then needs no source. */
-static bool keeps_release(struct session *session, const char *root)
-{
-    struct request *request = &session->settings.request;
-    struct selector version = declared_version(&session->settings.project);
-    struct prefix prefix;
-    const struct plan *plan = &prefix.current.receipt.plan;
-    struct error ignored;
-
-    if (request->selector.typed || !root || !prefix_open(session->arena, root, &prefix, &ignored) ||
-        !prefix.current.folder || !plan_has_toolkit(plan) ||
-        !selector_matches(&version, plan->release))
-        return false;
-    if (!request->only.count && !shortfall(session->arena, request, plan)) {
-        request->with = (struct specs){0};
-        request->keep_static = false;
-    }
-    return true;
-}
-
-bool project_follow(struct session *session, bool extras, const char *root, struct error *err)
-{
-    const struct project *project = project_in_effect(session);
-    struct settings *settings = &session->settings;
-    const char *path;
-    struct plan locked;
-
-    if (settings->lock_file)
-        return true;
-    if (!project && settings->project.root)
-        session_say(session, TONE_WARNING,
-                    "%s asks for CUDA %s, so this is not the project's toolkit",
-                    settings->project.file, settings->project.version);
-    if (!read_lock(session, &path, &locked, err))
-        return false;
-    if (!path && project &&
-        file_exists(path_join(session->arena, project->root, lock_name(!is_for_windows(session)))))
-        session_say(session, TONE_WARNING, "%s is for the other system; `cudafetch lock` writes %s",
-                    lock_name(!is_for_windows(session)), lock_name(is_for_windows(session)));
-    if (path && extras)
-        extend_lock(session, path, &locked);
-    else if (path)
-        follow_lock(settings, path);
-    if (path || (!project && !settings->project.version))
-        return true;
-    if (project && !settings->request.only.count) /* also what an earlier `only` left out */
-        settings->request.with = components_of(session->arena, &settings->request);
-    return keeps_release(session, root) || project_take_version(session, err);
-}
-
-static const char *absent_package(struct arena *arena, const struct plan *locked,
-                                  const struct plan *plan)
-{
-    struct map present = {0};
-
-    vec_each (package, &plan->packages)
-        map_add(arena, &present, package->archive.sha256.hex);
-    vec_each (package, &locked->packages)
-        if (!map_get(&present, package->archive.sha256.hex))
-            return arena_printf(arena, "it has no %s %s", package->name, package->version);
+    array_each (place, places)
+        if (!session->settings.project.prefix && is_installed_at(session, *place) &&
+            !file_same(*place, root))
+            return *place;
     return NULL;
 }
 
-bool project_check(const struct session *session, const struct prefix *prefix, const char **lack,
+static bool refuse(const struct project *project, const char *root, const char *why,
                    struct error *err)
 {
+    error_set(err, ERROR_USAGE, "%s cannot be the prefix of %s\n%s", root, project->file, why);
+    return error_hint(err, "--prefix DIR\tor CUDAFETCH_PREFIX, for a folder of your own choice");
+}
+
+bool project_check_claim(const struct session *session, const struct prefix *prefix,
+                         struct error *err)
+{
     struct arena *arena = session->arena;
+    const struct project *project = &session->settings.project;
     const struct receipt *receipt = &prefix->current.receipt;
-    struct request wanted = session->settings.request;
-    const char *path;
-    struct plan locked;
+    const char *root = prefix->root, *data = env_own_folder(arena, OWN_DATA);
 
-    if (!read_lock(session, &path, &locked, err))
-        return false;
-    if (path)
-        wanted = (struct request){wanted.selector, .only = locked.components,
-                                  .keep_static = locked.keep_static};
-    else if (!wanted.selector.typed)
-        wanted.selector = declared_version(&session->settings.project);
+    if (text_equal(root, root_in_data(session)) ||
+        (!project->prefix && is_installed_at(session, root)))
+        return true;
 
-    if (!prefix->current.folder)
-        *lack = "it is not installed";
-    else if (!file_same(receipt->root, prefix->root))
-        *lack = "it has moved";
-    else if (!(*lack = shortfall(arena, &wanted, &receipt->plan)) && path)
-        *lack = absent_package(arena, &locked, &receipt->plan);
-    vec_each (name, &session->settings.request.expose)
-        if (!*lack && !strings_has(&receipt->expose, *name))
-            *lack = arena_printf(arena, "it does not expose %s", *name);
+    const char *environment = python_env_holding(arena, root);
+    if (!trust_stays_in(arena, root, project->root))
+        return refuse(project, root, "it lies outside the project", err);
+    if (environment && !trust_stays_in(arena, environment, project->root))
+        return refuse(project, root, "it lies in a Python environment outside the project", err);
+    if ((data && trust_stays_in(arena, root, data)) ||
+        (receipt->project && file_same(receipt->root, root) && file_exists(receipt->project) &&
+         !file_same(receipt->project, project->root)))
+        return refuse(project, root, "it is another project's, or your own", err);
     return true;
+}
+
+bool project_venv_may_change(const struct session *session, const struct strings *command)
+{
+    struct arena *arena = session->arena;
+    const struct project *project = project_in_effect(session);
+
+    return project && (python_manages_venvs(arena, command) ||
+                       (!project_venv(arena, project) && python_is_project(arena, project->root)));
+}
+
+static const char *pointer_path(const struct prefix *prefix)
+{
+    return path_join(prefix->arena, prefix->root, ENVIRONMENT_POINTER);
+}
+
+/* Where there are no links, or the prefix lies in an environment, it serves no other. */
+static const char *venv_to_serve(const struct session *session, const struct prefix *prefix)
+{
+    return file_has_links && !python_env_holding(prefix->arena, prefix->root)
+               ? own_venv(prefix->arena, &session->settings.project)
+               : NULL;
+}
+
+/* The venv's opt/cuda, if that is ours to make and does not lead to the prefix yet; else null. */
+static const char *link_to_make(const struct prefix *prefix, const char *venv)
+{
+    struct arena *arena = prefix->arena;
+    const char *link = venv ? prefix_usual_root(arena, venv) : NULL;
+    const char *target = link ? link_target(arena, link) : NULL;
+
+    if (!link || text_equal(target, prefix->root))
+        return NULL;
+
+    /* A copy of a project has the link of the original. */
+    bool is_free = target ? text_matches(target, "*/cudafetch/projects/*")
+                          : file_info_nofollow(link).type == FILE_ABSENT;
+    const char *folder = path_parent(arena, link);
+    return is_free && trust_stays_in(arena, folder, venv) && disk_of(folder).writable ? link : NULL;
+}
+
+bool project_is_attached(const struct session *session, const struct prefix *prefix)
+{
+    const char *venv = venv_to_serve(session, prefix);
+
+    return !file_is_writable(path_parent(prefix->arena, pointer_path(prefix))) ||
+           (text_equal(pointer_read(prefix->arena, pointer_path(prefix)), venv) &&
+            !link_to_make(prefix, venv));
+}
+
+void project_attach(const struct session *session, const struct prefix *prefix)
+{
+    struct arena *arena = prefix->arena;
+    const char *venv = venv_to_serve(session, prefix);
+    const char *link = link_to_make(prefix, venv);
+    const char *served = pointer_read(arena, pointer_path(prefix));
+    struct error ignored;
+
+    if (served && !venv)
+        folder_discard(pointer_path(prefix));
+    else if (!text_equal(served, venv))
+        BEST_EFFORT(pointer_write(pointer_path(prefix), venv, &ignored));
+    if (link && folder_create(path_parent(arena, link), &ignored))
+        BEST_EFFORT(link_replace(link, prefix->root, &ignored));
+}
+
+void project_detach(const struct prefix *prefix)
+{
+    struct arena *arena = prefix->arena;
+    const char *venv = python_env_environment(arena, prefix->root);
+    const char *link = venv ? prefix_usual_root(arena, venv) : NULL;
+
+    if (link && text_equal(link_target(arena, link), prefix->root)) {
+        folder_discard(link);
+        folder_remove_if_empty(path_parent(arena, link));
+    }
+    if (pointer_read(arena, pointer_path(prefix)))
+        folder_discard(pointer_path(prefix));
 }

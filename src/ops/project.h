@@ -1,4 +1,4 @@
-/* What a project's file decides: the release, the components, the lock file and the prefix. */
+/* A project's own places: its venv, its lock file and its prefix. */
 #pragma once
 
 #include "ops/session.h"
@@ -6,27 +6,36 @@
 
 #define PROJECT_LOCK "cudafetch.lock"
 #define PROJECT_WINDOWS_LOCK "cudafetch.windows.lock" /* a project keeps one for each system */
+#define PROJECT_VENV ".venv"
 
 /* The project around the current folder; null if none, or if the user named another version. */
 const struct project *project_in_effect(const struct session *session);
-/* Its virtual environment, or null. */
+/* Its virtual environment, or null. That may be a link that leads out of the project. */
 const char *project_venv(struct arena *arena, const struct project *project);
-/* The path of its lock file, which need not exist. */
+/* The path of its lock file for one system, which need not exist. */
+const char *project_lock_for(struct arena *arena, const struct project *project, bool windows);
+/* The same for the system that the session plans for. */
 const char *project_lock_path(const struct session *session, const struct project *project);
 
-/* Gives the request the version in the settings, unless it has one. */
-MUST_CHECK bool project_take_version(struct session *session, struct error *err);
 /*
- * Makes the session plan what the settings ask for: the lock file if there is one, and otherwise
- * their version, unless the prefix at `root`, which may be null, has that already. `extras` means
- * that the user typed components, which a lock file has no say in. Fails if the lock file does not
- * match the project's file.
+ * The prefix of the project that is in effect, which need not exist; or null. It is outside the
+ * venv, since uv and its kind delete a venv and make it anew.
  */
-MUST_CHECK bool project_follow(struct session *session, bool extras, const char *root,
-                               struct error *err);
-/* Sets `lack` to what the prefix lacks of all that, or to null. It reads no source. */
-MUST_CHECK bool project_check(const struct session *session, const struct prefix *prefix,
-                              const char **lack, struct error *err);
-/* How a plan differs from what the project's file says, or null if it may be its lock. */
-const char *project_mismatch(struct arena *arena, const struct project *project,
-                             const struct plan *plan);
+const char *project_root(const struct session *session);
+/* Fails if the prefix belongs to another project. */
+MUST_CHECK bool project_check_claim(const struct session *session, const struct prefix *prefix,
+                                    struct error *err);
+/* Where the project's prefix would lie inside its venv; null if it has no venv. */
+const char *project_root_in_venv(const struct session *session);
+/* A prefix of the project's, other than that at `root`, that the latter takes the place of. */
+const char *project_superseded(const struct session *session, const char *root);
+/* Whether the project's venv may be made or replaced by this command. */
+bool project_venv_may_change(const struct session *session, const struct strings *command);
+
+/* Whether the project's prefix knows the venv that it serves, and the venv's opt/cuda leads to it.
+ */
+bool project_is_attached(const struct session *session, const struct prefix *prefix);
+/* Sees to that, as far as it may write. */
+void project_attach(const struct session *session, const struct prefix *prefix);
+/* Takes both away again. */
+void project_detach(const struct prefix *prefix);

@@ -5,6 +5,7 @@
 #include "detect/host_json.h"
 #include "net/login.h"
 #include "ops/project.h"
+#include "os/process.h"
 #include "os/system.h"
 #include "python/environment.h"
 #include "util/path.h"
@@ -126,12 +127,31 @@ static bool locate_sources(struct session *session, struct error *err)
     return locate(session, source_built_in(TOOLCHAIN_SOURCE), session->toolchain_source, err);
 }
 
+static const struct compiler *among_detected(const struct session *session, const char *name)
+{
+    const char *path = process_find(session->arena, name);
+
+    vec_each (compiler, &session->local.compilers)
+        if (text_equal(compiler->cxx, path) || text_equal(compiler->cc, path))
+            return compiler;
+    return NULL;
+}
+
+bool session_ccbin_is_unknown(const struct session *session)
+{
+    return session->settings.ccbin && !session->settings.request.ccbin;
+}
+
 static bool inspect_ccbin(struct session *session, struct error *err)
 {
     struct compiler *compiler = arena_new(session->arena, struct compiler);
 
     if (!session->settings.ccbin)
         return true;
+    if (session->settings.ccbin_is_projects && !session->has_consent) {
+        session->settings.request.ccbin = among_detected(session, session->settings.ccbin);
+        return true;
+    }
     session->settings.request.ccbin = compiler;
     return compiler_inspect(session->arena, session->settings.ccbin, compiler, err);
 }
@@ -140,6 +160,7 @@ void session_use_python(struct session *session, const char *root)
 {
     if (session->local.python.root && file_same(root, session->local.python.root))
         return;
+    session->python_is_found = true;
     session->local.python = python_inspect(session->arena, root);
     vec_each (host, &session->hosts)
         host->python = session->local.python;
@@ -150,6 +171,7 @@ bool session_open(struct session *session, struct arena *arena, const struct set
 {
     *session =
         (struct session){arena, *settings, *reporter, .net = net_settings(settings->offline)};
+    session->has_consent = (needs & SESSION_CONSENT) && !settings->dry_run;
     session->answers = arena_new(arena, struct map);
     login_load(arena, &session->net);
     session->net.connections = settings->connections;

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "config/layers.h"
 #include "config/project.h"
 #include "fetch/pipeline.h"
 #include "model/plan.h"
@@ -18,7 +19,15 @@ struct settings {
     struct project project;
     unsigned connections;
     bool sources_are_projects; /* its file named them, and not this user */
+    bool ccbin_is_projects;
+    enum layer prefix_layer;
+    bool names_components; /* the user typed some, which a lock file has no say in */
     bool offline, dry_run, require_gpu;
+
+    /* For an install into a project's own prefix: */
+    const struct demand *demand;
+    bool afresh;          /* the plan keeps nothing of what the prefix holds */
+    bool venv_may_change; /* while the toolkit is in use, so that must not lie in the venv */
 };
 
 enum tone {
@@ -44,6 +53,8 @@ struct session {
     struct hosts hosts; /* those to plan for: this one with any overrides, or the --host files */
     struct hosts described; /* the --host files, as they were read */
     struct map *answers;    /* of the sources, by query_key, so that none is asked twice */
+    bool python_is_found;   /* the environment in `local` is not the active one */
+    bool has_consent;       /* see SESSION_CONSENT */
     struct net net;
     struct cache cache;
     struct metadata_cache metadata_cache;
@@ -58,6 +69,8 @@ struct session {
 enum {
     SESSION_DIGESTS = 1 << 8, /* it computes SHA-256 */
     SESSION_CACHE = 1 << 9,   /* it may write in the cache */
+    /* Like `make`, it may run what the project chooses. A command that only looks may not. */
+    SESSION_CONSENT = 1 << 10,
     SESSION_SOURCES = SESSION_DIGESTS | SESSION_CACHE
 };
 
@@ -65,6 +78,8 @@ enum {
 MUST_CHECK bool session_open(struct session *session, struct arena *arena,
                              const struct settings *settings, const struct reporter *reporter,
                              unsigned needs, struct error *err);
+/* Whether the project names a host compiler that this command may not run, and so cannot judge. */
+bool session_ccbin_is_unknown(const struct session *session);
 /* Makes this the Python environment, as if it were the active one. */
 void session_use_python(struct session *session, const char *root);
 void session_cleanup(struct session *session);

@@ -56,6 +56,7 @@ static struct verify_options options_for(const struct session *session,
     struct arena *arena = session->arena;
     struct verify_options options = {
         .folder = folder,
+        .base = receipt->base,
         .release = receipt->plan.release,
         .packages = &receipt->plan.packages,
         .has_nvcc = plan_has_product(&receipt->plan, NVCC_ID),

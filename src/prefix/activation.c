@@ -64,6 +64,7 @@ static struct contents read_contents(const struct writer *writer, const struct r
         .toolchain = plan_has_product(&receipt->plan, GCC_ID),
         .headers = writer_find(writer, "include/cuda_runtime.h") != NULL,
         .libdevice = writer_find(writer, "nvvm/libdevice/libdevice.10.bc") != NULL,
+        .has_base = receipt->base != NULL,
         .groups = libraries_group(arena, &libraries, receipt->plan.release.major, &receipt->expose),
     };
 }
@@ -154,7 +155,8 @@ bool activation_write(struct writer *writer, const struct receipt *receipt, stru
     struct rules rules = rules_for(writer->arena, receipt->root, &contents);
     return write_libraries(writer, receipt, &contents.groups, err) &&
            linking_write(writer, receipt, err) && write_programs(writer, receipt, &rules, err) &&
-           write_scripts(writer, &rules, err);
+           write_scripts(writer, &rules, err) &&
+           (!receipt->base || writer_add_text(writer, BASE_FILE, receipt->base, err));
 }
 
 bool activation_lacks_engine(const char *folder, const struct receipt *receipt)

@@ -221,6 +221,8 @@ bool prefix_remove(struct prefix *prefix, struct strings *notes, struct error *e
     if (!remove_others(prefix, current, NULL, notes, err) ||
         !remove_others(prefix, NULL, NULL, notes, err) || !exposed_remove(prefix, err))
         return false;
+    if (pointer_read(prefix->arena, prefix_private_path(prefix, PREFIX_DEMAND)))
+        folder_discard(prefix_private_path(prefix, PREFIX_DEMAND));
     scratch_sweep(generations_folder(prefix), 0);
     scratch_sweep(prefix_private_path(prefix, ""), 0);
     prefix->made = prefix->root;

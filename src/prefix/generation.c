@@ -66,6 +66,32 @@ bool generation_check(const struct generation *generation, struct error *err)
            tree_check(&tree, TREE_CHECK_QUICK, err);
 }
 
+const char *generation_lost_file(struct arena *arena, const struct generation *generation)
+{
+    struct tree tree = generation_tree(arena, generation->folder);
+
+    vec_each (entry, &tree)
+        if (text_matches(entry->path, "bin/* include/* nvvm/* lib64/*.so*") &&
+            !file_exists(path_join(arena, tree.root, entry->path)))
+            return entry->path;
+    return NULL;
+}
+
+struct digest generation_fingerprint(const struct generation *generation)
+{
+    static const char *const names[] = {RECEIPT_FILE, INDEX_FILE};
+    AUTO(arena) struct arena scratch = {0};
+    AUTO(sha256) struct sha256 hash = {0};
+
+    array_each (name, names) {
+        const char *text =
+            file_text(&scratch, path_join(&scratch, generation->folder, *name), 64 * MIB);
+
+        sha256_add(&hash, text ? text : "", text ? strlen(text) : 0);
+    }
+    return sha256_finish(&hash);
+}
+
 struct tree generation_tree(struct arena *arena, const char *folder)
 {
     struct error ignored;

@@ -27,7 +27,13 @@ struct tree generation_tree(struct arena *arena, const char *folder);
 /* Fails if one of its files is missing or has changed. */
 MUST_CHECK bool generation_check(const struct generation *generation, struct error *err);
 
-/* The same, but passes over the files that it shares with the generation in `other`, if any. */
+/* A missing file in whose place a program or a build would find the system's; or null. */
+const char *generation_lost_file(struct arena *arena, const struct generation *generation);
+/* A digest of its receipt and its index, as they are on disk. */
+struct digest generation_fingerprint(const struct generation *generation);
+
+/* The same as generation_check, but passes over the files that it shares with the generation in
+ * `other`, if any. */
 MUST_CHECK bool generation_is_no_worse(const char *folder, const char *other, struct error *err);
 
 /* Returns how many files had another mode. Hard links share the repair. */

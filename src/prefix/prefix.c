@@ -113,6 +113,31 @@ static bool is_harmless(const struct prefix *prefix, const char *name)
     return text_equal(name, "lost+found") || links_is_ours(prefix, name) || cache_is_cache(path);
 }
 
+/* We make none of these a link, and a change would follow it to wherever it leads. */
+static bool check_private_links(const struct prefix *prefix, struct error *err)
+{
+    static const char *const names[] = {"", "/" PREFIX_GENERATIONS, "/" PREFIX_KEPT,
+                                        "/" PREFIX_LOCK, "/exposed"};
+    const char *folders[] = {prefix_linked_folder(prefix, PREFIX_CURRENT),
+                             prefix_linked_folder(prefix, PREFIX_PREVIOUS),
+                             prefix_linked_folder(prefix, PREFIX_LEAVING)};
+    struct strings paths = {0};
+
+    array_each (name, names)
+        strings_printf(prefix->arena, &paths, "%s%s",
+                       prefix_scratch_folder(prefix->arena, prefix->root), *name);
+    array_each (folder, folders)
+        if (*folder)
+            strings_push(prefix->arena, &paths, *folder);
+    vec_each (path, &paths) {
+        if (file_info_nofollow(*path).type == FILE_LINK) {
+            error_set(err, ERROR_USAGE, "%s is a link, which cudafetch did not make", *path);
+            return error_hint(err, "deleting that link; cudafetch changes nothing through it");
+        }
+    }
+    return true;
+}
+
 bool prefix_check_owner(const struct prefix *prefix, struct error *err)
 {
     struct strings names = folder_names(prefix->arena, prefix->root);
@@ -131,7 +156,7 @@ bool prefix_check_owner(const struct prefix *prefix, struct error *err)
         vec_each (name, &names)
             if (!is_harmless(prefix, *name))
                 return links_refuse(prefix, *name, err);
-    return true;
+    return check_private_links(prefix, err);
 }
 
 bool prefix_is_busy(const struct prefix *prefix)

@@ -23,6 +23,7 @@
 #define PREFIX_GENERATIONS "generations"
 #define PREFIX_KEPT "kept"
 #define PREFIX_LOCK "lock"
+#define PREFIX_DEMAND "demand" /* see ops/demand.h */
 
 struct prefix {
     struct arena *arena;

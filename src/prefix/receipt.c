@@ -47,6 +47,8 @@ json_t *receipt_to_json(const struct receipt *receipt)
     json_put(document, "expose", json_strings(&receipt->expose));
     if (receipt->project)
         json_put_text(document, "project", receipt->project);
+    if (receipt->base)
+        json_put_text(document, "base", receipt->base);
     if (receipt->hosts.count)
         json_put(document, "hosts", json_strings(&receipt->hosts));
     if (receipt->plan.compiler)
@@ -65,6 +67,7 @@ bool receipt_from_json(struct arena *arena, const json_t *document, struct recei
                          .hosts = json_strings_at(arena, document, "hosts"),
                          .root = json_copy_at(arena, document, "root"),
                          .project = json_copy_at(arena, document, "project"),
+                         .base = json_copy_at(arena, document, "base"),
                          .ccbin = json_copy_at(arena, document, "ccbin"),
                          .newer_minor = json_is_true(json_object_get(document, "newer_minor")),
                          .expose = json_strings_at(arena, document, "expose")};

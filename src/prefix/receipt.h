@@ -10,6 +10,7 @@ struct receipt {
     struct strings hosts;   /* the JSON of each host that --host described */
     const char *root;       /* the prefix, since some files name it */
     const char *project;    /* the folder of the project whose own prefix it is, or null */
+    const char *base;       /* the toolkit that is activated beneath its libraries, or null */
     const char *ccbin;      /* the user's own choice of host compiler, or null */
     struct version glibc;   /* the newest of its hosts' */
     bool newer_minor;       /* --allow-newer-minor was given for this release */

@@ -150,13 +150,40 @@ bool python_is_environment(struct arena *arena, const char *folder)
     return python_is_venv(arena, folder) || python_is_conda(arena, folder);
 }
 
-const char *python_env_environment(struct arena *arena, const char *path)
+const char *python_env_holding(struct arena *arena, const char *path)
 {
     for (const char *folder = path_parent(arena, path); strlen(folder) > 1;
          folder = path_parent(arena, folder))
         if (python_is_environment(arena, folder))
             return folder;
     return NULL;
+}
+
+const char *python_env_environment(struct arena *arena, const char *root)
+{
+    const char *served = pointer_read(arena, path_join(arena, root, ENVIRONMENT_POINTER));
+
+    /* It may since have become a link to another. */
+    return served && text_equal(file_resolve(arena, served), served) &&
+                   python_is_venv(arena, served)
+               ? served
+               : python_env_holding(arena, root);
+}
+
+bool python_is_project(struct arena *arena, const char *folder)
+{
+    return folder_glob_each(arena, folder, "pyproject.toml requirements.txt setup.py Pipfile")
+        .count;
+}
+
+bool python_manages_venvs(struct arena *arena, const struct strings *command)
+{
+    const char *program =
+        text_replace(arena, path_name(file_from_native(arena, command->items[0])), ".exe", "");
+
+    return text_matches(program, "uv poetry pdm hatch rye pipenv virtualenv") ||
+           (command->count > 2 && text_equal(command->items[1], "-m") &&
+            text_matches(command->items[2], "venv virtualenv uv"));
 }
 
 struct strings python_own_sites(struct arena *arena, const char *root)

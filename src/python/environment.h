@@ -12,7 +12,15 @@ bool python_is_conda(struct arena *arena, const char *folder);
 /* Whether it is either. */
 bool python_is_environment(struct arena *arena, const char *folder);
 /* The innermost environment that holds the path, or null. */
-const char *python_env_environment(struct arena *arena, const char *path);
+const char *python_env_holding(struct arena *arena, const char *path);
+/* In a prefix, a pointer to the venv that it serves from outside. */
+#define ENVIRONMENT_POINTER ".cudafetch/environment"
+/* The environment that the prefix at `root` serves: that one, or else the one that holds it. */
+const char *python_env_environment(struct arena *arena, const char *root);
+/* Whether the folder has a file that says what its venv is to hold. */
+bool python_is_project(struct arena *arena, const char *folder);
+/* Whether the command is one that makes venvs, and replaces them. */
+bool python_manages_venvs(struct arena *arena, const struct strings *command);
 /* An environment's own site-packages folders, each once, by its real name if that lies inside. */
 struct strings python_own_sites(struct arena *arena, const char *root);
 /* The file in which a conda environment records that package, or null. */

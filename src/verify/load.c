@@ -55,10 +55,11 @@ static const char *find_in_prefix(const struct loading *loading, const char *req
     struct arena *arena = loading->arena;
     const char *folders[] = {
         path_parent(arena, requester),
-        path_join(arena, loading->options->folder, machine_is_windows ? "bin" : "lib64")};
+        path_join(arena, loading->options->folder, machine_is_windows ? "bin" : "lib64"),
+        loading->options->base ? path_join(arena, loading->options->base, "lib64") : NULL};
 
     array_each (folder, folders)
-        if (file_exists(path_join(arena, *folder, name)))
+        if (*folder && file_exists(path_join(arena, *folder, name)))
             return path_join(arena, *folder, name);
     return NULL;
 }

@@ -27,6 +27,7 @@ struct verification {
 
 struct verify_options {
     const char *folder;   /* a prefix or a generation */
+    const char *base;     /* a toolkit whose libraries its own may need, or null */
     struct strings files; /* the regular files that were installed, relative to `folder` */
     struct release release;
     const struct packages *packages; /* that they came from */

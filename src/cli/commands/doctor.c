@@ -28,11 +28,15 @@ enum {
     MAX_ROUNDS = 3
 };
 
+#define REPORTED_BY_CHECKS (STATES(UNLINKED) | STATES(EDITED) | STATES(INCOMPLETE))
+
 struct visit {
     struct cli *cli;
     struct session session;
     struct doctor_request request;
-    struct report report;          /* the latest */
+    struct location location;
+    const char *foreign;  /* a prefix that is left out, since it may be a stranger's; or null */
+    struct report report; /* the latest */
     const char *named_environment; /* the root of the one that the operands name, or null */
     struct strings done;           /* the notes of the installs that --fix ran */
 };
@@ -40,15 +44,6 @@ struct visit {
 static void visit_cleanup(struct visit *visit)
 {
     session_cleanup(&visit->session);
-}
-
-static const char *command_text(struct arena *arena, const struct strings *words)
-{
-    struct buffer text = buffer_new(arena);
-
-    vec_each (word, words)
-        buffer_printf(&text, "%s%s", text.length ? " " : "", text_shell_word(arena, *word));
-    return text.text;
 }
 
 /* `command` with the user's options, and then --trace for `traced`, or else the user's operands. */
@@ -70,13 +65,19 @@ static const char *offer(const struct visit *visit, const char *command, const c
     return adviser->spell(adviser->context, &advice);
 }
 
+/* Any word that is not a file's or a program's name may be a secret, and reports get published. */
 static const char *traced_text(const struct visit *visit)
 {
+    struct arena *arena = visit->cli->arena;
     const struct strings *command = &visit->cli->arguments.trailing;
-    const char *text = command->count ? command_text(visit->cli->arena, command) : NULL;
+    struct strings words = {0};
 
-    /* One line of advice cannot hold a script of several. */
-    return text && text_has_control(text) ? "COMMAND..." : text;
+    vec_each (word, command) {
+        if (text_has_control(*word) || !(file_exists(*word) || process_find(arena, *word)))
+            return "YOUR_COMMAND";
+        strings_push(arena, &words, text_shell_word(arena, *word));
+    }
+    return words.count ? strings_join(arena, &words, " ") : NULL;
 }
 
 static void show_report(const struct visit *visit)
@@ -144,15 +145,21 @@ static void examine(struct visit *visit)
     if (root && !request->targets.count && !request->libraries.count && !request->trace)
         strings_printf(visit->cli->arena, &visit->report.notes,
                        "examined the Python environment %s", root);
+    if (visit->foreign)
+        vec_push(visit->cli->arena, &visit->report.unchecked,
+                 (struct unchecked){visit->foreign,
+                                    "your cudafetch did not install this toolkit, so it was left "
+                                    "out; if you trust it, name it with --prefix"});
 }
 
 /* With several prefixes and none chosen, the one that counts is that which has what is missing. */
 static void examine_as_it_is(struct visit *visit)
 {
     examine(visit);
-    if (visit->request.prefix || visit->report.missing_libraries.count == 0)
+    if (visit->location.root || visit->report.missing_libraries.count == 0)
         return;
-    visit->request.prefix = fix_root_that_has(&visit->session, &visit->report);
+    visit->request.prefix = visit->location.root =
+        fix_root_that_has(&visit->session, &visit->report);
     if (visit->request.prefix)
         examine(visit);
 }
@@ -193,7 +200,7 @@ static void check_project(struct visit *visit)
     struct prefix prefix;
     struct error fault;
 
-    if (cli_open_prefix(visit->cli, &visit->session, &prefix, &fault))
+    if (cli_open_prefix(&visit->session, REPORTED_BY_CHECKS, &prefix, &fault))
         return;
 
     struct strings lines = strings_split(arena, fault.message, "\n");
@@ -211,10 +218,10 @@ static bool examine_first(struct visit *visit, bool fixing, struct error *err)
     struct arena *arena = visit->cli->arena;
     const char *root = visit->request.prefix;
     bool named = visit->cli->arguments.values[OPTION_PREFIX].count > 0;
-    bool of_project = !visit->named_environment && cli_project_prefix(visit->cli, &visit->session);
+    bool of_project = !visit->named_environment && visit->location.origin == ORIGIN_PROJECT;
     bool tracing = cli_flag(visit->cli, OPTION_TRACE);
     /* A traced command gets further with what an earlier --fix added. */
-    bool activated = (named || of_project) && (!fixing || tracing) && can_activate(arena, root);
+    bool activated = (of_project || (named && (!fixing || tracing))) && can_activate(arena, root);
 
     if ((activated && !activate(visit, root, err)) || (tracing && !run_traced(visit, err)))
         return false;
@@ -224,7 +231,9 @@ static bool examine_first(struct visit *visit, bool fixing, struct error *err)
     else if (named && !fixing)
         strings_printf(arena, &visit->report.notes, "there is no toolkit from cudafetch in %s",
                        root);
-    if (of_project && !tracing && !visit->request.targets.count && !visit->request.libraries.count)
+    if (!visit->named_environment && project_in_effect(&visit->session) &&
+        visit->location.origin >= ORIGIN_VARIABLE && !tracing && !visit->request.targets.count &&
+        !visit->request.libraries.count)
         check_project(visit);
     return true;
 }
@@ -244,12 +253,12 @@ static bool apply(struct visit *visit, const struct fix *fix, struct error *err)
 static void show_plan(const struct cli *cli, const struct fix *fix, json_t *plan)
 {
     cli_print(cli, "%s, in %s:\n", cli_flag(cli, OPTION_DRY_RUN) ? "Would fix" : "Fixing",
-              fix->root);
+              fix->location.root);
     vec_each (step, &fix->steps) {
         diagnosis_show_line(cli, "  ", *step);
         json_push(plan, json_text(*step));
     }
-    json_put_text(cli->document, "prefix", fix->root);
+    json_put_text(cli->document, "prefix", fix->location.root);
     fflush(stdout);
 }
 
@@ -274,12 +283,13 @@ static void show_outcome(struct visit *visit, const char *root)
 {
     struct cli *cli = visit->cli;
     const char *python = visit->session.local.python.root;
+    const char *served = python_env_environment(cli->arena, root);
     const char *overlay = visit->report.overlay.name ? examine_overlay(visit, root) : NULL;
 
     cli_print(cli, "\nWith the prefix activated%s:\n", overlay ? ", and in the overlay" : "");
     show_report(visit);
     json_put_text(cli->document, "prefix", root);
-    if (python && path_below(root, python) &&
+    if (python && served && file_same(served, python) &&
         (!locate_activated() || file_same(locate_activated(), root)))
         cli_print(cli, "The environment's Python finds it without activation.\n");
     cli_print(cli, "To activate it%s:\n  %s\n", locate_activated() ? " afresh" : "",
@@ -294,11 +304,12 @@ static void show_outcome(struct visit *visit, const char *root)
 static bool fix(struct visit *visit, json_t *plan, struct error *err)
 {
     struct cli *cli = visit->cli;
-    struct fix fix = {visit->request.prefix};
+    struct fix fix = {visit->location};
     const struct report before = visit->report;
 
     diagnosis_show_findings(cli, &before);
-    if (can_activate(cli->arena, fix.root) && !examine_activated(visit, fix.root, err))
+    if (!visit->foreign && can_activate(cli->arena, fix.location.root) &&
+        !examine_activated(visit, fix.location.root, err))
         return false;
     for (int round = 0; round < MAX_ROUNDS; round++) {
         if (!fix_plan(&visit->session, &visit->report, &fix, err))
@@ -308,7 +319,7 @@ static bool fix(struct visit *visit, json_t *plan, struct error *err)
         show_plan(cli, &fix, plan);
         if (visit->session.settings.dry_run)
             break;
-        if (!apply(visit, &fix, err) || !examine_activated(visit, fix.root, err))
+        if (!apply(visit, &fix, err) || !examine_activated(visit, fix.location.root, err))
             return false;
     }
 
@@ -320,8 +331,22 @@ static bool fix(struct visit *visit, json_t *plan, struct error *err)
             cli_print(cli, "--fix has nothing to add; follow the advice above\n");
         return true;
     }
-    show_outcome(visit, fix.root);
+    show_outcome(visit, fix.location.root);
+    cli_warn_of_drift(cli, &visit->session, fix.location.root);
     return true;
+}
+
+/* --fix may write only where an install could. Plain doctor reports that as a finding. */
+static bool check_place(struct visit *visit, bool fixing, struct error *err)
+{
+    struct prefix prefix;
+
+    if (visit->location.origin != ORIGIN_PROJECT ||
+        (prefix_open(visit->cli->arena, visit->location.root, &prefix, err) &&
+         project_check_claim(&visit->session, &prefix, err)))
+        return true;
+    visit->request.prefix = NULL;
+    return !fixing;
 }
 
 static bool run(struct cli *cli, struct error *err)
@@ -332,8 +357,8 @@ static bool run(struct cli *cli, struct error *err)
     bool succeeded = true;
 
     if (!read_operands(&visit, err) ||
-        !cli_open_session(cli, NULL, HOST_ALL | (fixing ? SESSION_SOURCES : 0), &visit.session,
-                          err))
+        !cli_open_session(cli, NULL, HOST_ALL | (fixing ? SESSION_SOURCES | SESSION_CONSENT : 0),
+                          &visit.session, err))
         return false;
 
     const char *meant = visit.named_environment
@@ -345,7 +370,13 @@ static bool run(struct cli *cli, struct error *err)
     if (machine_is_windows)
         environment_use_driver(&visit.session, &visit.request);
     visit.request.fix_command = offer(&visit, "doctor --fix", traced_text(&visit));
-    visit.request.prefix = fix_root(&visit.session, machine_is_windows && meant);
+    visit.request.session = &visit.session;
+    visit.location = environment_location(&visit.session, &visit.request, meant != NULL);
+    visit.request.prefix = visit.location.root;
+    if (!check_place(&visit, fixing, err))
+        return false;
+    if (!visit.session.has_consent && !cli_flag(cli, OPTION_TRACE))
+        visit.foreign = environment_shun_foreign(&visit.session, &visit.location, &visit.request);
     if (!examine_first(&visit, fixing, err))
         return false;
     if (fixing && !interrupt_pending() && report_is_fixable(&visit.report))
@@ -376,7 +407,7 @@ const struct command command_doctor = {
     "On Windows, `doctor zluda.exe -- PROGRAM` examines a program under ZLUDA.\n"
     "Exits with 1 if it finds a fault. --fix adds the missing runtime libraries to a\n"
     "prefix, exposes those that the loader misses, and checks again. It needs no\n"
-    "root, and changes nothing outside the prefix and the cache.",
+    "root, and changes only the prefix, its environment's hooks and the cache.",
     ACCEPT(FIX) | ACCEPT(TRACE) | ACCEPT(DRY_RUN) | ACCEPT(CONNECTIONS),
     SIZE_MAX,
     run,

@@ -18,7 +18,7 @@ static bool run(struct cli *cli, struct error *err)
         return error_hint(err, "one or the other");
     }
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON, &session, err) ||
-        !cli_open_prefix(cli, &session, &prefix, err) ||
+        !cli_open_prefix(&session, 0, &prefix, err) ||
         !engine_activate(cli->arena, prefix.root, NULL, &activation, err))
         return false;
     if (cli_flag(cli, OPTION_JSON))

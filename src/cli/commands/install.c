@@ -6,7 +6,6 @@
 #include "cli/report.h"
 #include "detect/detect.h"
 #include "net/url.h"
-#include "ops/prepare.h"
 #include "ops/project.h"
 #include "os/exec.h"
 #include "os/machine.h"
@@ -60,8 +59,8 @@ static bool run(struct cli *cli, struct error *err)
     struct session *session = &cli->session;
     struct installed installed;
 
-    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_ALL | SESSION_SOURCES, session, err) ||
-        !cli_follow_project(cli, session, err))
+    if (!cli_open_session(cli, cli_operand(cli, 0), HOST_ALL | SESSION_SOURCES | SESSION_CONSENT,
+                          session, err))
         return false;
 
     bool succeeded = install_run(session, &installed, err) || cli_blame_project(cli, session, err);
@@ -83,6 +82,8 @@ static bool run(struct cli *cli, struct error *err)
     if (!succeeded)
         return false;
 
+    if (!session->settings.dry_run && (installed.changed || session->settings.demand))
+        cli_warn_of_drift(cli, session, installed.receipt.root);
     json_put(cli->document, "changed", json_boolean(installed.changed));
     if (session->settings.dry_run)
         show_plan(cli, &installed.receipt);
@@ -93,10 +94,8 @@ static bool run(struct cli *cli, struct error *err)
 
 static bool only_plan(struct cli *cli, struct session *session, struct error *err)
 {
-    struct receipt receipt;
-
-    return cli_follow_project(cli, session, err) &&
-           prepare_receipt(session, &(struct prefix){0}, NULL, &receipt, err);
+    (void)cli;
+    return install_plan(session, err);
 }
 
 const struct command command_install = {

@@ -1,7 +1,7 @@
+#include "cli/project.h"
 #include "cli/report.h"
 #include "detect/detect.h"
 #include "ops/hooks.h"
-#include "ops/locate.h"
 #include "os/machine.h"
 #include "python/environment.h"
 #include "util/path.h"
@@ -73,7 +73,7 @@ static bool run(struct cli *cli, struct error *err)
                           &session, err) ||
         !find_kernel(&session, cli_operand(cli, 0), &kernel.source, err) ||
         !check_original(cli->arena, kernel.source, err) ||
-        !locate_open_installed(&session, &prefix, err))
+        !cli_open_prefix(&session, STATES(UNHOOKED), &prefix, err))
         return false;
     kernel.driver = driver_folder(&session);
 

@@ -1,9 +1,9 @@
 #include "cli/report.h"
 #include "cli/unused.h"
 #include "detect/detect.h"
+#include "ops/demand.h"
 #include "ops/locate.h"
 #include "ops/plan.h"
-#include "ops/project.h"
 #include "python/scripts.h"
 #include "solver/compiler.h"
 #include "solver/constraints.h"
@@ -170,7 +170,7 @@ static bool run(struct cli *cli, struct error *err)
     if (available)
         return list_available(cli, &session, err);
     if (components)
-        return project_take_version(&session, err) && list_components(cli, &session, err);
+        return demand_take_version(&session, err) && list_components(cli, &session, err);
     list_installed(cli, &session);
     return true;
 }

@@ -4,10 +4,28 @@
 #include "cli/advice.h"
 #include "cli/report.h"
 #include "detect/detect.h"
+#include "ops/demand.h"
 #include "ops/locate.h"
 #include "ops/plan.h"
 #include "ops/project.h"
+#include "ops/trust.h"
 #include "util/path.h"
+
+/* Whether each key in `found`, at any depth, is also in `ours`. */
+static bool has_only_keys_of(json_t *found, const json_t *ours)
+{
+    const char *key;
+    size_t index;
+    json_t *value;
+
+    json_object_foreach (found, key, value)
+        if (!json_object_get(ours, key) || !has_only_keys_of(value, json_object_get(ours, key)))
+            return false;
+    json_array_foreach (found, index, value)
+        if (!has_only_keys_of(value, json_array_get(ours, index)))
+            return false;
+    return true;
+}
 
 /* Any other file may have been named by mistake, or hold a half-done merge or a user's remarks. */
 static bool is_plain_lock(struct arena *arena, const char *path)
@@ -23,7 +41,7 @@ static bool is_plain_lock(struct arena *arena, const char *path)
         return false;
 
     AUTO(json) json_t *again = lock_to_json(&plan);
-    return json_object_size(found) <= json_object_size(again);
+    return has_only_keys_of(found, again);
 }
 
 static bool save(struct cli *cli, const char *path, const char *text, struct error *err)
@@ -31,6 +49,12 @@ static bool save(struct cli *cli, const char *path, const char *text, struct err
     const char *existing = file_resolve(cli->arena, path);
     struct strings notes = {0};
 
+    /* A clone can carry a link to any file of the user's. */
+    if (existing && !trust_stays_in(cli->arena, path,
+                                    path_parent(cli->arena, file_absolute(cli->arena, path)))) {
+        error_set(err, ERROR_USAGE, "%s is a link to %s, outside its own folder", path, existing);
+        return error_hint(err, "deleting the link, or -o FILE with the file that you mean");
+    }
     if (existing && file_info(existing).type != FILE_REGULAR) {
         error_set(err, ERROR_USAGE, "%s is not an ordinary file", path);
         return error_hint(err, "-o FILE, or -o - for standard output");
@@ -70,6 +94,10 @@ static void take_declared(const struct cli *cli, const struct project *project,
         request->only = project->declared.only;
     if (!arguments_is_given(&cli->arguments, OPTION_STATIC))
         request->keep_static = project->declared.keep_static;
+    if (!arguments_is_given(&cli->arguments, OPTION_FORWARD_COMPAT))
+        request->forward_compat = project->declared.forward_compat ||
+                                  specs_find(&request->with, COMPAT_NAME) ||
+                                  specs_find(&request->only, COMPAT_NAME);
 }
 
 static bool make_plan(const struct cli *cli, struct session *session, struct plan *plan,
@@ -84,7 +112,7 @@ static bool make_plan(const struct cli *cli, struct session *session, struct pla
         take_declared(cli, project_to_lock(cli, session), request);
     else if (!open_prefix(cli, session, &prefix, err))
         return false;
-    return (prefix.current.folder || project_take_version(session, err)) &&
+    return (prefix.current.folder || demand_take_version(session, err)) &&
            (arguments_is_given(&cli->arguments, OPTION_PREFIX) ? plan_copy : plan_request)(
                session, request, prefix.root ? &prefix : NULL, plan, err);
 }
@@ -108,9 +136,9 @@ static bool run(struct cli *cli, struct error *err)
     const char *own = project->root ? project_lock_path(session, project) : NULL;
     const char *path = output ? output : own ? own : PROJECT_LOCK;
     bool is_own = own && (path == own || text_equal(file_absolute(cli->arena, path), own));
-    if (is_own && project_mismatch(cli->arena, project, &plan)) {
+    if (is_own && demand_lock_mismatch(cli->arena, project, &plan)) {
         error_set(err, ERROR_USAGE, "this lock would not match %s\n%s", project->file,
-                  project_mismatch(cli->arena, project, &plan));
+                  demand_lock_mismatch(cli->arena, project, &plan));
         error_offer(err, .option = "output", .remark = "a lock that is not the project's");
         return error_hint(err, "change %s first, and repeat this with no arguments",
                           path_name(project->file));

@@ -1,12 +1,11 @@
 #include "ops/mirror.h"
 #include "cli/advice.h"
-#include "cli/project.h"
 #include "cli/report.h"
 #include "cli/unused.h"
 #include "detect/detect.h"
+#include "ops/demand.h"
 #include "ops/locate.h"
 #include "ops/plan.h"
-#include "ops/project.h"
 #include "os/process.h"
 
 static bool plan_each(struct cli *cli, struct session *session, struct plans *plans,
@@ -15,7 +14,7 @@ static bool plan_each(struct cli *cli, struct session *session, struct plans *pl
     struct prefix prefix = {0};
 
     if (!cli_operand(cli, 1) && !arguments_is_given(&cli->arguments, OPTION_PREFIX) &&
-        !project_follow(session, cli_names_components(cli), NULL, err))
+        !demand_follow(session, NULL, false, err))
         return false;
     if (!session->settings.lock_file && cli->arguments.values[OPTION_PREFIX].count &&
         !locate_open_to_copy(session, cli_operand(cli, 1) != NULL, &prefix, err))

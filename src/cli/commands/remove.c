@@ -1,33 +1,16 @@
+#include "ops/remove.h"
+#include "cli/project.h"
 #include "cli/report.h"
 #include "detect/detect.h"
-#include "ops/hooks.h"
-#include "ops/locate.h"
-#include "os/folder.h"
-#include "prefix/commit.h"
 
 /* A prefix that a killed first install left has no toolkit, and is ours to remove all the same. */
 static bool open_prefix(const struct session *session, struct prefix *prefix, struct error *err)
 {
-    return locate_open_to_change(session, prefix, err) ||
+    struct location location;
+
+    return cli_open_prefix_to_change(session, &location, prefix, err) ||
            (err->kind == ERROR_USAGE && prefix->root && !prefix->current.folder &&
             prefix_is_ours(prefix));
-}
-
-static bool take_away(struct session *session, struct prefix *prefix, struct strings *notes,
-                      struct error *err)
-{
-    struct strings folders = {0};
-
-    if (locate_activated() && file_same(locate_activated(), prefix->root))
-        strings_push(session->arena, notes,
-                     "this shell keeps the prefix's variables; a new one will not have them");
-    if (!prefix_lock(prefix, err) || !hooks_remove(prefix, &folders, notes, err) ||
-        !prefix_remove(prefix, notes, err))
-        return false;
-    vec_each (folder, &folders)
-        folder_remove_if_empty(*folder);
-    cache_remember_prefix(&session->cache, prefix->root, false);
-    return true;
 }
 
 static bool run(struct cli *cli, struct error *err)
@@ -41,7 +24,11 @@ static bool run(struct cli *cli, struct error *err)
         !open_prefix(&session, &prefix, err))
         return false;
 
-    bool succeeded = dry_run || take_away(&session, &prefix, &notes, err);
+    if (!dry_run && locate_activated() && file_same(locate_activated(), prefix.root))
+        strings_push(cli->arena, &notes,
+                     "this shell keeps the prefix's variables; a new one will not have them");
+
+    bool succeeded = dry_run || remove_run(&session, &prefix, &notes, err);
     report_notes(cli, &notes);
     if (!succeeded)
         return false;

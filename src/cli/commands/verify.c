@@ -8,6 +8,9 @@
 #include "prefix/view.h"
 #include "solver/constraints.h"
 
+/* Damage is a failed verification, with an exit status of its own, and the hooks play no part. */
+#define REPORTED_BELOW (STATES(UNHOOKED) | STATES(UNLINKED) | STATES(EDITED) | STATES(INCOMPLETE))
+
 /* A node that cannot run the shared prefix must not pass for one that merely has no GPU. */
 static bool check_host(const struct session *session, const struct receipt *receipt,
                        struct error *err)
@@ -51,7 +54,7 @@ static bool run(struct cli *cli, struct error *err)
     struct prefix prefix;
 
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_DRIVER | HOST_PYTHON, &session, err) ||
-        !cli_open_prefix(cli, &session, &prefix, err))
+        !cli_open_prefix(&session, REPORTED_BELOW, &prefix, err))
         return false;
 
     struct receipt receipt = prefix.current.receipt;

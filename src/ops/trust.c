@@ -1,0 +1,88 @@
+#include "ops/trust.h"
+
+#include "os/system.h"
+#include "python/environment.h"
+#include "util/path.h"
+
+#include <string.h>
+
+const char *trust_destination(struct arena *arena, const char *path)
+{
+    path = file_absolute(arena, path);
+    if (file_info_nofollow(path).type != FILE_ABSENT)
+        return file_resolve(arena, path);
+
+    const char *parent = path_parent(arena, path);
+    const char *folder = *parent && !text_equal(parent, path) && !text_equal(path_name(path), "..")
+                             ? trust_destination(arena, parent)
+                             : NULL;
+    return folder ? path_join(arena, folder, path_name(path)) : NULL;
+}
+
+bool trust_stays_in(struct arena *arena, const char *path, const char *folder)
+{
+    const char *destination = trust_destination(arena, path);
+    const char *real = file_resolve(arena, folder);
+    const char *rest = destination && real ? path_below(destination, real) : NULL;
+
+    return rest && *rest;
+}
+
+static bool is_in_data_folder(const struct prefix *prefix)
+{
+    const char *data = env_own_folder(prefix->arena, OWN_DATA);
+
+    return data && trust_stays_in(prefix->arena, prefix->root, data);
+}
+
+/* Null for a user with no home. */
+static const char *record_path(const struct prefix *prefix)
+{
+    const char *data = env_own_folder(prefix->arena, OWN_DATA);
+    const char *real = trust_destination(prefix->arena, prefix->root);
+
+    return data && real ? arena_printf(prefix->arena, "%s/installed/%s", data,
+                                       digest_of(real, strlen(real)).hex)
+                        : NULL;
+}
+
+/* For a prefix from before there were records. The cache has always noted those that it served. */
+static bool is_noted_in_cache(const struct session *session, const struct prefix *prefix)
+{
+    struct strings roots = cache_prefixes(prefix->arena, &session->cache);
+
+    return strings_has(&roots, prefix->root) && !file_is_another_users(prefix->current.folder);
+}
+
+bool trust_is_own(const struct session *session, const struct prefix *prefix)
+{
+    if (is_in_data_folder(prefix))
+        return true;
+
+    const char *path = record_path(prefix);
+    const char *record = path ? file_text(prefix->arena, path, KIB) : NULL;
+    return record ? text_equal(record, generation_fingerprint(&prefix->current).hex)
+                  : is_noted_in_cache(session, prefix);
+}
+
+void trust_record(const struct prefix *prefix)
+{
+    /* No other prefix is ever found without being named. */
+    bool can_be_found =
+        prefix->current.receipt.project || python_env_environment(prefix->arena, prefix->root);
+    const char *path = can_be_found && !is_in_data_folder(prefix) ? record_path(prefix) : NULL;
+    struct error ignored;
+
+    if (path && folder_create(path_parent(prefix->arena, path), &ignored))
+        BEST_EFFORT(file_write_text(path, generation_fingerprint(&prefix->current).hex, &ignored));
+}
+
+void trust_forget(const struct prefix *prefix)
+{
+    const char *path = record_path(prefix);
+
+    if (path) {
+        folder_discard(path);
+        folder_remove_if_empty(path_parent(prefix->arena, path));
+    }
+}

@@ -1,0 +1,19 @@
+/*
+ * Whom to trust. A cloned repository can carry a whole prefix, and links that lead anywhere. So the
+ * proof that a prefix is the user's own is kept outside it, in the user's data folder.
+ */
+#pragma once
+
+#include "ops/session.h"
+#include "prefix/prefix.h"
+
+/* Whether this user's own cudafetch installed what the prefix holds. It must hold a toolkit. */
+bool trust_is_own(const struct session *session, const struct prefix *prefix);
+/* Records that it did. Where that cannot be written, the prefix stays a stranger's. */
+void trust_record(const struct prefix *prefix);
+void trust_forget(const struct prefix *prefix);
+
+/* Where a write to the path would land, through its links; null if one of them leads nowhere. */
+const char *trust_destination(struct arena *arena, const char *path);
+/* Whether that is below the folder. */
+bool trust_stays_in(struct arena *arena, const char *path, const char *folder);
