@@ -158,6 +158,19 @@ static bool verify(struct install *install, const char *folder, struct error *er
                           &install->result->verification, err);
 }
 
+/* A project's next run would undo a rollback. */
+static const char *way_back(const struct install *install)
+{
+    const struct session *session = install->session;
+    const struct advice rollback = {"rollback", .prefix = install->prefix.root};
+
+    return install->location.origin == ORIGIN_PROJECT
+               ? arena_printf(session->arena, "what the project needs belongs in %s",
+                              session->settings.project.file)
+               : arena_printf(session->arena, "`%s` undoes this",
+                              session_advice(session, &rollback));
+}
+
 static void note_dropped(struct install *install)
 {
     struct arena *arena = install->prefix.arena;
@@ -170,11 +183,8 @@ static void note_dropped(struct install *install)
             (spec->other_major || !plan_has_product(plan, product_id(spec->name))))
             strings_push(arena, &dropped, spec_text(arena, spec));
     if (dropped.count)
-        strings_printf(
-            arena, &install->result->notes, "the prefix no longer holds %s; `%s` undoes this",
-            strings_join(arena, &dropped, ", "),
-            session_advice(install->session,
-                           &(struct advice){"rollback", .prefix = install->prefix.root}));
+        strings_printf(arena, &install->result->notes, "the prefix no longer holds %s; %s",
+                       strings_join(arena, &dropped, ", "), way_back(install));
     if (install->prefix.current.receipt.hosts.count && !install->receipt->hosts.count)
         strings_push(arena, &install->result->notes,
                      "the prefix no longer plans for its --host machines; give them again to "

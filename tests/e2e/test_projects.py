@@ -57,7 +57,7 @@ def test_a_change_to_the_file_takes_effect_at_the_next_run(cudafetch, project):
     project("version: 12\nwith: curand\n")
     for command in ("env", "verify"):
         assert "it has no curand" in cudafetch(command, cwd=folder, expect=2).err
-    assert "release 12.2" in cudafetch("run", *NVCC, cwd=folder).out
+    assert "release 12.4" in cudafetch("run", *NVCC, cwd=folder).out
     assert (prefix_of(cudafetch, folder) / "lib64/libcurand.so").exists()
     project("version: 13.0\n")
     assert "release 13.0" in cudafetch("run", *NVCC, cwd=folder).out
@@ -81,15 +81,16 @@ def test_outside_a_project_its_prefix_is_not_meant(cudafetch, project):
     assert "release 11.8" in cudafetch("run", *NVCC).out
 
 
-def test_the_prefix_lies_in_the_venv_whichever_is_active(cudafetch, project):
+def test_the_prefix_serves_the_project_s_venv_whichever_is_active(cudafetch, project):
     folder = project()
     venv = make_venv(folder / ".venv")
     active = {"VIRTUAL_ENV": make_venv(cudafetch.home / "other")}
     cudafetch("install", cwd=folder / "src", env=active)
-    assert prefix_of(cudafetch, folder) == venv / "opt/cuda"
+    assert prefix_of(cudafetch, folder) == (venv / "opt/cuda").readlink()
+    assert not (active["VIRTUAL_ENV"] / "opt").exists()
     assert listed(cudafetch)[str(folder)]["environment"] == str(venv)
     cudafetch("remove", cwd=folder)
-    assert not (venv / "opt/cuda").exists()
+    assert not (venv / "opt").exists()
 
 
 def test_the_venv_s_torch_decides_where_the_file_names_no_version(cudafetch, project):
@@ -105,7 +106,8 @@ def test_a_project_that_was_moved_or_copied_gets_a_toolkit_of_its_own(cudafetch,
     cudafetch("install", cwd=folder)
     copy = shutil.copytree(folder, cudafetch.home / "copy", symlinks=True)
     home = cudafetch("run", "sh", "-c", "echo $CUDA_HOME", cwd=copy).out
-    assert home == f"{copy}/.venv/opt/cuda\n"
+    own, original = ((each / ".venv/opt/cuda").readlink() for each in (copy, folder))
+    assert home == f"{own}\n" and own != original == prefix_of(cudafetch, folder)
     assert listed(cudafetch).keys() == {str(folder), str(copy)}
 
 
@@ -151,13 +153,19 @@ def test_the_project_s_lock_is_never_written_stale(cudafetch, project):
     assert not (folder / "cudafetch.lock").exists()
 
 
-def test_a_component_on_the_command_line_goes_beside_the_locked_ones(cudafetch, project):
+def test_a_component_on_the_command_line_goes_beside_the_locked_ones_until_a_run(
+    cudafetch, project
+):
     folder = project("version: 12\nwith: cufft\n")
     cudafetch("lock", "12.2", cwd=folder)
     result = cudafetch("install", "--with", "npp", "--json", cwd=folder)
     assert result.json["release"] == "12.2.2" and "only the release follows" in result.err
     assert set(result.json["components"]) == {"nvcc", "cublas", "cufft", "npp"}
-    assert cudafetch("run", "true", cwd=folder).err == ""
+    assert "next run undoes that" in result.err
+
+    note = cudafetch("run", "true", cwd=folder).err
+    assert "no longer holds npp" in note and "cudafetch.yaml" in note and "rollback" not in note
+    assert set(listed(cudafetch)[str(folder)]["components"]) == {"nvcc", "cublas", "cufft"}
 
 
 def test_a_lock_with_no_project_is_only_mentioned(cudafetch):
@@ -181,7 +189,12 @@ def test_another_version_leaves_the_project_s_toolkit_alone(cudafetch, project, 
 def test_a_prefix_that_the_user_names_is_never_changed_by_run(cudafetch, project):
     cudafetch.install("11.8")
     env = {"CUDAFETCH_PREFIX": cudafetch.prefix}
-    assert "release 11.8" in cudafetch("run", *NVCC, cwd=project(), env=env).out
+    folder = project()
+    assert (
+        "it has CUDA 11.8.0, not 12.4" in cudafetch("run", *NVCC, cwd=folder, env=env, expect=2).err
+    )
+    assert "release 11.8" in cudafetch("run", "--prefix", cudafetch.prefix, *NVCC, cwd=folder).out
+    assert "release 11.8" in cudafetch("run", *NVCC, cwd=project("version: 11\n"), env=env).out
 
 
 def test_a_refusal_names_the_file(cudafetch, project):
@@ -232,5 +245,6 @@ def test_doctor_examines_the_project_s_toolkit(cudafetch, project, tmp_path):
 
     program = put_library(folder, "app.so", "libcublas.so.12", "libcufft.so.11")
     assert list(Report(cudafetch, program, **options).missing) == ["libcufft.so.11"]
-    cudafetch("doctor", "--fix", program, **options)
-    assert (prefix_of(cudafetch, folder) / "lib64/libcufft.so.11").exists()
+    prefix = prefix_of(cudafetch, folder)
+    assert "next run undoes that" in cudafetch("doctor", "--fix", program, **options).err
+    assert (prefix / "lib64/libcufft.so.11").exists()
