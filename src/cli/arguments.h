@@ -19,6 +19,7 @@ struct file_settings {
     struct setting by_key[OPTION_COUNT]; /* that of --version holds the version of CUDA */
     const char *paths[LAYER_COUNT];      /* of the files that were read */
     struct project project;
+    struct strings warnings;
 };
 
 struct arguments {

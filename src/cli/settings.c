@@ -128,18 +128,11 @@ static void declare(struct request *declared, enum option_id id, const struct st
         declared->forward_compat = strings_has(values, "true");
 }
 
-static bool check_project_key(enum option_id id, const struct strings *values, struct error *err)
+/* A named pipe or a device would make every command wait. */
+static bool check_project_files(enum option_id id, const struct strings *values, struct error *err)
 {
-    const struct option *option = &options[id];
-
-    if (!option_is_in(option, PROJECT_KEYS)) {
-        error_set(err, ERROR_USAGE, "a project's file cannot set %s", option->name);
-        return error_hint(err, "%s%syour own config.yaml", option->variable ? option->variable : "",
-                          option->variable ? ", or " : "");
-    }
-    /* A named pipe or a device would make every command wait. */
     vec_each (value, values)
-        if (option_is_in(option, ACCEPT(HOST) | ACCEPT(LOCK)) &&
+        if (option_is_in(&options[id], ACCEPT(HOST) | ACCEPT(LOCK)) &&
             file_info(*value).type == FILE_OTHER)
             return error_set(err, ERROR_USAGE, "%s is not a regular file", *value);
     return true;
@@ -158,7 +151,7 @@ static bool merge_entry(struct arena *arena, enum option_id id, struct setting s
             return false;
     if (setting.values.count && !check(arena, id, &setting.values, &alone, err))
         return false;
-    if (setting.layer == LAYER_PROJECT && !check_project_key(id, &setting.values, err))
+    if (setting.layer == LAYER_PROJECT && !check_project_files(id, &setting.values, err))
         return false;
     if (setting.layer == LAYER_PROJECT)
         declare(&settings->project.declared, id, &setting.values, &alone.request);
@@ -202,6 +195,13 @@ bool settings_merge(struct arena *arena, enum layer layer, const struct config_f
             return error_set(err, ERROR_USAGE, "%s: %s is set twice; line %zu has it too", origin,
                              entry->key, lines[id]);
         lines[id] = entry->line;
+        if (layer == LAYER_PROJECT && !option_is_in(&options[id], PROJECT_KEYS)) {
+            strings_printf(arena, &settings->warnings,
+                           "%s: a project cannot set %s, so it is ignored; move it to your own "
+                           "config.yaml",
+                           origin, entry->key);
+            continue;
+        }
         if ((entry->is_list || entry->values.count) &&
             !(merge_entry(arena, id, setting, folder, settings, err) &&
               check_rivals(settings, id, err)))
@@ -279,6 +279,7 @@ bool settings_load(struct arena *arena, struct arguments *arguments, struct stri
         if (file.passed_over)
             settings->project.passed_over = file.passed_over;
     }
+    strings_extend(arena, warnings, &settings->warnings);
     describe_project(arena, settings);
     arguments->files = settings;
     return true;

@@ -3,6 +3,7 @@
 
 #include "activate/edits.h"
 #include "doctor/advice.h"
+#include "ops/project.h"
 #include "os/process.h"
 #include "prefix/prefix.h"
 #include "util/path.h"
@@ -24,6 +25,26 @@ static bool is_activated(const struct doctor_context *context)
     return active && context->prefix && file_same(active, context->prefix);
 }
 
+/* A project's toolkit holds only what its file says, so its next run would undo --fix. */
+static void fix_by_adding(struct doctor_context *context, struct finding *finding,
+                          const struct plan *installed, struct specs specs)
+{
+    struct arena *arena = context->arena;
+
+    if (!specs.count || !context->prefix ||
+        !text_equal(context->prefix, project_root(context->session))) {
+        finding_fix(finding, "%s", context->fix_command);
+        return;
+    }
+    vec_each (spec, &specs)
+        if (spec->other_major == installed->release.major)
+            spec->other_major = 0;
+
+    struct strings names = specs_texts(arena, &specs);
+    finding_fix(finding, "%s",
+                advice_edit_project(context, NULL, strings_join(arena, &names, ",")));
+}
+
 void missing_offer_component(struct doctor_context *context, struct finding *finding,
                              const char *component, unsigned major)
 {
@@ -39,9 +60,10 @@ void missing_offer_component(struct doctor_context *context, struct finding *fin
         install = (struct install_advice){install.release, .with = component};
         advice_fix_by_install(context, finding, install, REACH_SAME_MAJOR);
     } else {
-        finding_fix(finding, "%s", context->fix_command);
-        specs_add(context->arena, &context->report.components,
-                  (struct spec){component, .other_major = major});
+        struct spec spec = {component, .other_major = major};
+
+        specs_add(context->arena, &context->report.components, spec);
+        fix_by_adding(context, finding, &installed, (struct specs){&spec, 1});
     }
 }
 
@@ -141,11 +163,20 @@ static struct strings folders_to_add(const struct doctor_context *context,
     return folders;
 }
 
+static struct spec spec_for(const struct missing_library *library, const struct plan *installed)
+{
+    bool fits = library->majors & MAJOR_BIT(installed->release.major);
+
+    return (struct spec){library->component, library->version,
+                         fits ? 0 : soname_sole_major(library->majors)};
+}
+
 static void report_kind(struct doctor_context *context, bool present)
 {
     struct arena *arena = context->arena;
     struct missing_libraries libraries = {0};
-    bool fixable = present;
+    struct plan installed = installed_plan(context);
+    struct specs specs = {0};
 
     vec_each (library, &context->report.missing_libraries)
         if ((library->candidate != NULL) == present)
@@ -170,7 +201,8 @@ static void report_kind(struct doctor_context *context, bool present)
         if (present && library->restricted)
             finding_say(finding, NULL,
                         "  since 3.8, Python does not search PATH for a module's DLLs");
-        fixable |= library->published && !library->refusal;
+        if (!present && library->published && !library->refusal)
+            specs_add(arena, &specs, spec_for(library, &installed));
     }
     context_say_dead_entries(context, finding);
 
@@ -179,10 +211,10 @@ static void report_kind(struct doctor_context *context, bool present)
         context_fix_by_adding(finding, &folders);
     else if (needs_only_activation(context, &libraries))
         context_fix_by_activating(finding, context->prefix);
-    else if (!fixable)
+    else if (!present && !specs.count)
         fix_otherwise(context, finding, &libraries.items[0]);
     else if (libraries.count > 1 || !fix_by_other_prefix(context, finding, &libraries.items[0]))
-        finding_fix(finding, "%s", context->fix_command);
+        fix_by_adding(context, finding, &installed, specs);
 }
 
 void missing_report(struct doctor_context *context)

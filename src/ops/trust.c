@@ -60,7 +60,7 @@ bool trust_is_own(const struct session *session, const struct prefix *prefix)
         return true;
 
     const char *path = record_path(prefix);
-    const char *record = path ? file_text(prefix->arena, path, KIB) : NULL;
+    const char *record = path ? pointer_read(prefix->arena, path) : NULL;
     return record ? text_equal(record, generation_fingerprint(&prefix->current).hex)
                   : is_noted_in_cache(session, prefix);
 }
@@ -74,14 +74,14 @@ void trust_record(const struct prefix *prefix)
     struct error ignored;
 
     if (path && folder_create(path_parent(prefix->arena, path), &ignored))
-        BEST_EFFORT(file_write_text(path, generation_fingerprint(&prefix->current).hex, &ignored));
+        BEST_EFFORT(pointer_write(path, generation_fingerprint(&prefix->current).hex, &ignored));
 }
 
 void trust_forget(const struct prefix *prefix)
 {
     const char *path = record_path(prefix);
 
-    if (path) {
+    if (path && pointer_read(prefix->arena, path)) {
         folder_discard(path);
         folder_remove_if_empty(path_parent(prefix->arena, path));
     }

@@ -116,8 +116,7 @@ static bool is_harmless(const struct prefix *prefix, const char *name)
 /* We make none of these a link, and a change would follow it to wherever it leads. */
 static bool check_private_links(const struct prefix *prefix, struct error *err)
 {
-    static const char *const names[] = {"", "/" PREFIX_GENERATIONS, "/" PREFIX_KEPT,
-                                        "/" PREFIX_LOCK, "/exposed"};
+    static const char *const names[] = {"", "/" PREFIX_GENERATIONS, "/" PREFIX_KEPT, "/exposed"};
     const char *folders[] = {prefix_linked_folder(prefix, PREFIX_CURRENT),
                              prefix_linked_folder(prefix, PREFIX_PREVIOUS),
                              prefix_linked_folder(prefix, PREFIX_LEAVING)};

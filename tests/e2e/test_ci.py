@@ -108,8 +108,9 @@ def test_the_action_installs_a_lock_file_from_the_source_it_is_given(cudafetch, 
 
 
 def test_the_action_follows_the_project(cudafetch, new_job, server):
-    text = "version: 12\nwith: [cufft]\nno-verify: true\ncache: kept\n"
+    text = "version: 12\nwith: [cufft]\nno-verify: true\n"
     folder = put(cudafetch.home / "app/cudafetch.yaml", text).parent
+    put(cudafetch.home / ".config/cudafetch/config.yaml", "cache: ~/app/kept\n")
     cudafetch("lock", "12.4.0", cwd=folder)
     job = new_job()
     outputs = job.use_action(working_directory="app")

@@ -67,7 +67,7 @@ def reasons(report):
 def test_a_library_that_is_opened_by_name_and_never_found(trace, opener):
     report = trace(opener, "libcublas.so.12")
     fix = report.only("library-missing", "libcublas.so.12", opener)
-    assert fix == f"cudafetch doctor --fix --trace -- {opener} libcublas.so.12"
+    assert fix == "cudafetch doctor --fix --trace -- YOUR_COMMAND"
     assert report.json["command"] == {"exit_status": 1, "signal": None}
 
 

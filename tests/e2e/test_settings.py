@@ -49,18 +49,24 @@ def plan(cudafetch, *arguments, **options):
     return cudafetch.install("--dry-run", "--json", *arguments, **options).json
 
 
+def test_a_project_s_file_with_a_key_that_is_the_user_s_still_opens(cudafetch):
+    project = write(cudafetch.home / "cudafetch.yaml", "cache: ~/Documents\nwith: cufft\n")
+    assert f"{project}:1: a project cannot set cache" in cudafetch("config").err
+    assert "cache" not in values(cudafetch) and values(cudafetch)["with"] == ["cufft"]
+
+
 def test_the_first_layer_that_has_a_value_wins(cudafetch, tmp_path):
-    site = write(tmp_path / "elsewhere.yaml", "connections: 3\ncache: /site\n")
+    site = write(tmp_path / "elsewhere.yaml", "connections: 3\nprefix: /site\n")
     cudafetch.env |= {"CUDAFETCH_SITE_CONFIG": site, "XDG_CONFIG_HOME": tmp_path / "xdg"}
-    assert settings(cudafetch)["cache"] == ("/site", f"{site}:2")
-    user = write(tmp_path / "xdg/cudafetch/config.yaml", "cache: /user\n")
-    assert settings(cudafetch)["cache"] == ("/user", f"{user}:1")
-    project = write(cudafetch.home / "cudafetch.yaml", "\n\ncache: /project\n")
-    assert settings(cudafetch)["cache"] == ("/project", f"{project}:3")
-    cudafetch.env["CUDAFETCH_CACHE"] = "/variable"
-    assert settings(cudafetch)["cache"] == ("/variable", "CUDAFETCH_CACHE")
-    found = settings(cudafetch, "--cache", "/typed")
-    assert found["cache"] == ("/typed", "command line")
+    assert settings(cudafetch)["prefix"] == ("/site", f"{site}:2")
+    user = write(tmp_path / "xdg/cudafetch/config.yaml", "prefix: /user\n")
+    assert settings(cudafetch)["prefix"] == ("/user", f"{user}:1")
+    project = write(cudafetch.home / "cudafetch.yaml", "\n\nprefix: /project\n")
+    assert settings(cudafetch)["prefix"] == ("/project", f"{project}:3")
+    cudafetch.env["CUDAFETCH_PREFIX"] = "/variable"
+    assert settings(cudafetch)["prefix"] == ("/variable", "CUDAFETCH_PREFIX")
+    found = settings(cudafetch, "--prefix", "/typed")
+    assert found["prefix"] == ("/typed", "command line")
     assert found["connections"] == ("3", f"{site}:1")
 
 
@@ -98,12 +104,11 @@ def test_a_stronger_layer_can_undo_a_setting(cudafetch, project, user):
 
 def test_paths_are_relative_to_the_file(cudafetch, project):
     home = cudafetch.home
-    text = "prefix: cuda\ncache: ~/c\nhost: ../h.json\nccbin: g++\nfrom: [m, redist+~/n, nvidia]\n"
+    text = "prefix: cuda\nhost: ../h.json\nccbin: g++\nfrom: [m, redist+~/n, nvidia]\n"
     write(home / "app/cudafetch.yaml", text)
     (home / "app/src").mkdir()
     assert values(cudafetch, cwd=home / "app/src") == {
         "prefix": f"{home}/app/cuda",
-        "cache": f"{home}/c",
         "host": [f"{home}/h.json"],
         "ccbin": "g++",
         "from": [f"{home}/app/m", f"redist+{home}/n", "nvidia"],
