@@ -157,13 +157,14 @@ static bool plan_for(struct session *session, struct prefix *prefix, const char 
                      const struct plan *addition, struct plan *plan, struct error *err)
 {
     const struct request *request = &session->settings.request;
-    struct plan more;
+    struct plan more = {0};
 
     if (!addition && !base)
         return plan_request(session, request, session->settings.afresh ? NULL : prefix, plan, err);
     if (!addition && !plan_over_base(session, base, &more, err))
         return false;
     *plan = plan_addition(session, prefix, addition ? addition : &more);
+    strings_extend(session->arena, &plan->reasons, &more.reasons);
     return true;
 }
 

@@ -118,8 +118,12 @@ def test_a_library_on_top_of_a_site_s_toolkit(cudafetch, project, server, tmp_pa
     under = [*machine.enter(), "sh", "-ec", read_only, "sh"]
     server.requests.clear()
 
-    mine = cudafetch(*cure, "--json", under=under).json["prefix"]
-    assert {each.path.split("/")[3] for each in server.asked() if ".tar" in each.path} == {"libcurand"}
+    result = cudafetch(*cure, "--json", under=under)
+    mine = result.json["prefix"]
+    assert cure[0] == "doctor" or f"it adds to the read-only {site}" in result.err
+    assert {each.path.split("/")[3] for each in server.asked() if ".tar" in each.path} == {
+        "libcurand"
+    }
 
     script = f". {mine}/activate.sh; command -v nvcc; ldd app.so"
     for start in (under, machine.enter()):
