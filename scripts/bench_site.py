@@ -27,7 +27,7 @@ from support import Authority, real, real_sources
 from support.channel import Channel
 from support.mirror import Mirror
 from support.packages import CACHE, Conda, Wheel, cached
-from support.released import released_binary
+from support.released import RELEASES
 from support.repack import Component, fingerprint, pack
 from support.wheel_index import WheelIndex
 
@@ -99,7 +99,7 @@ def peer(name: str) -> Path:
 
 
 def released() -> Path:
-    return released_binary(optimised=True)
+    return RELEASES[0].binary(optimised=True)
 
 
 def conda_channel(large: bool = False) -> Path:

@@ -6,7 +6,7 @@ made again: a new format gets files of its own.
 format-1.tar.gz           Opened in another place. Its prefix held 11.8.0, then 12.4.1 with cuDNN.
 format-1-interface.json   What support/interface.py saw.
 
-The tests of a whole home folder build 0.1.0 from git history, and have it write one.
+The tests of a whole home folder build each earlier release from git history, and have it write one.
 """
 
 import json
@@ -17,13 +17,15 @@ from pathlib import Path
 
 import pytest
 from support import CHECKOUT, interface, snapshot
+from support.doctor import Report
 from support.environments import make_kernel
 from support.make_believe import Machine
-from support.released import released_binary
+from support.released import RELEASES
 from support.runner import DATA
 from support.upgrade import KINDS
 
 HOME = Path("/mnt/home")
+PROJECT = HOME / "app"
 
 
 @pytest.fixture
@@ -75,14 +77,28 @@ def test_a_later_format_is_refused_and_nothing_changes(cudafetch, stored, file, 
     assert snapshot(cudafetch.prefix) == before
 
 
-@pytest.fixture
-def home(cudafetch, mounts):
-    """The stored home folder as the test sees it. For `cudafetch` it is HOME."""
+@pytest.fixture(params=RELEASES, ids=str)
+def release(request):
+    return request.param
+
+
+def releases_with(feature, has=True):
+    chosen = [release for release in RELEASES if (feature in release.features) == has]
+    return pytest.mark.parametrize("release", chosen, ids=str)
+
+
+def store_home(cudafetch, mounts, release, script, *arguments):
+    """Returns the stored home folder as the test sees it. For `cudafetch` it is HOME."""
     mounts.disk(HOME.parent, "64m")
-    settings = [f"CUDAFETCH_BINARY={released_binary()}", f"PYTHONPATH={CHECKOUT / 'tests'}"]
-    mounts.run("env", *settings, sys.executable, DATA / "released_home.py")
+    settings = [f"CUDAFETCH_BINARY={release.binary()}", f"PYTHONPATH={CHECKOUT / 'tests'}"]
+    mounts.run("env", *settings, sys.executable, DATA / script, *arguments)
     cudafetch.env["HOME"] = HOME
     return mounts.view(HOME)
+
+
+@pytest.fixture
+def home(cudafetch, mounts, release):
+    return store_home(cudafetch, mounts, release, "released_home.py")
 
 
 def kept(home):
@@ -124,13 +140,16 @@ def test_a_venv_activates_rolls_back_and_is_left_as_it_was(cudafetch, home):
     assert sorted(os.listdir(home / "venv/opt/cuda/.cudafetch")) == ["PREFIX.TAG", "kept"]
 
 
-def test_the_next_install_gives_a_venv_the_hook_and_a_rollback_is_harmless(cudafetch, home):
+def test_the_next_install_gives_a_venv_the_hook_and_a_rollback_is_harmless(
+    cudafetch, home, release
+):
     cudafetch.env["VIRTUAL_ENV"] = HOME / "venv"
     show = f"""{HOME}/venv/bin/python -c 'import os; print(os.environ.get("CUDA_HOME"))'"""
     cudafetch("install", "--offline", "--no-verify")
     assert cudafetch.shell(show).text == f"{HOME}/venv/opt/cuda\n"
     cudafetch("rollback")
-    assert cudafetch.shell(show).text == "None\n"
+    after = HOME / "venv/opt/cuda" if "hook" in release.features else None
+    assert cudafetch.shell(show).text == f"{after}\n"
 
 
 def test_a_shell_and_a_kernel_outlive_an_upgrade_and_a_rollback(cudafetch, home):
@@ -175,6 +194,53 @@ def test_a_conda_environment_activates_and_is_left_as_it_was(cudafetch, home):
     assert "V13.0.2" in cudafetch.shell(f". {hook}; nvcc --version").out
     cudafetch("remove", env={"CONDA_PREFIX": HOME / "conda"})
     assert os.listdir(home / "conda") == ["conda-meta"]
+
+
+@pytest.fixture
+def project(request, cudafetch, mounts, release):
+    """The stored project's prefix. There is no source, so nothing can be downloaded."""
+    home = store_home(cudafetch, mounts, release, "released_project.py", *request.param.split())
+    cudafetch.use_driver("13.0")
+    cudafetch.use_settings_for_source()
+    cudafetch.under = [*cudafetch.under, "env", "-C", PROJECT]
+    return Path((home / "prefix.txt").read_text())
+
+
+@releases_with("projects")
+@pytest.mark.parametrize("project", ["", "lock", "venv", "venv lock", "prefix"], indirect=True)
+def test_a_project_keeps_its_toolkit(cudafetch, mounts, project):
+    assert cudafetch("env", "--json").json["prefix"] == str(project)
+    assert not [id for id in Report(cudafetch).ids if "prefix" in id]
+    for _ in range(2):
+        ran = cudafetch("run", "sh", "-c", "command -v nvcc; nvcc --version")
+        assert f"{project}/bin/nvcc" in ran.out and "V13.0.2" in ran.out
+        assert "warning" not in ran.err
+    assert ran.err == ""
+    assert not cudafetch("install", "--json").json["changed"]
+    (listed,) = cudafetch("list", "--json").json["prefixes"]
+    assert (listed["prefix"], listed["project"]) == (str(project), str(PROJECT))
+    assert kept(mounts.view(HOME)) == []
+
+
+@releases_with("projects")
+@pytest.mark.parametrize("project", ["", "venv"], indirect=True)
+def test_a_project_rolls_back_and_is_removed(cudafetch, mounts, project):
+    cudafetch("rollback")
+    (listed,) = cudafetch("list", "--json").json["prefixes"]
+    assert listed["components"] == ["nvcc", "cublas"]
+    cudafetch("remove")
+    assert not mounts.view(project).exists()
+
+
+@releases_with("projects")
+@pytest.mark.parametrize("project", ["venv", "venv lock"], indirect=True)
+def test_a_toolkit_in_a_project_s_venv_outlives_the_venv(cudafetch, project):
+    show = [".venv/bin/python", "-c", "import os; os.system('$CUDA_HOME/bin/nvcc --version')"]
+    assert "V13.0.2" in cudafetch.spawn(*show).wait().out
+    cudafetch("run", "--", sys.executable, "-m", "venv", "--clear", "--without-pip", ".venv")
+    assert "V13.0.2" in cudafetch.spawn(*show).wait().out
+    (listed,) = cudafetch("list", "--json").json["prefixes"]
+    assert listed["components"] == ["nvcc", "cublas", "curand"]
 
 
 def test_the_released_options_exit_codes_and_keys_remain(cudafetch, mirror, tmp_path):

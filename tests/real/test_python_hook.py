@@ -37,7 +37,6 @@ version = "1"
 class UvProject:
     def __init__(self, cudafetch, folder, *dependencies):
         self.cudafetch, self.folder = cudafetch, folder / "my project"
-        self.python, self.prefix = self.folder / ".venv/bin/python", self.folder / ".venv/opt/cuda"
         self.machine = Machine(folder)
         self.machine.driver(MULTIARCH, "595.45.04", bare=True)
         (self.uv,) = Wheel("uv==0.12.21").tree().glob("*.data/scripts/uv")
@@ -54,6 +53,25 @@ class UvProject:
         )
         self.run(self.uv, "sync")
         cudafetch.env["UV_PYTHON"] = None
+
+    @property
+    def python(self):
+        return self.folder / ".venv/bin/python"
+
+    @property
+    def prefix(self):
+        """Where the venv's link leads."""
+        return (self.folder / ".venv/opt/cuda").resolve()
+
+    def clone(self):
+        """Commits the project, and moves on to a clone of it, which has no venv."""
+        clone = self.folder.with_name("my clone")
+        self.run("git", "init")
+        self.run("git", "add", ".")
+        self.run("git", "-c", "user.name=Me", "-c", "user.email=me@example.com", "commit", "-mAll")
+        self.run("git", "clone", ".", clone)
+        self.folder = clone
+        assert not (clone / ".venv").exists()
 
     def install(self, source, settings):
         self.cudafetch.use_source(source)
@@ -107,6 +125,46 @@ def test_pathfinder_takes_the_prefixs_major_and_not_the_systems_newer_one(cudafe
     assert without.out.endswith("/libcublas.so.13\n")
     assert project.libraries(project.python, "-c", code) == {"libcublas"}
     assert project.run(project.python, "-c", code).out.endswith("/libcublas.so.12\n")
+
+
+def test_a_fresh_clone_loads_its_own_cublas_in_every_venv_that_uv_makes(cudafetch, tmp_path):
+    project = UvProject(cudafetch, tmp_path, "cuda-pathfinder")
+    system = real.Conda("libcublas", cuda="12.4").tree()
+    (theirs,) = {path.resolve().parent for path in system.rglob("libcublas.so.12")}
+    project.machine.configure_loader("cuda.conf", theirs)
+    load = [
+        project.uv,
+        "run",
+        "python",
+        "-c",
+        "import ctypes; ctypes.CDLL('libcublas.so.12')" + MAPS,
+    ]
+    assert f"{theirs}/libcublas.so.12" in project.run(*load).out
+
+    cudafetch.use_source(real.mirror(real.cuda("12.4")))
+    put(cudafetch.home / ".config/cudafetch/config.yaml", "no-verify: true\n")
+    put(project.folder / "cudafetch.yaml", "version: 12.4\n")
+    project.run(cudafetch.binary, "lock")
+    project.clone()
+    run = [cudafetch.binary, "run", "--"]
+
+    project.run(*run, project.uv, "sync")
+    assert project.libraries(*load) == {"libcublas", "libcublasLt"}
+
+    # uv replaces the venv while `run` waits for it.
+    old = put(project.folder / ".venv/old")
+    project.run(*run, project.uv, "venv", "--clear")
+    assert not old.exists()
+    assert project.libraries(*load) == {"libcublas", "libcublasLt"}
+
+    # uv replaces it with no cudafetch about.
+    project.run(project.uv, "venv", "--clear")
+    assert project.libraries(*run, *load) == {"libcublas", "libcublasLt"}
+    assert project.libraries(*load) == {"libcublas", "libcublasLt"}
+
+    (listed,) = cudafetch("list", "--json").json["prefixes"]
+    assert (listed["prefix"], listed["release"]) == (str(project.prefix), "12.4.1")
+    assert project.run("git", "status", "--porcelain").out == ""
 
 
 @pytest.mark.parametrize("installer", ["pip", "uv"])
