@@ -345,6 +345,7 @@ bool demand_follow(struct session *session, const char *root, bool is_projects, 
     if (root && !prefix_open(session->arena, root, &prefix, &ignored))
         prefix = (struct prefix){0};
     if (is_projects) {
+        prefix = *project_predecessor(session, &prefix);
         settings->demand = demand;
         settings->afresh = settings->request.selector.typed || !prefix.current.folder ||
                            demand_difference(demand, &prefix);

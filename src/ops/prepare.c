@@ -203,7 +203,6 @@ bool prepare_receipt(struct session *session, const struct location *location,
                      struct error *err)
 {
     const struct settings *settings = &session->settings;
-    const struct receipt *installed = &prefix->current.receipt;
     const bool is_projects = location->origin == ORIGIN_PROJECT;
     struct plan plan;
 
@@ -213,8 +212,10 @@ bool prepare_receipt(struct session *session, const struct location *location,
          !prepare_check_place(prefix, err)))
         return false;
 
-    const char *base = base_for(session, location, prefix, addition != NULL);
-    if (!plan_for(session, prefix, base, addition, &plan, err) ||
+    struct prefix *start = is_projects ? project_predecessor(session, prefix) : prefix;
+    const struct receipt *installed = &start->current.receipt;
+    const char *base = base_for(session, location, start, addition != NULL);
+    if (!plan_for(session, start, base, addition, &plan, err) ||
         !prepare_check_place(prefix, err) || (!addition && !check_platform(session, &plan, err)))
         return false;
 
@@ -227,13 +228,13 @@ bool prepare_receipt(struct session *session, const struct location *location,
                          .newer_minor = settings->request.allow_newer_minor};
     vec_each (host, &session->hosts)
         add_host(session->arena, host, receipt);
-    if (prefix->current.folder && !settings->afresh)
+    if (start->current.folder && !settings->afresh)
         keep_options(session, installed, receipt);
     /* A stranger's receipt may name any program. */
     if (location->is_found && !session->has_consent)
         receipt->ccbin = NULL;
     return add_exposed(session, receipt, err) &&
-           (addition || add_missing_compiler(session, prefix, receipt, err)) &&
+           (addition || add_missing_compiler(session, start, receipt, err)) &&
            choose_compiler(session, receipt, table_compiler_limits(plan.release), addition != NULL,
                            err);
 }

@@ -100,6 +100,16 @@ const char *project_superseded(const struct session *session, const char *root)
     return NULL;
 }
 
+struct prefix *project_predecessor(const struct session *session, struct prefix *prefix)
+{
+    const char *root =
+        prefix->root && !prefix->current.folder ? project_superseded(session, prefix->root) : NULL;
+    struct prefix *earlier = arena_new(session->arena, struct prefix);
+    struct error ignored;
+
+    return root && prefix_open(session->arena, root, earlier, &ignored) ? earlier : prefix;
+}
+
 static bool refuse(const struct project *project, const char *root, const char *why,
                    struct error *err)
 {
