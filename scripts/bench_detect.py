@@ -37,18 +37,26 @@ def clocks() -> Cost:
     return Cost(1000 * time.perf_counter(), 1000 * (children.ru_utime + children.ru_stime))
 
 
-def measure(command: list[str], env: dict[str, str]) -> Cost:
+def measure(command: list[str], env: dict[str, str], folder: Path | None = None) -> Cost:
     start = clocks()
-    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    done = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True)
     end = clocks()
     if done.returncode not in (0, 1):
         raise SystemExit(f"{command} failed:\n{done.stderr}")
     return Cost(end.wall - start.wall, end.processor - start.processor)
 
 
-def medians(commands: dict[str, list[str]], env: dict[str, str], runs: int) -> dict[str, Cost]:
+def medians(
+    commands: dict[str, list[str]],
+    env: dict[str, str],
+    runs: int,
+    folders: dict[str, Path] | None = None,
+) -> dict[str, Cost]:
     """A first round warms the caches and does not count."""
-    rounds = [{name: measure(commands[name], env) for name in commands} for _ in range(runs + 1)]
+    rounds = [
+        {name: measure(commands[name], env, (folders or {}).get(name)) for name in commands}
+        for _ in range(runs + 1)
+    ]
     return {
         name: Cost(
             statistics.median(each[name].wall for each in rounds[1:]),

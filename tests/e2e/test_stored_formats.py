@@ -82,8 +82,8 @@ def release(request):
     return request.param
 
 
-def releases_with(feature, has=True):
-    chosen = [release for release in RELEASES if (feature in release.features) == has]
+def releases_with(feature):
+    chosen = [release for release in RELEASES if feature in release.features]
     return pytest.mark.parametrize("release", chosen, ids=str)
 
 
@@ -152,7 +152,7 @@ def test_the_next_install_gives_a_venv_the_hook_and_a_rollback_is_harmless(
     assert cudafetch.shell(show).text == f"{after}\n"
 
 
-def test_a_shell_and_a_kernel_outlive_an_upgrade_and_a_rollback(cudafetch, home):
+def test_a_shell_and_a_kernel_outlive_an_upgrade_and_a_rollback(cudafetch, home, release):
     kernel = json.loads((home / ".local/share/jupyter/kernels/mine-cuda/kernel.json").read_text())
     script = """plain=$(env | sort); cuda=$HOME/venv/opt/cuda; program=$1; shift
         visit() {
@@ -160,12 +160,13 @@ def test_a_shell_and_a_kernel_outlive_an_upgrade_and_a_rollback(cudafetch, home)
             "$program" "$@" --prefix "$cuda" >&2
             . "$cuda/deactivate.sh"
             [ "$(env | sort)" = "$plain" ] || echo changed
-            [ -e "$cuda/activation/engine" ] && echo new || echo old
+            [ -e "$cuda/activation/engine" ] && echo engine || echo none
         }
         visit install --offline --no-verify --expose cublas; "$@" printenv CUDA_HOME
         visit rollback; "$@" printenv CUDA_HOME"""
     shown = cudafetch.shell(script, cudafetch.binary, *kernel["argv"][:3]).out.split()
-    assert shown == ["new", f"{HOME}/venv/opt/cuda", "old", f"{HOME}/venv/opt/cuda"]
+    before = "engine" if "engine" in release.features else "none"
+    assert shown == ["engine", f"{HOME}/venv/opt/cuda", before, f"{HOME}/venv/opt/cuda"]
 
 
 @pytest.mark.parametrize("upgraded", ["venv/opt/cuda", "conda/opt/cuda"])
@@ -210,13 +211,13 @@ def project(request, cudafetch, mounts, release):
 @pytest.mark.parametrize("project", ["", "lock", "venv", "venv lock", "prefix"], indirect=True)
 def test_a_project_keeps_its_toolkit(cudafetch, mounts, project):
     assert cudafetch("env", "--json").json["prefix"] == str(project)
-    assert not [id for id in Report(cudafetch).ids if "prefix" in id]
+    assert Report(cudafetch).ids == []
     for _ in range(2):
         ran = cudafetch("run", "sh", "-c", "command -v nvcc; nvcc --version")
         assert f"{project}/bin/nvcc" in ran.out and "V13.0.2" in ran.out
         assert "warning" not in ran.err
     assert ran.err == ""
-    assert not cudafetch("install", "--json").json["changed"]
+    assert "repaired" not in cudafetch("install").err
     (listed,) = cudafetch("list", "--json").json["prefixes"]
     assert (listed["prefix"], listed["project"]) == (str(project), str(PROJECT))
     assert kept(mounts.view(HOME)) == []

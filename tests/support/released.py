@@ -34,5 +34,5 @@ class Release:
 # From the oldest to the newest.
 RELEASES = [
     Release("9a8bb389d89a045e0e5d555e8c3777011b2c8581"),
-    Release("9487e1b88fc5d01ee8531708dc7febd9c1e9ccb8", frozenset({"hook", "projects"})),
+    Release("9487e1b88fc5d01ee8531708dc7febd9c1e9ccb8", frozenset({"engine", "hook", "projects"})),
 ]
