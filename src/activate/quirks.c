@@ -46,6 +46,12 @@ const struct quirk quirks[QUIRK_COUNT] = {
             .reason = "conda works out the next environment's PATH before it runs the hooks for "
                       "leaving, and exports it after them, so the hooks take our entries out again",
         },
+    [QUIRK_VENV] =
+        {
+            .name = "venv",
+            .reason = "a venv's activate script replaces the last venv's `deactivate` without "
+                      "running it, so the hooks watch for another venv and then leave",
+        },
 };
 
 bool quirk_is_on(enum quirk_id id, const struct strings *environment)
@@ -67,27 +73,83 @@ bool quirk_xla_takes_flag(const char *flags)
     return !flags || (strchr("- ", *flags) && !strstr(flags, "xla_gpu_cuda_data_dir"));
 }
 
+/* Gives csh's `rehash` a command to run first, unless the user has an alias of that name. */
+#define BEFORE_REHASH(command) \
+    "if (\"`alias rehash`\" == '') alias rehash '" command "; \"\"rehash';\n"
+
 /*
- * The next environment may have no hook of ours. In sh, the last thing that conda and mamba do is
- * to call a function that only runs `hash -r`. fish can watch the variable, and csh has no way.
+ * The next environment may have no hook of ours, so these use what its own script does last. In sh
+ * that is `hash -r`, which conda and mamba wrap in a function, and in csh `rehash`. fish can watch
+ * PATH itself. @V@ is the script to run.
  */
+static const struct switch_commands {
+    const char *shell;
+    const char *tidy_after_conda, *watch_venv, *unwatch_venv;
+} switch_commands[] = {
+    {"sh",
+     "_cudafetch_left=@V@\n"
+     "_cudafetch_tidy() {\n"
+     "    [ ! -f \"${_cudafetch_left-}\" ] || eval \"$(/bin/sh \"$_cudafetch_left\" tidy sh)\"\n"
+     "    unset _cudafetch_left\n"
+     "    hash -r\n"
+     "}\n"
+     "if command -v __conda_hashr >/dev/null; then __conda_hashr() { _cudafetch_tidy; }; fi\n"
+     "if command -v __mamba_hashr >/dev/null; then __mamba_hashr() { _cudafetch_tidy; }; fi\n",
+     "{ alias hash || typeset -f hash; } >/dev/null 2>&1 || {\n"
+     "    _cudafetch_watched=$VIRTUAL_ENV _cudafetch_on_switch=@V@\n"
+     "    eval 'hash() {\n"
+     "        [ \"${VIRTUAL_ENV-}\" = \"${_cudafetch_watched-}\" ] ||\n"
+     "            [ ! -f \"${_cudafetch_on_switch-}\" ] || . \"$_cudafetch_on_switch\"\n"
+     "        if [ -n \"${ZSH_VERSION-}\" ]; then builtin hash \"$@\"; else command hash \"$@\"; "
+     "fi\n"
+     "    }'\n"
+     "}\n",
+     "[ -z \"${_cudafetch_watched-}\" ] || unset -f hash\n"
+     "unset _cudafetch_watched _cudafetch_on_switch\n"},
+    {"fish",
+     "function _cudafetch_tidy --on-variable PATH\n"
+     "    functions -e _cudafetch_tidy\n"
+     "    not test -f @V@; or /bin/sh @V@ tidy fish | source\n"
+     "end\n",
+     "set -g _cudafetch_watched $VIRTUAL_ENV\n"
+     "function _cudafetch_watch --on-variable PATH\n"
+     "    test \"$VIRTUAL_ENV\" = \"$_cudafetch_watched\"; and return\n"
+     "    functions -e _cudafetch_watch\n"
+     "    not test -f @V@; or source @V@\n"
+     "end\n",
+     "functions -e _cudafetch_watch; set -eg _cudafetch_watched\n"},
+    /* csh expands an alias before it runs the line that holds it, so the variables must stay. */
+    {"csh",
+     "set _cudafetch_left = @V@;\n" BEFORE_REHASH(
+         "unalias rehash; "
+         "if (-f $_cudafetch_left:q) eval \"`/bin/sh \"\\$\"_cudafetch_left:q tidy csh`\""),
+     "set _cudafetch_watched = $VIRTUAL_ENV:q _cudafetch_on_switch = @V@;\n" BEFORE_REHASH(
+         "if (\"`printenv VIRTUAL_ENV`\" != $_cudafetch_watched:q && "
+         "-f $_cudafetch_on_switch:q) source $_cudafetch_on_switch:q"),
+     "if (\"`alias rehash`\" =~ *_cudafetch_watched*) unalias rehash;\n"},
+};
+
+static const struct switch_commands *commands_for(const char *shell)
+{
+    const struct switch_commands *commands = switch_commands;
+
+    while (!text_equal(commands->shell, shell))
+        commands++;
+    return commands;
+}
+
 const char *quirk_tidy_after_conda(struct arena *arena, const char *shell, const char *script)
 {
-    static const char sh[] =
-        "_cudafetch_left=@V@\n"
-        "_cudafetch_tidy() {\n"
-        "    [ ! -f \"${_cudafetch_left-}\" ] || eval \"$(/bin/sh \"$_cudafetch_left\" tidy sh)\"\n"
-        "    unset _cudafetch_left\n"
-        "    hash -r\n"
-        "}\n"
-        "if command -v __conda_hashr >/dev/null; then __conda_hashr() { _cudafetch_tidy; }; fi\n"
-        "if command -v __mamba_hashr >/dev/null; then __mamba_hashr() { _cudafetch_tidy; }; fi\n";
-    static const char fish[] = "function _cudafetch_tidy --on-variable PATH\n"
-                               "    functions -e _cudafetch_tidy\n"
-                               "    not test -f @V@; or /bin/sh @V@ tidy fish | source\n"
-                               "end\n";
+    return text_replace(arena, commands_for(shell)->tidy_after_conda, "@V@", script);
+}
 
-    return text_equal(shell, "csh")
-               ? ""
-               : text_replace(arena, text_equal(shell, "sh") ? sh : fish, "@V@", script);
+const char *quirk_watch_venv(struct arena *arena, const char *shell, const char *script)
+{
+    return arena_printf(arena, "%s%s", quirk_unwatch_venv(shell),
+                        text_replace(arena, commands_for(shell)->watch_venv, "@V@", script));
+}
+
+const char *quirk_unwatch_venv(const char *shell)
+{
+    return commands_for(shell)->unwatch_venv;
 }

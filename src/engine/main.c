@@ -18,6 +18,7 @@
 #include "os/exec.h"
 #include "os/file.h"
 #include "os/system.h"
+#include "python/environment.h"
 #include "util/path.h"
 
 #include <stdio.h>
@@ -58,6 +59,14 @@ static bool needs_conda_quirk(const struct call *call)
 {
     return lies_in(call, call->activation.root, "CONDA_PREFIX") &&
            quirk_is_on(QUIRK_CONDA, &call->before);
+}
+
+static bool needs_venv_quirk(const struct call *call)
+{
+    const char *served = python_env_environment(call->arena, call->activation.root);
+    const char *venv = value_of(call, "VIRTUAL_ENV");
+
+    return served && venv && file_same(served, venv) && quirk_is_on(QUIRK_VENV, &call->before);
 }
 
 static int print_text(const char *text)
@@ -141,6 +150,16 @@ static const char *outer_prefix(const struct call *call)
     return outer ? outer : "none";
 }
 
+static int watch_venv(const struct call *call)
+{
+    struct arena *arena = call->arena;
+    const char *script =
+        path_join(arena, call->activation.root, shell_script_path(arena, call->shell, "leave"));
+
+    return print_text(
+        quirk_watch_venv(arena, call->shell->name, shell_word(arena, call->shell, script)));
+}
+
 static int enter(struct call *call)
 {
     if (needs_conda_quirk(call))
@@ -149,7 +168,7 @@ static int enter(struct call *call)
     vec_push(
         call->arena, &call->activation.edits,
         (struct edit){.action = EDIT_SET, .variable = OUTER_VARIABLE, .value = outer_prefix(call)});
-    return apply_and_print(call);
+    return apply_and_print(call) || (needs_venv_quirk(call) && watch_venv(call));
 }
 
 /* The hooks run while the variables still name the Python environment that is being left. */
@@ -184,7 +203,7 @@ static int leave(struct call *call)
     const char *afterwards = needs_conda_quirk(call)
                                  ? quirk_tidy_after_conda(arena, call->shell->name,
                                                           shell_word(arena, call->shell, script))
-                                 : "";
+                                 : quirk_unwatch_venv(call->shell->name);
     if (!outer || *outer != '/' || !engine_open(arena, outer, &call->activation, &call->err))
         return deactivate(call) || print_text(afterwards);
     engine_decide(arena, &call->activation, NULL, &left);

@@ -89,6 +89,46 @@ def test_going_from_one_venv_straight_to_another(cudafetch, venv, tmp_path, name
     assert ours(before, after) == {}
 
 
+@each_shell
+@pytest.mark.parametrize("outer", [False, True])
+def test_going_straight_to_a_venv_with_no_toolkit_is_like_deactivating_first(
+    cudafetch, venv, tmp_path, name, outer
+):
+    other = make_venv(tmp_path / "other")
+    install_in(cudafetch, venv, "11.8")
+    start = []
+    if outer:
+        cudafetch.install("12.4")
+        start = [source(cudafetch.prefix, "activate")]
+    steps = [LOOK, enter(other), LOOK, DEACTIVATE, enter(venv), enter(other), LOOK, DEACTIVATE]
+    before, direct, switched, after = in_shell(cudafetch, name, *start, *steps, LOOK)
+    assert set(entries(switched, "PATH")) == set(entries(direct, "PATH"))
+    assert ours(direct, switched).keys() <= {"PATH"}
+    assert ours(before, after) == {}
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh"])
+@pytest.mark.parametrize("own", ["", "hash() { echo mine; }", "alias hash='echo mine'"])
+def test_hash_is_as_it_was_after_leaving_a_venv(cudafetch, venv, name, own):
+    install_in(cudafetch, venv, "12.4")
+    describe = everywhere("HASH=$(alias hash; type hash; typeset -f hash); export HASH")
+    steps = [everywhere(own), describe, LOOK, enter(venv), DEACTIVATE, describe, LOOK]
+    before, after = in_shell(cudafetch, name, *steps)
+    assert after["HASH"] == before["HASH"]
+
+
+def test_in_tcsh_the_path_that_conda_saved_loses_the_toolkit(cudafetch, conda):
+    install_in(cudafetch, conda, "12.4")
+    before, after = Shell(cudafetch, "tcsh", strict=False).run(
+        *[LOOK, source(conda / "etc/conda/activate.d", "cudafetch-prefix")],
+        everywhere("set saved = $PATH:q"),
+        source(conda / "etc/conda/deactivate.d", "cudafetch-prefix"),
+        *[everywhere("setenv PATH $saved:q"), everywhere("rehash"), LOOK],
+        env={"CONDA_PREFIX": conda},
+    )
+    assert after == before
+
+
 def test_a_venv_activates_under_set_eu_and_once_its_prefix_is_deleted(cudafetch, venv):
     install_in(cudafetch, venv, "12.4")
     script = 'set -u; . "$1/bin/activate"; echo "${CUDA_HOME-none}"; deactivate'

@@ -1,5 +1,7 @@
 """Activation under the real conda, micromamba and Lmod, and in an older zsh."""
 
+from itertools import product
+
 import pytest
 from support.clients import client
 from support.elf import put
@@ -10,11 +12,15 @@ def conda_hook(name, shell):
     """Defines the function `conda` or `micromamba`."""
     path = client("conda") if name == "conda" else program("micromamba")
     words = f"shell.{shell} hook" if name == "conda" else f"shell hook -s {shell}"
-    return Step({"sh": f'eval "$({{}} {words})"', "fish": f"{{}} {words} | source"}, (path,))
+    commands = {"sh": f'eval "$({{}} {words})"', "fish": f"{{}} {words} | source"}
+    return Step({**commands, "csh": f"{{}} {words} > ~/hook.csh; source ~/hook.csh"}, (path,))
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
-@pytest.mark.parametrize("name", ["conda", "micromamba"])
+# micromamba 2.9 cannot run a hook in tcsh.
+@pytest.mark.parametrize(
+    ("name", "shell"),
+    [*product(["conda", "micromamba"], ["bash", "zsh", "fish"]), ("conda", "tcsh")],
+)
 def test_switching_environments_leaves_nothing_behind(cudafetch, mirror, tmp_path, name, shell):
     with_cuda, plain = tmp_path / "with-cuda", tmp_path / "plain"
     for environment in (with_cuda, plain):
