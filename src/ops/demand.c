@@ -174,6 +174,7 @@ bool demand_read(const struct session *session, struct demand *demand, struct er
     }
     request->only = components_of(session->arena, request);
     request->with = (struct specs){0};
+    demand->is_steered = *settings->project.steering || settings->project.platform;
     demand->stamp = stamp_of(session, demand);
     return true;
 }
@@ -235,7 +236,7 @@ void demand_record(const struct demand *demand, const struct prefix *prefix,
         BEST_EFFORT(pointer_write(record_path(prefix), text, &ignored));
 }
 
-/* With no record, the receipt still shows the choice of a host compiler. */
+/* With no record, the receipt shows the choice of a host compiler, and of no other setting. */
 static bool was_planned_for(const struct demand *demand, const struct prefix *prefix)
 {
     const char *record = pointer_read(prefix->arena, record_path(prefix));
@@ -244,6 +245,8 @@ static bool was_planned_for(const struct demand *demand, const struct prefix *pr
 
     if (record)
         return demand->narrowed ? text_starts(record, wanted) : text_equal(record, wanted);
+    if (demand->is_steered || prefix->current.receipt.hosts.count)
+        return false;
     return ccbin && demand->ccbin ? text_equal(path_name(ccbin), path_name(demand->ccbin))
                                   : ccbin == demand->ccbin;
 }

@@ -9,6 +9,7 @@ struct demand {
     const char *lock_file;  /* that counts, or null */
     struct plan locked;
     const char *ccbin; /* as it is written, or null */
+    bool is_steered;   /* the files name a source, or describe a machine */
     /* Of all that the plan depends on, other than the sources' contents and this machine. */
     const char *stamp;
     const char *narrowed; /* a version that was typed, and says more than the files do; or null */

@@ -323,6 +323,8 @@ bool install_run(struct session *session, struct installed *result, struct error
     struct install install = {.session = session, .result = result, .receipt = &result->receipt};
 
     *result = (struct installed){0};
+    if (!session->settings.dry_run)
+        project_make_room(session);
     return aim(session, &install.location, err) && perform(&install, err);
 }
 

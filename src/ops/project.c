@@ -5,6 +5,7 @@
 #include "ops/trust.h"
 #include "os/system.h"
 #include "python/environment.h"
+#include "python/pth.h"
 #include "util/path.h"
 
 const struct project *project_in_effect(const struct session *session)
@@ -94,8 +95,7 @@ const char *project_superseded(const struct session *session, const char *root)
     const char *places[] = {root_in_data(session), project_root_in_venv(session)};
 
     array_each (place, places)
-        if (!session->settings.project.prefix && is_installed_at(session, *place) &&
-            !file_same(*place, root))
+        if (is_installed_at(session, *place) && !file_same(*place, root))
             return *place;
     return NULL;
 }
@@ -163,19 +163,39 @@ static const char *venv_to_serve(const struct session *session, const struct pre
                : NULL;
 }
 
+/* Whether the venv's opt/cuda is a link that we made: for an earlier prefix, or before a move. */
+static bool has_our_link(struct arena *arena, const char *venv)
+{
+    const char *link = prefix_usual_root(arena, venv);
+    const char *target = link_target(arena, link);
+
+    return target && trust_stays_in(arena, path_parent(arena, link), venv) &&
+           (text_matches(target, "*/cudafetch/projects/*") ||
+            path_below(target, path_parent(arena, venv)) ||
+            text_equal(target, python_pth_prefix(arena, venv)));
+}
+
+void project_make_room(const struct session *session)
+{
+    struct arena *arena = session->arena;
+    const struct project *project = project_in_effect(session);
+    const char *venv = project && project->prefix ? own_venv(arena, project) : NULL;
+
+    if (venv && text_equal(project->prefix, project_root_in_venv(session)) &&
+        has_our_link(arena, venv))
+        folder_discard(project->prefix);
+}
+
 /* The venv's opt/cuda, if that is ours to make and does not lead to the prefix yet; else null. */
 static const char *link_to_make(const struct prefix *prefix, const char *venv)
 {
     struct arena *arena = prefix->arena;
     const char *link = venv ? prefix_usual_root(arena, venv) : NULL;
-    const char *target = link ? link_target(arena, link) : NULL;
 
-    if (!link || text_equal(target, prefix->root))
+    if (!link || text_equal(link_target(arena, link), prefix->root))
         return NULL;
 
-    /* A copy of a project has the link of the original. */
-    bool is_free = target ? text_matches(target, "*/cudafetch/projects/*")
-                          : file_info_nofollow(link).type == FILE_ABSENT;
+    bool is_free = file_info_nofollow(link).type == FILE_ABSENT || has_our_link(arena, venv);
     const char *folder = path_parent(arena, link);
     return is_free && trust_stays_in(arena, folder, venv) && disk_of(folder).writable ? link : NULL;
 }

@@ -32,6 +32,8 @@ const char *project_superseded(const struct session *session, const char *root);
 /* What a plan for the project's prefix starts from: the one that it supersedes while it is empty,
  * so that a move keeps the release and needs no source; otherwise itself. */
 struct prefix *project_predecessor(const struct session *session, struct prefix *prefix);
+/* Removes our link from the venv's opt/cuda, if the project's file now puts the prefix there. */
+void project_make_room(const struct session *session);
 /* Whether the project's venv may be made or replaced by this command. */
 bool project_venv_may_change(const struct session *session, const struct strings *command);
 

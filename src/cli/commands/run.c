@@ -68,6 +68,7 @@ static bool prepare(struct cli *cli, bool before, const char **root, bool *may_c
     if (!cli_open_session(cli, cli_operand(cli, 0), HOST_PYTHON, &session, err))
         return false;
     session.settings.venv_may_change = before && project_venv_may_change(&session, command);
+    project_make_room(&session);
     if (!usage_open(&session, (struct wish){FOR_USE, command->items[0]}, &usage, err))
         return false;
     *root = usage.prefix.root;
