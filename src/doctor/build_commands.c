@@ -7,6 +7,7 @@
 #include "os/file.h"
 #include "os/system.h"
 #include "python/environment.h"
+#include "solver/compiler.h"
 #include "util/path.h"
 
 #include <string.h>
@@ -80,10 +81,38 @@ static void find_nvcc(struct command_builder *builder, const char *places)
     }
 }
 
+const char *build_ccbin_in(struct arena *arena, const char *flags)
+{
+    struct strings words = strings_split(arena, flags, " =");
+    const char *value = NULL;
+
+    for (size_t i = 0; i + 1 < words.count; i++)
+        if (text_matches(words.items[i], "-ccbin --compiler-bindir"))
+            value = words.items[i + 1];
+    return value;
+}
+
+/* The value is a compiler, its folder, or words such as "ccache gcc"; or null. */
+static void check_ccbin(struct command_builder *builder, const char *value)
+{
+    struct arena *arena = builder->arena;
+    struct strings paths = {0};
+    struct error err;
+
+    if (value && file_exists(value))
+        strings_push(arena, &paths, file_is_folder(value) ? path_join(arena, value, "g++") : value);
+    else
+        paths = strings_split(arena, value, " ");
+    vec_each (path, &paths)
+        if (!compiler_check_path(&(struct compiler){.family = COMPILER_GCC, .cxx = *path}, &err))
+            builder->commands.unknown = text_replace(arena, err.message, "\n", ": ");
+}
+
 static void add_ccbin(struct command_builder *builder, const char *variable)
 {
     const char *compiler = take(builder, variable);
 
+    check_ccbin(builder, compiler);
     if (compiler) {
         builder->commands.ccbin_variable = variable;
         strings_printf(builder->arena, &builder->commands.nvcc, "-ccbin=%s", compiler);
@@ -199,5 +228,8 @@ struct build_commands build_commands_of(struct doctor_context *context, enum bui
     }
     array_each (variable, read_by_compilers)
         take(&builder, *variable);
+    check_ccbin(&builder, lookup(&builder, "NVCC_CCBIN"));
+    check_ccbin(&builder, build_ccbin_in(context->arena, lookup(&builder, "NVCC_PREPEND_FLAGS")));
+    check_ccbin(&builder, build_ccbin_in(context->arena, lookup(&builder, "NVCC_APPEND_FLAGS")));
     return builder.commands;
 }

@@ -22,3 +22,5 @@ struct build_commands {
 /* The environment need not be the context's own. */
 struct build_commands build_commands_of(struct doctor_context *context, enum build_system system,
                                         const struct strings *environment);
+/* The value of the last -ccbin among nvcc's flags, which may be null; or null. */
+const char *build_ccbin_in(struct arena *arena, const char *flags);

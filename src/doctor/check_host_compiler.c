@@ -8,18 +8,6 @@
 #include "python/environment.h"
 #include "solver/compiler.h"
 
-/* The value of the last -ccbin in a variable, or null. */
-static const char *ccbin_in(const struct doctor_context *context, const char *variable)
-{
-    struct strings words = strings_split(context->arena, context_variable(context, variable), " =");
-    const char *value = NULL;
-
-    for (size_t i = 0; i + 1 < words.count; i++)
-        if (text_matches(words.items[i], "-ccbin --compiler-bindir"))
-            value = words.items[i + 1];
-    return value;
-}
-
 struct ccbin {
     const char *name;     /* null if the profile or a wrapper chooses, as its own business */
     const char *variable; /* that names it, or null */
@@ -32,9 +20,11 @@ static struct ccbin ccbin_of(const struct doctor_context *context, const struct 
     bool reads_ccbin =
         toolkit->launcher || release_compare_minor(toolkit->release, FIRST_WITH_NVCC_CCBIN) >= 0;
     const struct ccbin choices[] = {
-        {ccbin_in(context, "NVCC_APPEND_FLAGS"), "NVCC_APPEND_FLAGS"},
+        {build_ccbin_in(context->arena, context_variable(context, "NVCC_APPEND_FLAGS")),
+         "NVCC_APPEND_FLAGS"},
         {passed ? context_variable(context, passed) : NULL, passed},
-        {ccbin_in(context, "NVCC_PREPEND_FLAGS"), "NVCC_PREPEND_FLAGS"},
+        {build_ccbin_in(context->arena, context_variable(context, "NVCC_PREPEND_FLAGS")),
+         "NVCC_PREPEND_FLAGS"},
         {reads_ccbin ? context_variable(context, "NVCC_CCBIN") : NULL, "NVCC_CCBIN"},
     };
 
@@ -122,7 +112,8 @@ bool check_host_compiler(struct doctor_context *context, const struct toolkit *t
         header ? compiler_limits_parse(header) : table_compiler_limits(toolkit->release);
     struct compiler compiler;
     struct error err;
-    bool found = ccbin.name && compiler_inspect(arena, ccbin.name, &compiler, &err);
+    bool found = ccbin.name && compiler_inspect(arena, ccbin.name, &compiler, &err) &&
+                 compiler_check_path(&compiler, &err);
 
     if (!ccbin.name || (found && compiler_fits(&compiler, limits)))
         return true;
@@ -139,7 +130,7 @@ bool check_host_compiler(struct doctor_context *context, const struct toolkit *t
         finding_say(finding, compiler.cxx, "it would use %s, and accepts up to gcc %u and clang %u",
                     compiler_text(arena, &compiler), limits.gcc, limits.clang);
     else
-        finding_say(finding, NULL, "%s", err.message);
+        finding_say(finding, NULL, "%s", text_replace(arena, err.message, "\n", ": "));
 
     /* No other toolkit would take a variable away. An install of ours chooses its compiler again.
      */

@@ -68,6 +68,15 @@ void environment_use_python(struct session *session, const char *root)
         session_use_python(session, root);
 }
 
+static bool is_foreign(const struct session *session, const char *root)
+{
+    struct prefix prefix;
+    struct error ignored;
+
+    return file_exists(root) && !(prefix_open(session->arena, root, &prefix, &ignored) &&
+                                  prefix.current.folder && trust_is_own(session, &prefix));
+}
+
 static bool is_subject(struct arena *arena, const struct doctor_request *request, const char *venv)
 {
     vec_each (target, &request->targets)
@@ -88,7 +97,8 @@ static bool may_change(const struct session *session, const struct doctor_reques
     if (!served || !file_same(served, venv))
         return false;
     return is_named || (file_info_nofollow(venv).type != FILE_LINK &&
-                        (is_subject(arena, request, venv) || file_exists(location->root)));
+                        (is_subject(arena, request, venv) ||
+                         (file_exists(location->root) && !is_foreign(session, location->root))));
 }
 
 struct location environment_location(const struct session *session,
@@ -101,20 +111,12 @@ struct location environment_location(const struct session *session,
     wish.without_activated = machine_is_windows && is_named && python->root && !python->base;
 
     struct location location = locate(session, wish);
-    wish.without_environment = true;
+    struct session without_venv = *session;
+    without_venv.local.python = (struct python){0};
     return location.origin == ORIGIN_ENVIRONMENT && location.is_found &&
                    !may_change(session, request, &location, is_named)
-               ? locate(session, wish)
+               ? locate(&without_venv, wish)
                : location;
-}
-
-static bool is_foreign(const struct session *session, const char *root)
-{
-    struct prefix prefix;
-    struct error ignored;
-
-    return file_exists(root) && !(prefix_open(session->arena, root, &prefix, &ignored) &&
-                                  prefix.current.folder && trust_is_own(session, &prefix));
 }
 
 const char *environment_shun_foreign(const struct session *session, const struct location *location,

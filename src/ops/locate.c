@@ -148,7 +148,7 @@ static const char *of_environment(const struct locator *locator)
     const char *environment = environment_of(locator->session);
     const char *venv = project->root ? project_venv(locator->arena, project) : NULL;
 
-    if (!environment || locator->wish.without_environment ||
+    if (!environment ||
         (locator->wish.purpose == FOR_INSTALL && venv && file_same(venv, environment)))
         return NULL;
     return behind_link(locator->arena, prefix_usual_root(locator->arena, environment));

@@ -13,9 +13,8 @@ enum purpose {
 
 struct wish {
     enum purpose purpose;
-    const char *program;      /* that is about to be run, or null */
-    bool without_activated;   /* an activated prefix could not help */
-    bool without_environment; /* the Python environment only happens to lie nearby */
+    const char *program;    /* that is about to be run, or null */
+    bool without_activated; /* an activated prefix could not help */
 };
 
 enum origin {

@@ -37,8 +37,7 @@ static bool choose_compiler(const struct session *session, struct receipt *recei
     if (platform_is_windows(host.platform) != platform_is_windows(receipt->plan.platform))
         return true; /* a dry run for the other system */
     if (session_ccbin_is_unknown(session)) {
-        strings_printf(session->arena, &receipt->plan.warnings,
-                       "the project's ccbin, %s, is not run or judged until an install",
+        strings_printf(session->arena, &receipt->plan.warnings, CCBIN_NOT_JUDGED,
                        session->settings.ccbin);
         return true;
     }

@@ -80,6 +80,7 @@ MUST_CHECK bool session_open(struct session *session, struct arena *arena,
                              unsigned needs, struct error *err);
 /* Whether the project names a host compiler that this command may not run, and so cannot judge. */
 bool session_ccbin_is_unknown(const struct session *session);
+#define CCBIN_NOT_JUDGED "the project's ccbin, %s, is not run or judged until an install"
 /* Makes this the Python environment, as if it were the active one. */
 void session_use_python(struct session *session, const char *root);
 void session_cleanup(struct session *session);

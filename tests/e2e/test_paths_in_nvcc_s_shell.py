@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from support.doctor import Report
 from support.elf import put
 
 COMMAND = "$(touch MARK)"
@@ -24,6 +25,27 @@ def test_such_a_compiler_on_path_is_passed_over_or_refused(cudafetch, mirror):
     assert "MARK" not in cudafetch.install("13.0", "--json", env=env).json["compiler"]
     alone = cudafetch.install("13.0", "--prefix", "other", env={"PATH": folder}, expect=2)
     assert "nvcc passes it through a shell" in alone.err
+
+
+def test_the_list_of_releases_says_why_a_chosen_compiler_is_refused(cudafetch, mirror):
+    ccbin = compiler(cudafetch.home / COMMAND / "g++")
+    releases = cudafetch("list", "--available", "--ccbin", ccbin, "--json").json["releases"]
+    assert releases and all("through a shell" in each["reason"] for each in releases)
+
+
+@pytest.mark.real_compiler
+def test_doctor_s_test_program_is_not_built_with_such_a_compiler(cudafetch, real_nvcc):
+    cudafetch(*real_nvcc, "--no-verify")
+    ccbin = compiler(cudafetch.home / "`>MARK`/g++")
+    put(cudafetch.home / "CMakeLists.txt", "project(app LANGUAGES CUDA)\n")
+    for variable, value in (
+        ("NVCC_CCBIN", ccbin),
+        ("CUDAHOSTCXX", ccbin),
+        ("NVCC_APPEND_FLAGS", f"-ccbin={ccbin}"),
+    ):
+        report = Report(cudafetch, "--prefix", cudafetch.prefix, ".", env={variable: value})
+        assert not list(cudafetch.home.parent.rglob("MARK"))
+        assert variable in report.only("host-compiler", "through a shell")
 
 
 def test_a_prefix_lies_behind_a_link_to_such_a_folder(cudafetch, mirror):

@@ -21,9 +21,12 @@ static const char *obstacle(const struct session *session, struct release releas
     *warnings = verdict.warnings;
     if (verdict.broken)
         return verdict.why;
-    if (compiler_choose(arena, &session->local, request, table_compiler_limits(release), &plan,
+    if (session_ccbin_is_unknown(session) ||
+        compiler_choose(arena, &session->local, request, table_compiler_limits(release), &plan,
                         &refusal))
         return NULL;
+    if (request->ccbin || refusal.kind != ERROR_REFUSED)
+        return text_replace(arena, refusal.message, "\n", ": ");
     return arena_printf(arena, "no host compiler that it supports: it needs g++-%u or older",
                         table_compiler_limits(release).gcc);
 }
@@ -35,6 +38,9 @@ static bool list_available(struct cli *cli, struct session *session, struct erro
     unused_option_warn(cli, OPTION_PREFIX, "it is for `list` without --available");
     if (!plan_releases(session, &releases, err))
         return false;
+
+    if (session_ccbin_is_unknown(session))
+        session_say(session, TONE_WARNING, CCBIN_NOT_JUDGED, session->settings.ccbin);
 
     json_t *records = json_array();
     vec_each (release, &releases) {

@@ -43,8 +43,10 @@ static void show_pick(struct cli *cli, const struct session *session)
         show_refusal(cli, session, why_not.message);
         return;
     }
-    if (!compiler_choose(arena, &session->local, request, table_compiler_limits(plan.release),
-                         &plan, &why_not))
+    if (session_ccbin_is_unknown(session))
+        strings_printf(arena, &plan.warnings, CCBIN_NOT_JUDGED, session->settings.ccbin);
+    else if (!compiler_choose(arena, &session->local, request, table_compiler_limits(plan.release),
+                              &plan, &why_not))
         strings_push(arena, &plan.warnings, text_replace(arena, why_not.message, "\n", ": "));
     json_put_text(cli->document, "release", release_text(arena, plan.release));
     json_put(cli->document, "reasons", json_strings(&plan.reasons));
