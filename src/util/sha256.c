@@ -22,14 +22,6 @@ bool digest_equal(const struct digest *a, const struct digest *b)
     return strcmp(a->hex, b->hex) == 0;
 }
 
-struct digest digest_of(const void *bytes, size_t length)
-{
-    struct sha256 hash = {0};
-
-    sha256_add(&hash, bytes, length);
-    return sha256_finish(&hash);
-}
-
 struct digest digest_from_bytes(const unsigned char bytes[DIGEST_BYTES])
 {
     struct digest digest;

@@ -10,14 +10,14 @@ struct digest {
 };
 
 const char *sha256_library_version(void);
-/* Fails if that library's configuration leaves it no SHA-256. Call it before computing any digest.
- */
+/* Fails if that library's configuration leaves it no SHA-256. Call it before any sha256_add. */
 MUST_CHECK bool sha256_check(struct error *err);
 
 #define DIGEST_BYTES 32
 struct digest digest_from_bytes(const unsigned char bytes[DIGEST_BYTES]);
 MUST_CHECK bool digest_parse(const char *text, struct digest *digest);
 bool digest_equal(const struct digest *a, const struct digest *b);
+/* It needs no sha256_check, so `run` and `env` may use it. */
 struct digest digest_of(const void *bytes, size_t length);
 
 /* A hash in progress. A zeroed one is ready for use. */

@@ -197,3 +197,11 @@ def test_an_absent_fips_provider_is_named_before_any_change(cudafetch, tmp_path,
     assert re.search("no SHA-256.*OPENSSL_CONF.*FIPS", error["message"], re.DOTALL)
     assert snapshot(cudafetch.prefix) == before
     assert "release 12.4" in cudafetch("run", "nvcc", "--version").out
+
+
+def test_an_installed_project_runs_without_the_fips_provider(cudafetch, tmp_path):
+    project = put(tmp_path / "app/cudafetch.yaml", "version: 12.4\n").parent
+    cudafetch("lock", cwd=project)
+    cudafetch("install", "--no-verify", cwd=project)
+    cudafetch.env["OPENSSL_CONF"] = put(tmp_path / "openssl.cnf", FIPS)
+    assert "release 12.4" in cudafetch("run", "nvcc", "--version", cwd=project).out

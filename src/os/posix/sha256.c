@@ -2,9 +2,11 @@
 
 #include "util/arena.h"
 
+#define OPENSSL_SUPPRESS_DEPRECATED /* for digest_of */
 #include <openssl/crypto.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
+#include <openssl/sha.h>
 
 const char *sha256_library_version(void)
 {
@@ -59,4 +61,15 @@ void sha256_cleanup(struct sha256 *hash)
 {
     EVP_MD_CTX_free(hash->context);
     hash->context = NULL;
+}
+
+/* Only these calls load no configuration, which takes a millisecond and may leave no SHA-256. */
+struct digest digest_of(const void *bytes, size_t length)
+{
+    unsigned char sum[SHA256_DIGEST_LENGTH];
+    SHA256_CTX context;
+
+    require(SHA256_Init(&context) && SHA256_Update(&context, bytes, length) &&
+            SHA256_Final(sum, &context));
+    return digest_from_bytes(sum);
 }

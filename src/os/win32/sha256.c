@@ -66,3 +66,11 @@ void sha256_cleanup(struct sha256 *hash)
         BCryptDestroyHash(hash->context);
     hash->context = NULL;
 }
+
+struct digest digest_of(const void *bytes, size_t length)
+{
+    struct sha256 hash = {0};
+
+    sha256_add(&hash, bytes, length);
+    return sha256_finish(&hash);
+}
