@@ -57,22 +57,34 @@ bool tree_save(const struct tree *tree, const char *index_path, struct error *er
     return file_create(index_path, text.text, err);
 }
 
-static bool stays_inside(struct arena *arena, const char *path)
+/* Whether it is a row of names, none of which is empty, "." or "..". */
+static bool is_plain(const char *path)
 {
-    return path && *path != '/' && text_equal(path_normalize(arena, path), path) &&
+    for (size_t length;; path += length + 1) {
+        length = strcspn(path, "/");
+        if (length <= 2 && strspn(path, ".") == length)
+            return false;
+        if (!path[length])
+            return true;
+    }
+}
+
+static bool stays_inside(const char *path)
+{
+    return path && (!*path || is_plain(path)) &&
            !(machine_is_windows && path_fault_on_windows(path));
 }
 
-static bool parse_entry(struct arena *scratch, char *line, struct tree_entry *entry)
+static bool parse_entry(char *line, struct tree_entry *entry)
 {
     const char *type = text_next_field(&line, '\t');
     uint64_t numbers[3];
 
     *entry = (struct tree_entry){.path = text_next_field(&line, '\t'), .executable = *type == 'x'};
-    if (!stays_inside(scratch, entry->path) || !*entry->path)
+    if (!stays_inside(entry->path) || !*entry->path)
         return false;
     if (*type == 'l')
-        return stays_inside(scratch, entry->target = line);
+        return stays_inside(entry->target = line);
     array_each (number, numbers)
         if (!line || !text_to_number(text_next_field(&line, '\t'), number))
             return false;
@@ -84,15 +96,13 @@ static bool parse_entry(struct arena *scratch, char *line, struct tree_entry *en
 
 bool tree_parse(struct arena *arena, char *text, struct tree *tree, struct error *err)
 {
-    AUTO(arena) struct arena scratch = {0};
-
     if (!text_starts(text, FIRST_LINE))
         return error_set(err, ERROR_FAILED, "its index is damaged, or of a newer format");
     text += strlen(FIRST_LINE);
     while (!text_equal(text, LAST_LINE)) {
         struct tree_entry entry;
 
-        if (!text || !parse_entry(&scratch, text_next_field(&text, '\n'), &entry))
+        if (!text || !parse_entry(text_next_field(&text, '\n'), &entry))
             return error_set(err, ERROR_FAILED, "its index is damaged");
         vec_push(arena, tree, entry);
     }
@@ -153,8 +163,8 @@ const char *tree_entry_change(struct folder root, const struct tree_entry *entry
     return "has changed";
 }
 
-static const char *find_damage(struct folder root, const struct tree_entry *entry,
-                               enum tree_check depth)
+const char *tree_entry_damage(struct folder root, const struct tree_entry *entry,
+                              enum tree_check depth)
 {
     const char *change = tree_entry_change(root, entry, depth);
 
@@ -174,7 +184,7 @@ static void check_entry(void *context, size_t index)
 {
     const struct damage_scan *scan = context;
 
-    scan->damages[index] = find_damage(scan->root, &scan->tree->items[index], scan->depth);
+    scan->damages[index] = tree_entry_damage(scan->root, &scan->tree->items[index], scan->depth);
 }
 
 bool tree_check(const struct tree *tree, enum tree_check depth, struct error *err)

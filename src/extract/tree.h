@@ -45,6 +45,9 @@ MUST_CHECK bool tree_check(const struct tree *tree, enum tree_check depth, struc
 /* How one file's content differs from its entry, such as "is missing"; or null. */
 const char *tree_entry_change(struct folder root, const struct tree_entry *entry,
                               enum tree_check depth);
+/* The same, or that a program may no longer be run. */
+const char *tree_entry_damage(struct folder root, const struct tree_entry *entry,
+                              enum tree_check depth);
 
 /* Whatever the umask is, since a file may be linked into a prefix that others share. */
 unsigned tree_entry_mode(const struct tree_entry *entry);

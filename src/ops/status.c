@@ -32,7 +32,7 @@ static const char *difference(const struct prefix *prefix, struct expectation wa
                        : demand_lack(prefix->arena, wanted.demand, &current->receipt);
 }
 
-static void add_damage(struct status *status, const struct prefix *prefix)
+static void add_damage(struct status *status, const struct prefix *prefix, bool skims)
 {
     struct arena *arena = prefix->arena;
     struct error damage;
@@ -41,7 +41,7 @@ static void add_damage(struct status *status, const struct prefix *prefix)
         add(status, STATE_UNLINKED,
             file_has_links ? "a link at its top is missing or replaced"
                            : "a file at its top is missing or replaced");
-    if (generation_check(&prefix->current, &damage))
+    if ((skims ? generation_skim : generation_check)(&prefix->current, &damage))
         return;
 
     const char *lost = generation_lost_file(arena, &prefix->current);
@@ -65,7 +65,7 @@ struct status status_of(const struct session *session, const struct prefix *pref
     add(&status, STATE_DIFFERENT, difference(prefix, wanted, is_projects));
     if (!file_same(current->receipt.root, prefix->root))
         add(&status, STATE_MOVED, "it has moved");
-    add_damage(&status, prefix);
+    add_damage(&status, prefix, wanted.skims);
     if (generation_is_outdated(current) || hooks_lack_code(prefix) ||
         activation_lacks_engine(current->folder, &current->receipt))
         add(&status, STATE_OUTDATED, "an earlier cudafetch built it");
@@ -101,8 +101,9 @@ bool usage_open(const struct session *session, struct wish wish, struct usage *u
             return false;
         usage->demand = demand;
     }
-    usage->status = status_of(session, &usage->prefix,
-                              (struct expectation){&usage->location, .demand = usage->demand});
+    usage->status =
+        status_of(session, &usage->prefix,
+                  (struct expectation){&usage->location, .demand = usage->demand, .skims = true});
     return true;
 }
 

@@ -33,6 +33,7 @@ struct expectation {
     const struct location *location; /* null for one that the user named */
     const struct receipt *receipt;   /* that an install has planned */
     const struct demand *demand;     /* a project's own prefix may hold no more than this */
+    bool skims; /* with generation_skim, where the user waits for another command */
 };
 
 /* It reads no source, runs nothing and changes nothing. */

@@ -66,6 +66,54 @@ bool generation_check(const struct generation *generation, struct error *err)
            tree_check(&tree, TREE_CHECK_QUICK, err);
 }
 
+/* Nine files in ten are such: those of Thrust, CUB and libcu++, which nobody edits in place. */
+static bool is_nested_header(const char *path)
+{
+    const char *rest = text_after(path, "include/");
+
+    return rest && strchr(rest, '/') != strrchr(rest, '/');
+}
+
+/* To delete, add or replace a file changes the time of its folder. */
+static bool is_untouched_since(struct folder root, const char *folder, int64_t time_ns)
+{
+    struct file_info info = file_info_in(root, folder);
+
+    return info.type == FILE_FOLDER && info.changed_ns && info.changed_ns < time_ns;
+}
+
+bool generation_skim(const struct generation *generation, struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+    AUTO(folder) struct folder root = {0};
+    struct tree tree;
+
+    if (!generation_load_tree(&scratch, generation->folder, &tree, err) ||
+        !folder_open(tree.root, &root, err))
+        return false;
+
+    /* Of the two, so that touching every file does not hide an earlier loss. */
+    const int64_t sealed_ns =
+        MIN(file_info_in(root, INDEX_FILE).time_ns, file_info(tree.root).time_ns);
+    const char *folder = "";
+    bool is_untouched = false;
+
+    vec_each (entry, &tree) {
+        const char *name = text_after(entry->path, folder);
+
+        if (!name || *name != '/' || strchr(name + 1, '/')) {
+            folder = path_parent(&scratch, entry->path);
+            is_untouched =
+                is_nested_header(entry->path) && is_untouched_since(root, folder, sealed_ns);
+        }
+
+        const char *damage = is_untouched ? NULL : tree_entry_damage(root, entry, TREE_CHECK_QUICK);
+        if (damage)
+            return error_set(err, ERROR_FAILED, "%s %s", entry->path, damage);
+    }
+    return true;
+}
+
 const char *generation_lost_file(struct arena *arena, const struct generation *generation)
 {
     struct tree tree = generation_tree(arena, generation->folder);
@@ -81,15 +129,15 @@ struct digest generation_fingerprint(const struct generation *generation)
 {
     static const char *const names[] = {RECEIPT_FILE, INDEX_FILE};
     AUTO(arena) struct arena scratch = {0};
-    AUTO(sha256) struct sha256 hash = {0};
+    struct buffer sums = buffer_new(&scratch);
 
     array_each (name, names) {
         const char *text =
             file_text(&scratch, path_join(&scratch, generation->folder, *name), 64 * MIB);
 
-        sha256_add(&hash, text ? text : "", text ? strlen(text) : 0);
+        buffer_add(&sums, digest_of(text ? text : "", text ? strlen(text) : 0).hex);
     }
-    return sha256_finish(&hash);
+    return digest_of(sums.text, sums.length);
 }
 
 struct tree generation_tree(struct arena *arena, const char *folder)

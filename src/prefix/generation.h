@@ -26,6 +26,8 @@ MUST_CHECK bool generation_load_tree(struct arena *arena, const char *folder, st
 struct tree generation_tree(struct arena *arena, const char *folder);
 /* Fails if one of its files is missing or has changed. */
 MUST_CHECK bool generation_check(const struct generation *generation, struct error *err);
+/* The same with far fewer system calls. It misses only a write into a deeply nested header. */
+MUST_CHECK bool generation_skim(const struct generation *generation, struct error *err);
 
 /* A missing file in whose place a program or a build would find the system's; or null. */
 const char *generation_lost_file(struct arena *arena, const struct generation *generation);
