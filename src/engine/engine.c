@@ -29,7 +29,7 @@ bool engine_open(struct arena *arena, const char *root, struct activation *activ
     struct rules rules;
     struct buffer text;
 
-    if (!file_read(arena, path, MIB, &text, err) ||
+    if (!file_read_regular(arena, path, MIB, &text, err) ||
         !(rules_parse(arena, text.text, &rules, err) || error_wrap(err, "cannot use %s", path)))
         return error_offer(err, "install", .prefix = root, .remark = "repairs it");
 

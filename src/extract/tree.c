@@ -115,7 +115,7 @@ bool tree_load(struct arena *arena, const char *root, const char *index_path, st
     struct buffer index;
 
     *tree = (struct tree){.root = root};
-    return file_read(arena, index_path, 128 * MIB, &index, err) &&
+    return file_read_regular(arena, index_path, 128 * MIB, &index, err) &&
            tree_parse(arena, index.text, tree, err);
 }
 

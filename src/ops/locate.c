@@ -326,9 +326,12 @@ static struct location location_for(const struct session *session, struct wish w
     if (!location.root)
         return location;
 
-    location.is_found = (location.origin == ORIGIN_PROJECT ||
-                         (location.origin == ORIGIN_ENVIRONMENT && session->python_is_found)) &&
-                        !(locate_activated() && file_same(locate_activated(), location.root));
+    /* A clone may since have taken the place of a venv or a project that the cache remembers. */
+    location.is_found =
+        (location.origin == ORIGIN_PROJECT ||
+         (location.origin == ORIGIN_DATA && trust_recorded(session->arena, location.root)) ||
+         (location.origin == ORIGIN_ENVIRONMENT && session->python_is_found)) &&
+        !(locate_activated() && file_same(locate_activated(), location.root));
     if (is_projects_own(&locator, &location))
         location.origin = ORIGIN_PROJECT;
     if (location.origin == ORIGIN_OVER_BASE ||

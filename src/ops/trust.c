@@ -36,14 +36,21 @@ static bool is_in_data_folder(const struct prefix *prefix)
 }
 
 /* Null for a user with no home. */
-static const char *record_path(const struct prefix *prefix)
+static const char *record_path(struct arena *arena, const char *root)
 {
-    const char *data = env_own_folder(prefix->arena, OWN_DATA);
-    const char *real = trust_destination(prefix->arena, prefix->root);
+    const char *data = env_own_folder(arena, OWN_DATA);
+    const char *real = trust_destination(arena, root);
 
-    return data && real ? arena_printf(prefix->arena, "%s/installed/%s", data,
-                                       digest_of(real, strlen(real)).hex)
-                        : NULL;
+    return data && real
+               ? arena_printf(arena, "%s/installed/%s", data, digest_of(real, strlen(real)).hex)
+               : NULL;
+}
+
+const char *trust_recorded(struct arena *arena, const char *root)
+{
+    const char *path = record_path(arena, root);
+
+    return path ? pointer_read(arena, path) : NULL;
 }
 
 /* For a prefix from before there were records. The cache has always noted those that it served. */
@@ -59,8 +66,7 @@ bool trust_is_own(const struct session *session, const struct prefix *prefix)
     if (is_in_data_folder(prefix))
         return true;
 
-    const char *path = record_path(prefix);
-    const char *record = path ? pointer_read(prefix->arena, path) : NULL;
+    const char *record = trust_recorded(prefix->arena, prefix->root);
     return record ? text_equal(record, generation_fingerprint(&prefix->current).hex)
                   : is_noted_in_cache(session, prefix);
 }
@@ -68,9 +74,12 @@ bool trust_is_own(const struct session *session, const struct prefix *prefix)
 void trust_record(const struct prefix *prefix)
 {
     /* No other prefix is ever found without being named. */
-    bool can_be_found =
-        prefix->current.receipt.project || python_env_environment(prefix->arena, prefix->root);
-    const char *path = can_be_found && !is_in_data_folder(prefix) ? record_path(prefix) : NULL;
+    bool can_be_found = prefix->current.receipt.project ||
+                        python_env_environment(prefix->arena, prefix->root) ||
+                        trust_recorded(prefix->arena, prefix->root);
+    const char *path = can_be_found && !is_in_data_folder(prefix)
+                           ? record_path(prefix->arena, prefix->root)
+                           : NULL;
     struct error ignored;
 
     if (path && folder_create(path_parent(prefix->arena, path), &ignored))
@@ -79,7 +88,7 @@ void trust_record(const struct prefix *prefix)
 
 void trust_forget(const struct prefix *prefix)
 {
-    const char *path = record_path(prefix);
+    const char *path = record_path(prefix->arena, prefix->root);
 
     if (path && pointer_read(prefix->arena, path)) {
         folder_discard(path);

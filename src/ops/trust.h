@@ -11,6 +11,8 @@
 bool trust_is_own(const struct session *session, const struct prefix *prefix);
 /* Records that it did. Where that cannot be written, the prefix stays a stranger's. */
 void trust_record(const struct prefix *prefix);
+/* The fingerprint that was last recorded for that place, or null. */
+const char *trust_recorded(struct arena *arena, const char *root);
 void trust_forget(const struct prefix *prefix);
 
 /* Where a write to the path would land, through its links; null if one of them leads nowhere. */

@@ -47,14 +47,20 @@ bool file_copy(struct file from, struct file to, struct error *err)
     return true;
 }
 
+bool file_read_regular(struct arena *arena, const char *path, size_t limit, struct buffer *content,
+                       struct error *err)
+{
+    return file_info(path).type == FILE_OTHER
+               ? error_set(err, ERROR_FAILED, "%s is not a regular file", path)
+               : file_read(arena, path, limit, content, err);
+}
+
 const char *file_text(struct arena *arena, const char *path, size_t limit)
 {
     struct buffer content;
     struct error ignored;
 
-    return file_info(path).type == FILE_REGULAR && file_read(arena, path, limit, &content, &ignored)
-               ? content.text
-               : NULL;
+    return file_read_regular(arena, path, limit, &content, &ignored) ? content.text : NULL;
 }
 
 bool file_digest(const char *path, struct digest *digest, uint64_t *size, struct error *err)

@@ -89,7 +89,10 @@ MUST_CHECK bool file_copy(struct file from, struct file to, struct error *err);
 /* Reads a whole file of at most `limit` bytes. It may be a pipe, or lie in /proc. */
 MUST_CHECK bool file_read(struct arena *arena, const char *path, size_t limit,
                           struct buffer *content, struct error *err);
-/* The same for a regular file that is optional: null if it cannot be read. */
+/* The same, but it refuses a pipe or a device, for which it might wait for ever. */
+MUST_CHECK bool file_read_regular(struct arena *arena, const char *path, size_t limit,
+                                  struct buffer *content, struct error *err);
+/* The same for a file that is optional: null if it cannot be read. */
 const char *file_text(struct arena *arena, const char *path, size_t limit);
 MUST_CHECK bool file_digest(const char *path, struct digest *digest, uint64_t *size,
                             struct error *err);

@@ -37,7 +37,7 @@ bool generation_read(struct arena *arena, const char *folder, struct generation 
     struct buffer content;
 
     *generation = (struct generation){0};
-    if (!file_read(arena, path_join(arena, folder, RECEIPT_FILE), 16 * MIB, &content, err))
+    if (!file_read_regular(arena, path_join(arena, folder, RECEIPT_FILE), 16 * MIB, &content, err))
         return err->os_cause != OS_CAUSE_DENIED;
     if (!json_parse(content.text, content.length, ERROR_FAILED, &document, err))
         return true;

@@ -61,7 +61,7 @@ bool jupyter_read(struct arena *arena, const char *folder, json_t **spec, struct
     const char *path = path_join(arena, folder, KERNEL_SPEC);
     struct buffer text;
 
-    return file_read(arena, path, MIB, &text, err) &&
+    return file_read_regular(arena, path, MIB, &text, err) &&
            (json_parse(text.text, text.length, ERROR_FAILED, spec, err) ||
             error_wrap(err, "%s", path));
 }

@@ -97,6 +97,18 @@ def test_a_committed_toolkit_is_replaced_and_stays_a_stranger_s_after_a_rollback
     assert SHELL_CODE not in cudafetch("env", cwd=clone.root, expect=None).text
 
 
+@pytest.mark.parametrize("line", ["doctor .", "env", "env 12.4", "verify"])
+def test_a_clone_takes_the_place_of_a_folder_where_the_user_had_installed(cudafetch, clone, line):
+    venv = make_venv(clone.root / ".venv")
+    cudafetch("12.4", env={"VIRTUAL_ENV": venv})
+    shutil.rmtree(venv)
+    clone.add_venv()
+    clone.add_toolkit(".venv/opt/cuda")
+    result = cudafetch(*line.split(), cwd=clone.root, expect=None)
+    assert clone.used() == [] and SHELL_CODE not in result.text
+    assert "your cudafetch did not install" in result.text
+
+
 @as_root
 @pytest.mark.parametrize("keys", [{}, {"version": 12.4}], ids=["venv", "project"])
 def test_root_types_doctor_below_another_user_s_venv(cudafetch, clone, keys):
@@ -161,6 +173,15 @@ def test_the_lock_is_a_named_pipe(cudafetch, clone, keys):
     os.mkfifo(clone.root / "cudafetch.lock")
     result = cudafetch("env", cwd=clone.root, expect=2, timeout=20)
     assert "cudafetch.lock" in result.err and "is not a regular file" in result.err
+
+
+@pytest.mark.parametrize("name", [".recipe.json", ".index"])
+def test_a_committed_toolkit_s_record_is_a_link_to_a_named_pipe(cudafetch, clone, name):
+    clone.declare(version=12.4, prefix="toolkit")
+    clone.add_toolkit("toolkit")
+    os.mkfifo(pipe := cudafetch.home / "pipe")
+    clone.link(f"toolkit/.cudafetch/current/{name}", pipe)
+    assert "cudafetch install" in cudafetch("env", cwd=clone.root, expect=2, timeout=20).err
 
 
 @pytest.mark.parametrize("committed", [False, True], ids=["empty", "with a toolkit"])

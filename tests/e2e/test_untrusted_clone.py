@@ -49,9 +49,10 @@ def command_lines(cudafetch):
     return [*lines, ["doctor", "--trace", "--", "true"]]
 
 
-def with_venv(clone):
-    clone.add_venv()
-    clone.add_toolkit(".venv/opt/cuda")
+def with_a_link_to_its_venv(clone):
+    clone.add_venv("vendor/env")
+    clone.add_toolkit("vendor/env/opt/cuda")
+    clone.link(".venv", "vendor/env")
 
 
 def with_every_key(clone):
@@ -59,7 +60,6 @@ def with_every_key(clone):
     clone.as_stranger("lock", "12.4", "--from", "source", "-o", "pinned.lock")
     host = clone.as_stranger("detect", "--json")
     put(clone.root / "host.json", host.replace(shutil.which("g++"), str(clone.root / "g++")))
-    clone.declare(version=12.4, prefix="toolkit", ccbin="./g++")
     clone.add_venv()
     clone.add_toolkit("toolkit")
     clone.declare(**FILE_KEYS)
@@ -67,7 +67,8 @@ def with_every_key(clone):
 
 def with_project_and_venv(clone):
     clone.declare(version=12.4, ccbin="./g++")
-    with_venv(clone)
+    clone.add_venv()
+    clone.add_toolkit(".venv/opt/cuda")
 
 
 def with_links_at_the_top(clone):
@@ -75,6 +76,7 @@ def with_links_at_the_top(clone):
     clone.link(".venv", "../venv")
     clone.link(".cudafetch", "../Photos")
     clone.link("cudafetch.lock", "../.bashrc")
+    clone.link("usb/cuda/redist/redistrib_12.4.1.json", clone.root.parent / ".bashrc")
 
 
 def with_links_in_the_venv(clone):
@@ -86,7 +88,8 @@ def with_links_in_the_venv(clone):
 
 def with_links_in_the_prefix(clone):
     clone.declare(version=12.4, prefix=".venv/opt/cuda")
-    with_venv(clone)
+    clone.add_venv()
+    clone.add_toolkit(".venv/opt/cuda")
     for name in ("lock", "hooks.json", "demand", "environment", "current/bin/nvcc"):
         clone.link(f".venv/opt/cuda/.cudafetch/{name}", clone.root.parent / ".bashrc")
     for name in ("kept", "exposed", "generations/2", "current/include"):
@@ -106,7 +109,7 @@ FILE_KEYS = {
     "lock": "pinned.lock",
     "host": "host.json",
 }
-WITH_PROGRAMS = [with_venv, with_project_and_venv, with_every_key]
+WITH_PROGRAMS = [with_a_link_to_its_venv, with_project_and_venv, with_every_key]
 WITH_LINKS = [
     with_links_at_the_top,
     with_links_in_the_venv,
@@ -117,7 +120,7 @@ WITH_LINKS = [
 
 @pytest.fixture
 def clone(cudafetch, mirror):
-    """In the home of a user with files, a kernel, and CUDA 12.2 both in a venv and outside it."""
+    """In the home of a user who has files of their own, and a Jupyter kernel."""
     home = cudafetch.home
     cudafetch.checks_advice = False  # which would run further commands
     cudafetch.use_driver("13.0")
@@ -128,11 +131,6 @@ def clone(cudafetch, mirror):
     put(home / "Photos/cublas.h", "sand", 0o600)
     make_kernel(home, "mine")
     return Clone(cudafetch, home / "clone")
-
-
-def install_the_user_s_toolkits(cudafetch):
-    cudafetch("12.2")
-    cudafetch("12.2", env={"VIRTUAL_ENV": make_venv(cudafetch.home / "venv")})
 
 
 def each_command(cudafetch, folder, writable):
@@ -161,7 +159,8 @@ def each_command(cudafetch, folder, writable):
 @pytest.mark.parametrize("prepare", WITH_PROGRAMS + WITH_LINKS)
 def test_in_a_clone(cudafetch, clone, prepare):
     if prepare in WITH_LINKS:
-        install_the_user_s_toolkits(cudafetch)
+        cudafetch("12.2")
+        cudafetch("12.2", env={"VIRTUAL_ENV": make_venv(cudafetch.home / "venv")})
     prepare(clone)
     for line, result in each_command(cudafetch, clone.root, clone.root):
         used = clone.used()
