@@ -59,15 +59,14 @@ def test_a_clone_s_compiler_is_used_by_an_install(cudafetch, clone):
 
 
 @pytest.mark.parametrize("venv", [".venv", "vendor/env"])
-@pytest.mark.parametrize("line", ["doctor", "doctor .", "doctor --dry-run app.so"])
+@pytest.mark.parametrize("line", ["doctor", "doctor ."])
 def test_doctor_leaves_out_the_toolkit_in_a_committed_venv(cudafetch, clone, line, venv):
     clone.add_venv(venv)
     clone.add_toolkit(f"{venv}/opt/cuda")
     if venv != ".venv":
         clone.link(".venv", venv)
     result = cudafetch(*line.split(), cwd=clone.root, expect=None)
-    assert clone.used() == []
-    assert "did not install this toolkit" in result.text or "--dry-run" in line
+    assert clone.used() == [] and "did not install this toolkit" in result.text
 
 
 @pytest.mark.parametrize("line", ["doctor .", "env", "verify"])

@@ -70,6 +70,7 @@ class Clone:
                 self.library(path)
             elif path.suffix == ".sh" or (os.access(path, os.X_OK) and ".so" not in path.name):
                 self.program(path)
+        self.program(generation / "bin/nvcc.bin")  # as a real toolkit has behind its launcher
         rules = generation / "activation/rules"
         text = f"{rules.read_text()}rule set PROMPT_COMMAND {SHELL_CODE}\n"
         put(self._free(rules), text)
