@@ -1,5 +1,6 @@
 #include "ops/demand.h"
 
+#include "activate/hook_files.h"
 #include "model/lock.h"
 #include "ops/project.h"
 #include "util/path.h"
@@ -236,7 +237,8 @@ void demand_record(const struct demand *demand, const struct prefix *prefix,
         BEST_EFFORT(pointer_write(record_path(prefix), text, &ignored));
 }
 
-/* With no record, the receipt shows the choice of a host compiler, and of no other setting. */
+/* An earlier cudafetch wrote no record, and its receipt shows only the choice of a host compiler.
+ */
 static bool was_planned_for(const struct demand *demand, const struct prefix *prefix)
 {
     const char *record = pointer_read(prefix->arena, record_path(prefix));
@@ -245,8 +247,8 @@ static bool was_planned_for(const struct demand *demand, const struct prefix *pr
 
     if (record)
         return demand->narrowed ? text_starts(record, wanted) : text_equal(record, wanted);
-    if (demand->is_steered || prefix->current.receipt.hosts.count)
-        return false;
+    if (hook_is_current(prefix->arena, prefix->current.folder))
+        return false; /* it had a record, and has lost it */
     return ccbin && demand->ccbin ? text_equal(path_name(ccbin), path_name(demand->ccbin))
                                   : ccbin == demand->ccbin;
 }

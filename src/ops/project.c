@@ -163,16 +163,20 @@ static const char *venv_to_serve(const struct session *session, const struct pre
                : NULL;
 }
 
-/* Whether the venv's opt/cuda is a link that we made: for an earlier prefix, or before a move. */
+/*
+ * Whether the venv's opt/cuda is a link that we made, perhaps for an earlier prefix. After a move
+ * of the project it names the old path of a prefix that the hook's relative links still reach.
+ */
 static bool has_our_link(struct arena *arena, const char *venv)
 {
     const char *link = prefix_usual_root(arena, venv);
     const char *target = link_target(arena, link);
+    const char *project = path_parent(arena, venv), *hooked = python_pth_prefix(arena, venv);
+    const char *place = hooked ? path_below(hooked, project) : NULL;
 
     return target && trust_stays_in(arena, path_parent(arena, link), venv) &&
-           (text_matches(target, "*/cudafetch/projects/*") ||
-            path_below(target, path_parent(arena, venv)) ||
-            text_equal(target, python_pth_prefix(arena, venv)));
+           (text_matches(target, "*/cudafetch/projects/*") || path_below(target, project) ||
+            (place && text_ends(target, arena_printf(arena, "/%s", place))));
 }
 
 void project_make_room(const struct session *session)

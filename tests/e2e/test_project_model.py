@@ -38,6 +38,7 @@ KEYS = {
     "allow-newer-minor": ["true"],
     "prefix": [".cuda", "build/cuda", ".venv/opt/cuda"],
 }
+RECREATE = ["run", sys.executable, "-m", "venv", "--clear", "--without-pip", ".venv"]
 TORCH = "torch/version.py"
 IN_PYTHON = """
 import ctypes, json, os
@@ -182,7 +183,7 @@ def make_the_venv(story, checkout, rng):
 
 @step(1)
 def recreate_the_venv_under_run(story, checkout, rng):
-    checkout("run", sys.executable, "-m", "venv", "--clear", "--without-pip", ".venv")
+    checkout(*RECREATE)
 
 
 @step(1)
@@ -221,6 +222,18 @@ def delete_files_of_the_toolkit(story, checkout, rng):
 
 
 @step(1)
+def edit_a_file_of_the_toolkit(story, checkout, rng):
+    """In place, and so in the cache too."""
+    paths = entries(checkout.prefix / ".cudafetch/current") if checkout.prefix else []
+    files = [each for each in paths if not each.is_symlink()]
+    for path in rng.sample(files, min(len(files), 1)):
+        print("editing", path)
+        path.chmod(path.stat().st_mode | 0o200)
+        with path.open("ab") as file:
+            file.write(b"# mine\n")
+
+
+@step(1)
 def delete_a_hook(story, checkout, rng):
     hooks = [each for each in entries(checkout.venv) if "cuda" in each.name]
     for path in rng.sample(hooks, min(len(hooks), 1)):
@@ -237,18 +250,19 @@ def kill_an_install(story, checkout, rng):
         [("*", 150), ("rename *", 25), ("symlink *", 30), ("rename */app*", 10), ("* */.venv/*", 6)]
     )
     fault = story.faulty_libc(kill_at=calls, kill_skip=rng.randrange(most))
-    code = checkout(*rng.choice([["install"], ["run", "true"]]), env=fault).code
+    code = checkout(*rng.choice([["install"], ["run", "true"], RECREATE]), env=fault).code
     assert code >= 0 or code == -signal.SIGKILL
+    if checkout.has_venv and not (checkout.venv / "bin/activate").exists():
+        make_venv(checkout.venv)  # the kill hit Python
 
 
 @step(2)
 def change_the_toolkit_by_hand(story, checkout, rng):
+    """--driver and --gpu are not among these: they stand in for the machine, and so they last."""
     commands = [
         ["install", "--with", "nvjpeg"],
         ["install", "--only", "cudart"],
         ["install", "--ccbin", "g++-11"],
-        ["install", "--driver", "12.2"],
-        ["install", "--gpu", "sm_70"],
         ["install", "--static"],
         ["install", "--expose", "cudart"],
         ["install", "12.4.0"],

@@ -124,12 +124,9 @@ def test_a_change_of_the_machine_takes_effect(project, line, added):
         assert f"release {'12.4' if has_key else '13.0'}" in project("run", *NVCC).out
 
 
-@pytest.mark.parametrize("recorded", [True, False], ids=["recorded", "from before the record"])
-def test_a_gpu_that_the_installed_release_does_not_support_is_refused(project, recorded):
+def test_a_gpu_that_the_installed_release_does_not_support_is_refused(project):
     project.write(version="13.0")
-    prefix = project.run()
-    if not recorded:
-        (prefix / ".cudafetch/demand").unlink()
+    project.run()
     project.write("gpu: sm_70", version="13.0")
     result = project("run", "echo", "ran", expect=3)
     assert not result.out and "sm_70" in result.err
@@ -157,6 +154,13 @@ def test_run_restores_a_deleted_file(project, lost):
     assert "cudafetch install" in project("env", expect=2).err
     assert "release 12.4" in project("run", *NVCC).out
     assert path.exists()
+
+
+def test_a_lost_record_of_the_settings_hides_no_change(project):
+    project.write(version="12.2")
+    (project.run() / ".cudafetch/demand").unlink()
+    project.write(version="12")
+    assert "release 12.4" in project("run", *NVCC).out
 
 
 def test_run_fails_if_a_deleted_file_cannot_be_had_again(project, cudafetch, mirror):
@@ -267,6 +271,23 @@ def test_the_venv_follows_the_prefix_key(project):
     assert not in_data.exists()
     project.write()
     project.assert_hooked(project.run())
+
+
+def test_the_venv_follows_a_prefix_that_moved_with_the_project(project):
+    project.write("prefix: .cuda")
+    make_venv(project.venv)
+    project.run()
+    project.root = project.root.rename(project.root.with_name("moved"))
+    project.venv = make_venv(project.root / ".venv")
+    project.assert_hooked(project.run())
+
+
+def test_a_link_of_the_user_s_in_the_venv_stays(project, tmp_path):
+    link = make_venv(project.venv) / "opt/cuda"
+    link.parent.mkdir()
+    link.symlink_to(tmp_path / "unmounted/cuda")
+    project.run()
+    assert link.readlink() == tmp_path / "unmounted/cuda"
 
 
 def test_a_project_with_forward_compat_can_be_locked(project, with_compat):

@@ -224,6 +224,18 @@ def test_a_project_keeps_its_toolkit(cudafetch, mounts, project):
 
 
 @releases_with("projects")
+@pytest.mark.parametrize("project", ["", "venv lock"], indirect=True)
+def test_a_project_s_toolkit_is_held_to_a_gpu_that_is_added(cudafetch, mounts, project):
+    file = mounts.view(PROJECT) / "cudafetch.yaml"
+    text = file.read_text()
+    file.write_text(text + "gpu: sm_70\n")
+    assert "sm_70" in cudafetch("run", "true", expect=3).err
+    file.write_text(text + "gpu: sm_86\n")
+    assert "V13.0.2" in cudafetch("run", "nvcc", "--version").out
+    assert cudafetch("run", "true").err == ""
+
+
+@releases_with("projects")
 @pytest.mark.parametrize("project", ["", "venv"], indirect=True)
 def test_a_project_rolls_back_and_is_removed(cudafetch, mounts, project):
     cudafetch("rollback")

@@ -39,6 +39,12 @@ static bool update(struct cli *cli, const struct session *session, const struct 
     const bool is_foreign = usage->status.states & STATES(FOREIGN);
     struct strings notes = {0};
 
+    /* Only a plan shows whether a toolkit with no record fits the machine that the files describe.
+     */
+    if (state <= STATE_OUTDATED && usage->demand->is_steered &&
+        !demand_is_recorded(&usage->prefix) && file_is_writable(usage->prefix.root))
+        return install(cli, session->settings.venv_may_change, "an earlier cudafetch planned it",
+                       err);
     if (state > STATE_UNHOOKED || (state == STATE_UNHOOKED && is_foreign)) {
         if (install(cli, session->settings.venv_may_change, usage->status.why[state], err))
             return true;
