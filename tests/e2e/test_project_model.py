@@ -223,9 +223,9 @@ def delete_files_of_the_toolkit(story, checkout, rng):
 
 @step(1)
 def edit_a_file_of_the_toolkit(story, checkout, rng):
-    """In place, and so in the cache too."""
+    """In place, and so in the cache too. For speed, `run` does not look into nested headers."""
     paths = entries(checkout.prefix / ".cudafetch/current") if checkout.prefix else []
-    files = [each for each in paths if not each.is_symlink()]
+    files = [each for each in paths if not each.is_symlink() and "thrust" not in each.parts]
     for path in rng.sample(files, min(len(files), 1)):
         print("editing", path)
         path.chmod(path.stat().st_mode | 0o200)
