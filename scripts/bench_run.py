@@ -1,69 +1,126 @@
-"""Times `cudafetch run` in up-to-date projects with the real CUDA 12.4, against the last release.
+"""Runs one contender once, and measures it.
 
-    scripts/bench_run.py [--baseline BINARY]
-
-Each binary runs /bin/true in a project that it installed itself. "upgraded" is this one in the
-baseline's project. They take turns, so that a busy machine slows them alike.
+Each command runs in a folder of its own, keeps its cache in ./cache and installs into ./prefix.
 """
 
-import argparse
 import os
+import re
+import shutil
 import subprocess
 import sys
-import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-
-from bench_detect import medians
-from support import real
-from support.released import RELEASES
-
-KINDS = [(), ("lock",), ("venv",), ("venv", "lock")]
+Command = list[str | Path]
 
 
-def make_project(folder: Path, kind: tuple[str, ...], binary: str, env: dict[str, str]) -> Path:
-    folder.mkdir()
-    (folder / "cudafetch.yaml").write_text("version: 12.4\n")
-    steps = {"venv": [sys.executable, "-m", "venv", "--without-pip", ".venv"]}
-    steps["lock"] = [binary, "lock"]
-    for command in [*(steps[name] for name in kind), [binary, "install", "--no-verify"]]:
-        subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True)
-    return folder
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    command: Command
+    files: dict[str, str] = field(default_factory=dict)  # written before it runs
+    before: Command | None = None  # not timed
+    leaves: tuple[str, ...] = ("nvcc", "libcublasLt.so.")  # how some names in the prefix begin
+    verifies: bool = False
 
 
-def compare(home: Path, kind: tuple[str, ...], old: str, new: str, runs: int) -> None:
-    title = "+".join(kind) or "plain"
-    env = {"PATH": os.environ["PATH"], "HOME": str(home), "CUDAFETCH_SITE_CONFIG": os.devnull}
-    env["CUDAFETCH_FROM"] = str(real.mirror(real.cuda("12.4")))
-    # Name: the binary that installs, and the one that runs
-    rows = {"baseline": (old, old), "this": (new, new), "upgraded": (old, new)}
-    folders = {
-        name: make_project(home / f"{title}-{name}", kind, installer, env)
-        for name, (installer, _) in rows.items()
-    }
-    commands = {name: [runner, "run", "--", "/bin/true"] for name, (_, runner) in rows.items()}
-    found = medians(commands, env, runs, folders)
-    for name, cost in found.items():
-        wall, processor = (a / b for a, b in zip(cost, found["baseline"], strict=True))
-        print(
-            f"{title:10} {name:9} {cost.wall:5.1f} ms ({wall:.2f}x),"
-            f" {cost.processor:5.1f} ms of processor time ({processor:.2f}x)"
-        )
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    cpu_seconds: float = 0
+    memory_mb: float = 0  # of the largest process; of cudafetch's first if it verifies
+    largest_mb: float = 0  # of the largest process
+    disk_mb: float = 0
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Time `run` in a project.")
-    parser.add_argument("--binary", default="build/cudafetch")
-    parser.add_argument("--baseline", help="default: the last release, built from git history")
-    parser.add_argument("--runs", type=int, default=101)
-    arguments = parser.parse_args()
-
-    old = os.path.abspath(arguments.baseline or RELEASES[-1].binary(optimised=True))
-    with tempfile.TemporaryDirectory() as home:
-        for kind in KINDS:
-            compare(Path(home), kind, old, os.path.abspath(arguments.binary), arguments.runs)
+def environment(folder: Path) -> dict[str, str]:
+    """It has no settings of the user's."""
+    caches = ["PIXI_CACHE_DIR", "UV_CACHE_DIR", "MAMBA_ROOT_PREFIX"]
+    variables = {"PATH": "/usr/bin:/bin", "HOME": str(folder), "LANG": "C.UTF-8"}
+    variables["CUDAFETCH_SITE_CONFIG"] = os.devnull
+    return variables | dict.fromkeys(caches, str(folder / "cache"))
 
 
-if __name__ == "__main__":
-    main()
+def execute(command: Command, folder: Path) -> float:
+    """Returns the seconds that it took."""
+    start = time.perf_counter()
+    done = subprocess.run(
+        command, cwd=folder, env=environment(folder), capture_output=True, text=True
+    )
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
+    return seconds
+
+
+def prepare(contender: Contender, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, text in contender.files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    if contender.before:
+        execute(contender.before, folder)
+
+
+def check_installed(contender: Contender, prefix: Path) -> None:
+    names = {name for _, _, files in os.walk(prefix) for name in files}
+    for start in contender.leaves:
+        if not any(name.startswith(start) for name in names):
+            sys.exit(f"{contender.name} left no {start} in {prefix}")
+
+
+def execute_watched(command: Command, folder: Path, meter: Command) -> tuple[float, int]:
+    """Also returns the first process's peak kilobytes, which rusage mixes with its children's."""
+    peaks: list[int] = []
+    ended = threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(0.02):
+            with suppress(OSError, ValueError):  # it has not begun, or has just ended
+                status = Path(f"/proc/{int((folder / 'pid').read_text())}/status").read_text()
+                peaks.extend(map(int, re.findall(r"VmHWM:\s*(\d+)", status)))
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    seconds = execute([*meter, "sh", "-c", 'echo $$ >pid; exec "$@"', "sh", *command], folder)
+    ended.set()
+    watcher.join()
+    (folder / "pid").unlink()
+    return seconds, max(peaks)
+
+
+def run_once(contender: Contender, folder: Path, keep_cache: bool, under: Command) -> Sample:
+    prepare(contender, folder)
+    os.sync()  # or this run pays for the last one's writes
+
+    # A child of Python starts with Python's resident set as its peak; a child of `time` does not.
+    meter: Command = [*under, shutil.which("time") or "time", "--format=%U %S %M", "--output=usage"]
+    if contender.verifies:
+        seconds, own = execute_watched(contender.command, folder, meter)
+    else:
+        seconds, own = execute([*meter, *contender.command], folder), 0
+    user, system, largest = map(float, (folder / "usage").read_text().split())
+    disk = int(subprocess.check_output(["du", "-sB1", folder]).split()[0])
+    check_installed(contender, folder / "prefix")
+    shutil.rmtree(folder / "prefix" if keep_cache else folder)
+    return Sample(
+        seconds, user + system, (own or largest) * 1024 / 1e6, largest * 1024 / 1e6, disk / 1e6
+    )
+
+
+def profile(contender: Contender, folder: Path, keep_cache: bool) -> str:
+    """Where the processor time of one more run goes: by program and library, then by symbol."""
+    data = folder.with_name("perf.data")
+    perf = shutil.which("perf") or "perf"
+    record: Command = [perf, "record", "--no-buildid", "--event=cpu-clock", "--freq=999"]
+    sample = run_once(contender, folder, keep_cache, [*record, "--output", data, "--"])
+    lines = [f"{contender.name}: {sample.seconds:.2f} s, {sample.cpu_seconds:.2f} s of CPU"]
+    for keys in ("comm,dso", "dso,symbol"):
+        report: Command = [perf, "report", "--stdio", "--quiet", "--input", data, "--sort", keys]
+        rows = subprocess.run(report, capture_output=True, text=True, check=True).stdout
+        lines += ["", *[row.rstrip() for row in rows.splitlines() if row][:10]]
+    data.unlink()
+    return "\n".join(lines) + "\n"
