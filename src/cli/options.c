@@ -33,7 +33,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_CONNECTIONS] = {"connections", "N", "At most this many connections to one server"},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "Show the plan, and change nothing", .letter = 'n',
                         .never_in_file = true},
-    [OPTION_AVAILABLE] = {"available", NULL, "List the source's releases, and which fit here",
+    [OPTION_AVAILABLE] = {"available", NULL, "List the sources' releases, and which fit here",
                           .never_in_file = true},
     [OPTION_COMPONENTS] = {"components", NULL, "List the components that the sources have",
                            .never_in_file = true},

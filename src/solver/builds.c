@@ -64,7 +64,8 @@ static bool find_in_source(const struct solver *solver, struct query query, stru
             const char *wrong = package_wrong_build(solver->arena, package);
 
             if (wrong)
-                strings_printf(solver->arena, &found->warnings, "the source's %s", wrong);
+                strings_printf(solver->arena, &found->warnings, "in the source %s, %s",
+                               solver->sources.items[query.source], wrong);
             else
                 vec_push(solver->arena, &found->packages, *package);
         }
@@ -100,7 +101,7 @@ static bool explain_absence(struct view *view, const struct spec *spec, const st
     struct arena *arena = view->solver->arena;
     struct gpu_limit limit = gpu_limit(view->solver, query->product);
     const char *start =
-        arena_printf(arena, "the source has no %s for CUDA %s", spec_text(arena, spec),
+        arena_printf(arena, "%s no %s for CUDA %s", view_subject(view), spec_text(arena, spec),
                      query->product->traits & PRODUCT_STANDALONE
                          ? arena_printf(arena, "%u", query->release.major)
                          : release_text(arena, query->release));
@@ -115,7 +116,6 @@ static bool explain_absence(struct view *view, const struct spec *spec, const st
     else
         error_set(err, ERROR_ABSENT, "%s on %s", start, platform_name(query->platform));
     view->other_release_may_do = !spec->other_major;
-    view->other_source_may_do = true;
     vec_each (warning, &found->warnings)
         error_append(err, "%s", *warning);
     if (spec->version.count)

@@ -15,7 +15,8 @@ static bool choose(const struct solver *solver, struct selector selector, struct
     request.selector = selector;
     request.forward_compat &=
         !plan->release.major || selector.parts.parts[0] <= plan->release.major;
-    return release_choose(solver->arena, solver->hosts, &request, &known, plan, err);
+    return release_choose(&(struct release_choice){solver->arena, solver->hosts, &request, &known},
+                          plan, err);
 }
 
 /* `local` is null if the prefix will have a compiler of its own. */

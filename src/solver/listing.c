@@ -14,15 +14,10 @@ bool solve_releases(const struct solver *solver, struct answer *found, struct er
     *found = (struct answer){0};
     any.request = &request;
     any.lists_all = true;
-    for (size_t source = 0; source < solver->sources.count; source++) {
-        if (view_open(&any, source, &view, err) && view_confirm(&view, err)) {
-            *found = (struct answer){.releases = view.releases, .warnings = view.warnings};
-            return true;
-        }
-        if (!error_is_of_source(err->kind))
-            break;
-    }
-    return false;
+    if (!view_open_merged(&any, &view, err) || !view_confirm(&view, err))
+        return false;
+    *found = (struct answer){.releases = view.releases, .warnings = view.warnings};
+    return true;
 }
 
 /* Someone who only looks may have no driver, or one that rules the release out. */

@@ -128,8 +128,8 @@ static bool explain_missing(const struct selection *selection,
         names = component_names(arena);
         return error_hint(err, "one of %s", strings_join(arena, &names, ", "));
     }
-    error_set(err, ERROR_ABSENT, "the source has no %s for CUDA %s on %s", missing,
-              release_text(arena, toolkit->release), platform_name(toolkit->platform));
+    error_set(err, ERROR_ABSENT, "%s no %s for CUDA %s on %s", view_subject(selection->view),
+              missing, release_text(arena, toolkit->release), platform_name(toolkit->platform));
     if (usable)
         error_offer(err, .version = release_text(arena, other), .remark = "has it");
     else if (other.major)
@@ -179,8 +179,8 @@ static bool add_group(struct selection *selection, struct release release,
 
         struct strings absent = dependencies_absent(arena, spec->name, &toolkit);
         if (absent.count)
-            strings_printf(arena, &plan->warnings, "%s lacks %s, which the source does not have",
-                           spec->name, strings_join(arena, &absent, ", "));
+            strings_printf(arena, &plan->warnings, "%s is incomplete: %s no %s", spec->name,
+                           view_subject(selection->view), strings_join(arena, &absent, ", "));
         if (product_is(spec->name, PRODUCT_STANDALONE) &&
             !builds_choose(selection->view, spec, release, selection->installed, plan, err))
             return false;

@@ -72,7 +72,7 @@ static bool unknown_version(const struct release_choice *choice, struct error *e
          i++)
         strings_push(arena, &nearby, release_text(arena, offered->items[i]));
 
-    error_set(err, ERROR_ABSENT, "the source has no CUDA %s",
+    error_set(err, ERROR_ABSENT, "%s no CUDA %s", choice->whose ? choice->whose : "there is",
               asked.count ? version_text(arena, asked) : "release");
     if (nearby.count)
         error_detail(err, "the nearest %s %s", nearby.count == 1 ? "is" : "are",
@@ -157,7 +157,7 @@ static void suggest_release(const struct release_choice *choice, struct error *e
 
     if (release_compare_minor(elsewhere, offered) > 0)
         error_offer(err, .version = release_minor_text(choice->arena, elsewhere), .option = "from",
-                    .remark = "fits, but this source does not have it");
+                    .remark = "fits, but needs another source");
 }
 
 /* Only where every host that needs it is known to qualify. */

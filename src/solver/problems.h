@@ -7,7 +7,8 @@ struct release_choice {
     struct arena *arena;
     const struct hosts *hosts;
     const struct request *request;
-    const struct releases *offered;
+    const struct releases *offered; /* sorted, oldest first */
+    const char *whose;              /* those are, as in "the source A has"; null for NVIDIA's */
 };
 
 /* The newest of `releases` that the selector matches and every host allows. Major 0 if none. */

@@ -212,10 +212,10 @@ static void explain(const struct release_choice *choice, bool by_torch,
     }
 }
 
-bool release_choose(struct arena *arena, const struct hosts *hosts, const struct request *request,
-                    const struct releases *offered, struct plan *plan, struct error *err)
+bool release_choose(const struct release_choice *choice, struct plan *plan, struct error *err)
 {
-    const struct release_choice choice = {arena, hosts, request, offered};
+    const struct hosts *hosts = choice->hosts;
+    const struct request *request = choice->request;
     struct release torch = hosts->items[0].python.torch_cuda;
     bool open_choice = request->selector.parts.count == 0;
     struct release release = {0};
@@ -223,26 +223,26 @@ bool release_choose(struct arena *arena, const struct hosts *hosts, const struct
     if (!check_one_platform(hosts, err))
         return false;
     if (open_choice && torch.major)
-        release = match_torch(&choice, torch);
+        release = match_torch(choice, torch);
 
     bool by_torch = release.major != 0;
     if (!by_torch && open_choice && !oldest_driver(hosts))
-        return ask_for_version(&choice, err);
+        return ask_for_version(choice, err);
 
     const struct consumer *consumer =
         open_choice ? steering_consumer(&hosts->items[0].python) : NULL;
-    if (consumer && !(release = newest_for(&choice, consumer)).major)
+    if (consumer && !(release = newest_for(choice, consumer)).major)
         consumer = NULL;
     if (!release.major)
-        release = choice_newest_usable(&choice, offered, &request->selector);
+        release = choice_newest_usable(choice, choice->offered, &request->selector);
     if (!release.major)
-        return problems_explain(&choice, err);
-    if (open_choice && !by_torch && !check_gpus_known(&choice, release, err))
+        return problems_explain(choice, err);
+    if (open_choice && !by_torch && !check_gpus_known(choice, release, err))
         return false;
 
     plan->release = release;
     plan->platform = hosts->items[0].platform;
-    explain(&choice, by_torch, consumer, plan);
+    explain(choice, by_torch, consumer, plan);
     return true;
 }
 

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "model/plan.h"
+#include "solver/problems.h"
 
 /*
- * Sets the plan's release and platform, and adds to its reasons and warnings. `offered` is sorted,
- * oldest first, and there is at least one host. Fails with ERROR_REFUSED if the hosts rule out all
+ * Sets the plan's release and platform, and adds to its reasons and warnings. There is at least one
+ * host. Fails with ERROR_REFUSED if the hosts rule out all
  * that the request selects, and with ERROR_USAGE if it selects nothing.
  */
-MUST_CHECK bool release_choose(struct arena *arena, const struct hosts *hosts,
-                               const struct request *request, const struct releases *offered,
-                               struct plan *plan, struct error *err);
+MUST_CHECK bool release_choose(const struct release_choice *choice, struct plan *plan,
+                               struct error *err);
 
 /* The releases to try for this request at a source that cannot list its own. */
 struct releases release_guesses(struct arena *arena, const struct hosts *hosts,

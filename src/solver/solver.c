@@ -61,48 +61,102 @@ static bool plan_from_view(struct view *view, struct plan *plan, struct error *e
     return false;
 }
 
+/* Chooses among the releases that NVIDIA is known to have made, and `also` unless its major is 0.
+ */
+static bool choose_among_known(const struct solver *solver, const struct request *request,
+                               struct release also, struct plan *plan, struct error *err)
+{
+    struct releases known = release_guesses(solver->arena, solver->hosts, &request->selector);
+
+    if (also.major)
+        releases_add(solver->arena, &known, also);
+    return release_choose(&(struct release_choice){solver->arena, solver->hosts, request, &known},
+                          plan, err);
+}
+
 static void prefer_refusal(const struct solver *solver, struct error *err)
 {
-    struct releases guesses =
-        release_guesses(solver->arena, solver->hosts, &solver->request->selector);
     struct error refusal;
 
     if (err->kind == ERROR_SOURCE &&
-        !release_choose(solver->arena, solver->hosts, solver->request, &guesses, &(struct plan){0},
-                        &refusal) &&
+        !choose_among_known(solver, solver->request, (struct release){0}, &(struct plan){0},
+                            &refusal) &&
         refusal.kind == ERROR_REFUSED)
         problems_prefer(&refusal, err);
 }
 
-/* The first source that has everything; failing that, all of them and the prefix together. */
+/* Whether no source could have a better minor release. The other sources are then not asked. */
+static bool is_best_possible(const struct solver *solver, struct release release)
+{
+    struct plan best = {0};
+    struct error ignored;
+
+    return solver->sources.count == 1 ||
+           (choose_among_known(solver, solver->request, release, &best, &ignored) &&
+            release_compare_minor(best.release, release) == 0);
+}
+
+/* All the sources and the prefix as one catalog. */
+static bool plan_from_all(const struct solver *solver, struct plan *plan, struct error *err)
+{
+    struct view view;
+
+    if (!view_open_merged(solver, &view, err) || !plan_from_view(&view, plan, err))
+        return false;
+    strings_push(solver->arena, &plan->reasons,
+                 view.sources.count > 1 ? "no one source has all the components"
+                                        : "the prefix has components that the source lacks");
+    return true;
+}
+
+/* Whether the sources together have no better minor release. It warns of those that failed. */
+static bool is_best_offered(const struct solver *solver, struct plan *plan)
+{
+    struct plan best;
+    struct error ignored;
+
+    if (is_best_possible(solver, plan->release) || !plan_from_all(solver, &best, &ignored))
+        return true;
+    vec_each (warning, &best.warnings)
+        strings_add(solver->arena, &plan->warnings, *warning);
+    return release_compare_minor(best.release, plan->release) == 0;
+}
+
+/* The first source that has everything for the best release; failing that, all together. */
 static bool plan_from_sources(const struct solver *solver, struct plan *plan, struct error *err)
 {
-    struct strings failures = {0};
-    struct error ignored;
+    struct strings failures = {0}, outages = {0};
+    struct error together;
     struct view view;
 
     for (size_t source = 0; source < solver->sources.count; source++) {
         if (!view_open(solver, source, &view, err)) {
             prefer_refusal(solver, err);
         } else if (plan_from_view(&view, plan, err)) {
+            if (!is_best_offered(solver, plan))
+                continue;
             vec_each (failure, &failures)
-                strings_printf(solver->arena, &plan->warnings, "passed over a source: %s",
-                               *failure);
+                strings_add(solver->arena, &plan->warnings,
+                            arena_printf(solver->arena, "passed over a source: %s", *failure));
             return true;
         }
-        if (!error_is_of_source(err->kind) && !view.other_source_may_do)
+        if (!error_is_of_source(err->kind) && err->kind != ERROR_REFUSED)
             return false;
-        strings_add(solver->arena, &failures, arena_strdup(solver->arena, err->message));
+        if (err->kind != ERROR_REFUSED)
+            strings_add(solver->arena, &failures, arena_strdup(solver->arena, err->message));
+        if (!view.sources.count)
+            strings_add(solver->arena, &outages, arena_strdup(solver->arena, err->message));
     }
-    if (view_open_merged(solver, &view, &ignored) &&
-        (view.sources.count > 1 || view.has_installed) && plan_from_view(&view, plan, &ignored)) {
-        strings_push(solver->arena, &plan->reasons,
-                     view.sources.count > 1 ? "no one source has all the components"
-                                            : "the prefix has components that the source lacks");
+    if (plan_from_all(solver, plan, &together))
         return true;
+    if (solver->sources.count > 1 && outages.count < solver->sources.count &&
+        (!outages.count || together.kind == ERROR_REFUSED)) {
+        *err = together;
+        failures = outages;
     }
-    for (size_t i = 0; i + 1 < failures.count; i++)
-        error_append(err, "and before that: %s", failures.items[i]);
+    vec_each (failure, &failures)
+        if (!strstr(err->message, *failure))
+            error_append(err, "and before that: %s", *failure);
     return false;
 }
 
@@ -113,9 +167,7 @@ static bool check_release(const struct solver *solver, struct release release, b
 
     exact.selector = selector_exact(release);
     exact.forward_compat = has_compat;
-
-    struct releases known = release_guesses(solver->arena, solver->hosts, &exact.selector);
-    return release_choose(solver->arena, solver->hosts, &exact, &known, plan, err);
+    return choose_among_known(solver, &exact, (struct release){0}, plan, err);
 }
 
 /* Holds a plan that was made earlier to the constraints of the hosts as they are now. */

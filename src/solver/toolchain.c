@@ -103,7 +103,7 @@ static bool explain_absence(const struct solver *solver, const struct spec *spec
 {
     struct arena *arena = solver->arena;
 
-    error_set(err, ERROR_ABSENT, "the source has no %s for CUDA %s", spec_text(arena, spec),
+    error_set(err, ERROR_ABSENT, "no source has %s for CUDA %s", spec_text(arena, spec),
               release_minor_text(arena, release));
     vec_each (line, lacks)
         error_append(err, "%s", *line);

@@ -175,6 +175,17 @@ bool view_open_merged(const struct solver *solver, struct view *view, struct err
     return view->releases.count || source_holds_nothing(solver->sources.items[0], err);
 }
 
+const char *view_subject(const struct view *view)
+{
+    struct arena *arena = view->solver->arena;
+    struct strings names = {0};
+
+    vec_each (source, &view->sources)
+        strings_push(arena, &names, view->solver->sources.items[*source]);
+    return arena_printf(arena, names.count == 1 ? "the source %s has" : "the sources %s have",
+                        strings_join(arena, &names, " and "));
+}
+
 void view_drop(struct view *view, struct release release)
 {
     size_t kept = 0;
@@ -232,7 +243,9 @@ static bool choose(const struct view *view, const struct selector *selector, str
     request.selector = *selector;
     *plan = (struct plan){0};
     strings_extend(solver->arena, &plan->warnings, &view->warnings);
-    return release_choose(solver->arena, solver->hosts, &request, &view->releases, plan, err);
+    return release_choose(&(struct release_choice){solver->arena, solver->hosts, &request,
+                                                   &view->releases, view_subject(view)},
+                          plan, err);
 }
 
 bool view_choose(struct view *view, const struct selector *selector, struct plan *plan,

@@ -16,7 +16,7 @@ struct view {
     struct strings warnings;
 
     /* After a failure: */
-    bool other_release_may_do, other_source_may_do;
+    bool other_release_may_do;
 };
 
 /* The answer, or one that is an error if that has yet to be found. */
@@ -39,6 +39,8 @@ MUST_CHECK bool view_confirm(struct view *view, struct error *err);
 MUST_CHECK bool view_choose(struct view *view, const struct selector *selector, struct plan *plan,
                             struct error *err);
 void view_drop(struct view *view, struct release release);
+/* The start of a sentence: "the source A has", or "the sources A and B have". */
+const char *view_subject(const struct view *view);
 
 /* Each product comes from the first source that has it; a source with nvcc goes before the rest. */
 MUST_CHECK bool view_toolkit(const struct view *view, struct query query,

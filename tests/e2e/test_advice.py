@@ -166,7 +166,7 @@ def test_a_tool_is_known_by_its_usual_name_and_never_taken_for_nvcc(
     cudafetch, mirror, name, product
 ):
     error = cudafetch.install("12.4", "--with", name, expect=2).err
-    assert f"the source has no {name}" in error and "nvcc" not in error
+    assert f"has no {name}" in error and "nvcc" not in error
 
     mirror.add("12.4.1", product, {"share/file": "text"})
     assert product in cudafetch.install("12.4", "--with", name, "--dry-run", "--json").out

@@ -127,7 +127,7 @@ def test_a_server_with_no_listing(cudafetch, nvidia):
 def test_a_copy_without_the_repository_says_what_would_fit(cudafetch, nvidia, mirror):
     shutil.rmtree(mirror.root / "cuda/repos")
     error = cudafetch.install("--driver", "465.27", expect=3).err
-    assert re.search(r"11\.3.*--from SOURCE.*\s+fits, but this source does not have it", error)
+    assert re.search(r"11\.3.*--from SOURCE.*\s+fits, but needs another source", error)
 
 
 def test_a_broken_repository_is_not_taken_for_an_absent_one(cudafetch, nvidia):

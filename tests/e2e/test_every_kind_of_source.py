@@ -113,3 +113,14 @@ def test_doctor_adds_the_libraries_that_a_program_lacks(cudafetch, server, toolk
     loaded = cudafetch.shell('. "$PREFIX/activate.sh"; ldd "$1"', program).out
     assert all(f"{name} => {cudafetch.prefix}/" in loaded for name in needed)
     assert (cudafetch.prefix / "bin/nvcc").exists() == toolkit
+
+
+def test_several_sources_are_one_catalog(cudafetch, source, tmp_path):
+    older = Channel(tmp_path / "older").cuda("12.4.1")
+    both = ["--from", source, "--from", older.root, "--driver", "12.4", "--json"]
+    assert cudafetch.install(*both).json["release"] == "12.4.1"
+    listed = {
+        each["release"][:4] for each in cudafetch("list", "--available", *both).json["releases"]
+    }
+    assert {"12.4", "13.0"} <= listed
+    assert "older/ has no cufile" in cudafetch.install(*both[2:], "--with", "cufile", expect=2).text

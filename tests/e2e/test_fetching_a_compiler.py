@@ -82,7 +82,7 @@ def test_a_version_can_be_named(cudafetch, sources, spec, version):
     ("spec", "code", "message"),
     [
         ("gcc=14", 3, "CUDA 12.4 does not support gcc=14"),
-        ("gcc=9", 2, "the source has no gcc=9"),
+        ("gcc=9", 2, "no source has gcc=9"),
         ("gcc@11", 2, "is not a component"),
         ("gcc-sysroot", 2, "is not a component"),
     ],

@@ -156,7 +156,7 @@ def test_a_refusal_does_not_offer_what_may_not_work(cudafetch, drivers, node, ve
 def test_a_refusal_does_not_offer_what_the_source_lacks(cudafetch, mirror, node):
     assert FLAG not in cudafetch("12.4", expect=3).err
     refusal = cudafetch("12.4.1", FLAG, expect=2).err
-    assert "the source has no forward-compat" in refusal and f"without {FLAG}" in refusal
+    assert "has no forward-compat" in refusal and f"without {FLAG}" in refusal
 
 
 @pytest.mark.parametrize(

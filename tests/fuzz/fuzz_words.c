@@ -20,8 +20,9 @@ static void read_request(struct arena *arena, const char *text)
     BEST_EFFORT(driver_parse(text, &host.driver, &err));
     BEST_EFFORT(specs_parse(arena, text, &request.with, &err));
     if (gpus_parse(arena, text, &host.gpus, &err) || selector_parse(text, &request.selector, &err))
-        BEST_EFFORT(
-            release_choose(arena, &(struct hosts){&host, 1}, &request, &known, &plan, &err));
+        BEST_EFFORT(release_choose(
+            &(struct release_choice){arena, &(struct hosts){&host, 1}, &request, &known}, &plan,
+            &err));
 }
 
 static void read_url(struct arena *arena, const char *text)

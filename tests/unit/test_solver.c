@@ -263,7 +263,8 @@ static const char *outcome_of(struct situation *situation)
         situation->offered = table_releases(&arena);
     if (!(situation->sources.count || situation->lock.packages.count
               ? solve(situation, &plan, &err)
-              : release_choose(&arena, &situation->hosts, &situation->request, &situation->offered,
+              : release_choose(&(struct release_choice){&arena, &situation->hosts,
+                                                        &situation->request, &situation->offered},
                                &plan, &err)) ||
         (situation->choose_compiler &&
          !compiler_choose(&arena, situation->hosts.items, &situation->request,

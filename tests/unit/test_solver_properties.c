@@ -126,7 +126,8 @@ TEST(the_pick_is_the_newest_release_that_breaks_no_rule)
                 releases_add(&arena, &offered, *release);
 
         struct release expected = expected_pick(&hosts, &request, &offered);
-        bool planned = release_choose(&arena, &hosts, &request, &offered, &plan, &err);
+        bool planned = release_choose(&(struct release_choice){&arena, &hosts, &request, &offered},
+                                      &plan, &err);
         if (release_compare(plan.release, expected) != 0)
             fail_msg("round %d chose %s, not %s", round, release_text(&arena, plan.release),
                      release_text(&arena, expected));

@@ -185,7 +185,7 @@ const struct command command_list = {
     "list",
     "[VERSION]",
     "List installed prefixes, or the releases or components on offer",
-    "Lists the installed prefixes. With --available it lists the source's releases,\n"
+    "Lists the installed prefixes. With --available it lists the sources' releases,\n"
     "each marked usable here, or with what rules it out. With --components it lists\n"
     "what --with and --only take for a release, with the size of each download.",
     ACCEPT_HOSTS | ACCEPT(AVAILABLE) | ACCEPT(COMPONENTS),

@@ -38,7 +38,8 @@ static void show_pick(struct cli *cli, const struct session *session)
     struct plan plan = {0};
     struct error why_not;
 
-    if (!release_choose(arena, &session->hosts, request, &known, &plan, &why_not)) {
+    if (!release_choose(&(struct release_choice){arena, &session->hosts, request, &known}, &plan,
+                        &why_not)) {
         json_put_text(cli->document, "release", NULL);
         show_refusal(cli, session, why_not.message);
         return;
