@@ -72,6 +72,8 @@ static struct settings plain_settings(const struct cli *cli)
         .require_gpu = cli_flag(cli, OPTION_REQUIRE_GPU),
     };
 
+    for (size_t id = 0; id < ADDRESS_COUNT; id++)
+        settings.addresses.given[id] = arguments_value(arguments, OPTION_NVIDIA_ARCHIVES + id);
     settings.prefix_layer = arguments_setting(arguments, OPTION_PREFIX).layer;
     if (settings.prefix_layer == LAYER_PROJECT) /* it counts only while the project does */
         settings.prefix = NULL;

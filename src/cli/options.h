@@ -7,6 +7,9 @@ enum option_id {
     OPTION_PREFIX,
     OPTION_CACHE,
     OPTION_FROM,
+    OPTION_NVIDIA_ARCHIVES, /* these three are in the order of `enum address_id` */
+    OPTION_NVIDIA_WHEELS,
+    OPTION_CONDA_FORGE,
     OPTION_WITH,
     OPTION_ONLY,
     OPTION_EXPOSE,
@@ -41,9 +44,12 @@ enum option_id {
 
 /* Sets of options. */
 #define ACCEPT(name) (UINT64_C(1) << OPTION_##name)
+#define ACCEPT_ADDRESSES (ACCEPT(NVIDIA_ARCHIVES) | ACCEPT(NVIDIA_WHEELS) | ACCEPT(CONDA_FORGE))
+/* Their values may hold a login. */
+#define ACCEPT_SOURCES (ACCEPT(FROM) | ACCEPT_ADDRESSES)
 /* Every command takes these, so that a script can pass the same ones to each. */
-#define ACCEPT_COMMON                                                                 \
-    (ACCEPT(PREFIX) | ACCEPT(CACHE) | ACCEPT(FROM) | ACCEPT(OFFLINE) | ACCEPT(JSON) | \
+#define ACCEPT_COMMON                                                                   \
+    (ACCEPT(PREFIX) | ACCEPT(CACHE) | ACCEPT_SOURCES | ACCEPT(OFFLINE) | ACCEPT(JSON) | \
      ACCEPT(QUIET) | ACCEPT(VERBOSE) | ACCEPT(HELP) | ACCEPT(VERSION))
 #define ACCEPT_HOSTS                                                                  \
     (ACCEPT(DRIVER) | ACCEPT(GPU) | ACCEPT(HOST) | ACCEPT(PLATFORM) | ACCEPT(CCBIN) | \
@@ -55,9 +61,9 @@ enum option_id {
     (ACCEPT_PLANNING | ACCEPT(VERSION) | ACCEPT(EXPOSE) | ACCEPT(FROM) | ACCEPT(LOCK) | \
      ACCEPT(PREFIX) | ACCEPT(REQUIRE_GPU) | ACCEPT(CUBLAS) | ACCEPT(OFFLINE) |          \
      ACCEPT(CONNECTIONS) | ACCEPT(QUIET) | ACCEPT(VERBOSE))
-#define PATH_OPTIONS                                                                               \
-    (ACCEPT(PREFIX) | ACCEPT(CACHE) | ACCEPT(FROM) | ACCEPT(HOST) | ACCEPT(CCBIN) | ACCEPT(LOCK) | \
-     ACCEPT(OUTPUT))
+#define PATH_OPTIONS                                                                  \
+    (ACCEPT(PREFIX) | ACCEPT(CACHE) | ACCEPT_SOURCES | ACCEPT(HOST) | ACCEPT(CCBIN) | \
+     ACCEPT(LOCK) | ACCEPT(OUTPUT))
 
 struct option {
     const char *name;     /* without its dashes */

@@ -88,7 +88,9 @@ static bool read_value(struct arena *arena, const struct option *option, const c
         error_set(err, ERROR_USAGE, "variables are not expanded in settings");
         return error_hint(err, "~/ for the home folder, or --%s on the command line", option->name);
     }
-    if (option == &options[OPTION_FROM])
+    if (option_is_in(option, ACCEPT_ADDRESSES) && text_equal(*value, ADDRESS_OFF))
+        return true;
+    if (option_is_in(option, ACCEPT_SOURCES))
         return read_source(arena, folder, value, err);
     if (text_matches(*value, "*://* *:*@*")) /* any other message would repeat its password */
         return error_set(err, ERROR_USAGE, "%s takes no address; only `from` does", option->name);

@@ -155,9 +155,11 @@ bool spelling_apply(const struct cli *cli, const struct advice *advice, struct a
 
 bool spelling_hides_login(struct arena *arena, const struct arguments *arguments)
 {
-    vec_each (source, &arguments->values[OPTION_FROM])
-        if (!text_equal(source_display(arena, *source), *source))
-            return true;
+    array_each (option, options)
+        vec_each (source, &arguments->values[option - options])
+            if (option_is_in(option, ACCEPT_SOURCES) &&
+                !text_equal(source_display(arena, *source), *source))
+                return true;
     return false;
 }
 
@@ -169,8 +171,9 @@ static void add_options(struct buffer *line, const struct arguments *arguments, 
         if (!option_is_in(&options[id], set))
             continue;
         vec_each (value, &arguments->values[id]) {
-            const char *shown =
-                id == OPTION_FROM || url_is_remote(*value) ? source_display(arena, *value) : *value;
+            const char *shown = option_is_in(&options[id], ACCEPT_SOURCES) || url_is_remote(*value)
+                                    ? source_display(arena, *value)
+                                    : *value;
 
             buffer_printf(line, " --%s", options[id].name);
             if (options[id].argument)

@@ -9,13 +9,13 @@ static const struct unused_row {
     uint64_t unless; /* one of these is given too */
     const char *why;
 } rows[] = {
-    {"detect init completion manual", ACCEPT(PREFIX) | ACCEPT(CACHE) | ACCEPT(FROM), 0,
+    {"detect init completion manual", ACCEPT(PREFIX) | ACCEPT(CACHE) | ACCEPT_SOURCES, 0,
      "this command uses no prefix, cache or source"},
-    {"verify env jupyter rollback remove cache", ACCEPT(FROM), 0, "this command reads no source"},
-    {"", ACCEPT(FROM), 0, "`cudafetch list --available` shows what a source has"},
-    {"list", ACCEPT(FROM) | (ACCEPT_HOSTS & ~ACCEPT(NO_VERIFY)),
+    {"verify env jupyter rollback remove cache", ACCEPT_SOURCES, 0, "this command reads no source"},
+    {"", ACCEPT_SOURCES, 0, "`cudafetch list --available` shows what a source has"},
+    {"list", ACCEPT_SOURCES | (ACCEPT_HOSTS & ~ACCEPT(NO_VERIFY)),
      ACCEPT(AVAILABLE) | ACCEPT(COMPONENTS), "it is for `list --available`"},
-    {"doctor", ACCEPT(FROM) | ACCEPT(CONNECTIONS), ACCEPT(FIX) | ACCEPT(DRY_RUN),
+    {"doctor", ACCEPT_SOURCES | ACCEPT(CONNECTIONS), ACCEPT(FIX) | ACCEPT(DRY_RUN),
      "it is for `doctor --fix`"},
     {"lock mirror", ACCEPT(CCBIN), 0, "each install chooses its own host compiler"},
 };

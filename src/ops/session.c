@@ -103,8 +103,26 @@ static bool gather_hosts(struct session *session, struct error *err)
 static bool locate(struct session *session, const char *text, struct source *source,
                    struct error *err)
 {
-    return source_locate(session->arena, &session->net, &session->metadata_cache, text, source,
-                         err);
+    return source_locate_named(session->arena, &session->net, &session->metadata_cache,
+                               &session->settings.addresses, text, source, err);
+}
+
+/* A built-in source at an address of the user's gets the logins that any of their sources does. */
+static bool locate_addresses(struct session *session, struct error *err)
+{
+    const struct addresses *addresses = &session->settings.addresses;
+
+    for (enum address_id id = 0; id < ADDRESS_COUNT; id++) {
+        const char *address = built_in_address(session->arena, addresses, id);
+        struct source source;
+
+        if (!addresses->given[id] || !address)
+            continue;
+        if (!locate(session, address, &source, err))
+            return error_wrap(err, "--%s", built_ins[id].option);
+        strings_push(session->arena, &session->net.own_sources, source.url);
+    }
+    return true;
 }
 
 static bool locate_sources(struct session *session, struct error *err)
@@ -114,8 +132,7 @@ static bool locate_sources(struct session *session, struct error *err)
     for (size_t i = 0; i < MAX(given->count, 1); i++) {
         struct source source;
 
-        if (!locate(session, given->count ? given->items[i] : source_built_in(DEFAULT_SOURCE),
-                    &source, err))
+        if (!locate(session, given->count ? given->items[i] : DEFAULT_SOURCE, &source, err))
             return false;
         vec_push(session->arena, &session->sources, source);
         if (given->count && !session->settings.sources_are_projects)
@@ -124,7 +141,7 @@ static bool locate_sources(struct session *session, struct error *err)
     if (given->count)
         return true;
     session->toolchain_source = arena_new(session->arena, struct source);
-    return locate(session, source_built_in(TOOLCHAIN_SOURCE), session->toolchain_source, err);
+    return locate(session, TOOLCHAIN_SOURCE, session->toolchain_source, err);
 }
 
 static const struct compiler *among_detected(const struct session *session, const char *name)
@@ -180,7 +197,7 @@ bool session_open(struct session *session, struct arena *arena, const struct set
     session->cache = cache_locate(arena, settings->cache);
     if (((needs & SESSION_DIGESTS) && !sha256_check(err)) ||
         ((needs & SESSION_CACHE) && !cache_check_owner(&session->cache, err)) ||
-        !locate_sources(session, err))
+        !locate_addresses(session, err) || !locate_sources(session, err))
         return false;
     session->metadata_cache =
         (struct metadata_cache){path_join(arena, session->cache.root, "indexes"), {&session->net}};
@@ -226,7 +243,8 @@ struct fetch session_fetch(const struct session *session, bool keep_static)
     fetch.mirrors_only = session->settings.lock_file && session->settings.sources.count;
     if (session->settings.sources.count)
         vec_each (source, &session->sources)
-            strings_push(session->arena, &fetch.mirrors, source->url);
+            if (!source->is_off)
+                strings_push(session->arena, &fetch.mirrors, source->url);
     return fetch;
 }
 

@@ -11,13 +11,6 @@
 
 #include <string.h>
 
-static const struct {
-    const char *name, *address;
-} built_in[] = {
-    {DEFAULT_SOURCE, "redist+https://developer.download.nvidia.com/compute/"},
-    {TOOLCHAIN_SOURCE, "conda+https://prefix.dev/conda-forge/"},
-};
-
 /* In the order of recognition. A mirror has the folders of the source that it copies. */
 static const struct source_kind *const kinds[] = {&mirror_kind, &redist_kind, &conda_kind,
                                                   &pypi_kind, &deb_kind};
@@ -48,7 +41,7 @@ const char *source_seen_from(struct arena *arena, const char *folder, const char
     const char *rest = take_scheme(text, &kind);
     const char *path = file_seen_from(arena, folder, rest);
 
-    if (source_built_in(text) ||
+    if (built_in_is_name(text) ||
         (!file_exists(path) && (strstr(rest, "://") || lacks_scheme(arena, rest))))
         return text;
     return arena_printf(arena, "%.*s%s", (int)(rest - text), text, path);
@@ -63,21 +56,10 @@ const char *source_display(struct arena *arena, const char *text)
     return is_folder ? text : url_display(arena, text);
 }
 
-const char *source_built_in(const char *name)
-{
-    array_each (source, built_in)
-        if (text_equal(source->name, name))
-            return source->address;
-    return NULL;
-}
-
 bool source_locate(struct arena *arena, struct net *net, struct metadata_cache *metadata_cache,
                    const char *text, struct source *source, struct error *err)
 {
     *source = (struct source){arena, metadata_cache};
-
-    if (source_built_in(text))
-        text = source_built_in(text);
 
     const char *url = take_scheme(text, &source->kind);
     const char *path = strstr(url, "://") ? url_to_path(arena, url) : url;
@@ -91,6 +73,23 @@ bool source_locate(struct arena *arena, struct net *net, struct metadata_cache *
     }
     url = text_ends(url, "/") ? url : arena_printf(arena, "%s/", url);
     source->url = redist_root(arena, url);
+    return true;
+}
+
+bool source_locate_named(struct arena *arena, struct net *net,
+                         struct metadata_cache *metadata_cache, const struct addresses *addresses,
+                         const char *text, struct source *source, struct error *err)
+{
+    if (!built_in_is_name(text))
+        return source_locate(arena, net, metadata_cache, text, source, err);
+    *source = (struct source){arena, metadata_cache, text, .is_off = true};
+    for (enum address_id id = 0; id < ADDRESS_COUNT && source->is_off; id++) {
+        const char *address = built_in_address(arena, addresses, id);
+
+        if (address && text_equal(built_ins[id].source, text) &&
+            !source_locate(arena, net, metadata_cache, address, source, err))
+            return false;
+    }
     return true;
 }
 
@@ -113,6 +112,8 @@ static bool recognise(struct source *source, struct error *err)
 {
     const char *path = url_to_path(source->arena, source->url);
 
+    if (source->is_off)
+        return built_in_is_off(source->url, err);
     if (path && !file_is_folder(path)) {
         error_set(err, ERROR_SOURCE, "the source %.*s is not a folder", (int)strlen(path) - 1,
                   path);

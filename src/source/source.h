@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/query.h"
+#include "source/built_in.h"
 #include "source/metadata.h"
 
 struct source {
@@ -12,6 +13,7 @@ struct source {
     void *state;                    /* the kind's own */
     struct source *repository;      /* the apt repository inside it; null until that is asked */
     bool unreachable;               /* source_find has failed, and does not try again */
+    bool is_off;                    /* a built-in one that has no address; `url` is its name */
 };
 
 struct source_kind {
@@ -35,14 +37,15 @@ const char *source_seen_from(struct arena *arena, const char *folder, const char
 /* A value of --from without its login. A folder's name may look like one, and stays whole. */
 const char *source_display(struct arena *arena, const char *text);
 
-#define DEFAULT_SOURCE "nvidia"
-
-/* The address of the built-in source that has this name, or null. */
-const char *source_built_in(const char *name);
-/* Reads what --from gave. A built-in source wins over a folder of its name. Makes no request. */
+/* Reads a URL or a folder, with any kind in front of it. Makes no request. */
 MUST_CHECK bool source_locate(struct arena *arena, struct net *net,
                               struct metadata_cache *metadata_cache, const char *text,
                               struct source *source, struct error *err);
+/* The same for what --from gave. A built-in source wins over a folder of its name. */
+MUST_CHECK bool source_locate_named(struct arena *arena, struct net *net,
+                                    struct metadata_cache *metadata_cache,
+                                    const struct addresses *addresses, const char *text,
+                                    struct source *source, struct error *err);
 
 /* Recognises the source first, if need be. A failure is part of the answer. */
 struct answer source_answer(struct source *source, const struct query *query);

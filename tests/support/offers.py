@@ -27,6 +27,10 @@ _COMMAND = re.compile(
 )
 _PLACEHOLDER = re.compile(r"[A-Z]{3,}(\.\.\.)?")
 _SAMPLES = {"VERSION": "12.4", "SHELL": "bash", "COMMAND": "true", "PATH": "."}
+_ADDRESSES = {
+    f"--{name}": f"CUDAFETCH_{name.upper().replace('-', '_')}"
+    for name in ("nvidia-archives", "nvidia-wheels", "conda-forge")
+}
 _NO_SOURCE = "unknown://source"
 # What would record a dry run, delay it, break it on purpose, or send it through a proxy.
 _LEFT_OUT = re.compile(r"TEST_DRIVER_(LOG|SLOW)|FAULTY_\w+|(?i:\w+_proxy)")
@@ -201,6 +205,8 @@ class Setting:
         with ExitStack() as stack:
 
             def stand_in(given: str) -> str:
+                if given == "none":
+                    return given
                 if given == "conda-forge":
                     return _conda_forge().name
                 if source or offline or self._is_folder(given):
@@ -216,11 +222,12 @@ class Setting:
             if offline and (indexes := self._cache(words) / "indexes").is_dir():
                 shutil.copytree(indexes, scratch / "cache/indexes")
             words = [
-                stand_in(word) if before == "--from" else word
+                stand_in(word) if before in ("--from", *_ADDRESSES) else word
                 for before, word in zip(["", *words], words, strict=False)
             ]
-            given = self.env.get("CUDAFETCH_FROM", source)  # else a settings file names it
+            given = self.env.get("CUDAFETCH_FROM", source)  # else settings name it
             own = {"CUDAFETCH_FROM": stand_in(given)} if given else {}
+            own |= {it: stand_in(self.env[it]) for it in _ADDRESSES.values() if it in self.env}
             return self._run(_with_options(words, "--cache", str(scratch / "cache")), **own)
 
     def _is_folder(self, source: str) -> bool:

@@ -27,6 +27,7 @@ BINARY = Path(os.environ.get("CUDAFETCH_BINARY") or CHECKOUT / "build/cudafetch"
 TEST_DRIVER = CHECKOUT / "build/test-driver"
 DATA = CHECKOUT / "tests/data"
 MANIFESTS = CHECKOUT.parent / "shared/manifests"  # NVIDIA's own; not every machine has them
+ADDRESSES = ("CUDAFETCH_NVIDIA_ARCHIVES", "CUDAFETCH_NVIDIA_WHEELS", "CUDAFETCH_CONDA_FORGE")
 
 Word = str | os.PathLike[str]
 Variables = Mapping[str, Word | None]  # None unsets
@@ -165,6 +166,17 @@ class Cudafetch:
         """Sets the source of later runs: a folder, a `Mirror`, a `Wheelhouse` or a `Server`."""
         self.env["CUDAFETCH_FROM"] = source.url if isinstance(source, Server) else source
 
+    def use_built_in(
+        self,
+        archives: Word | Server = "none",
+        wheels: Word | Server = "none",
+        conda_forge: Word | Server = "none",
+    ) -> None:
+        """Later runs name no source, and the built-in ones are these servers or folders."""
+        self.env["CUDAFETCH_FROM"] = None
+        for name, place in zip(ADDRESSES, (archives, wheels, conda_forge), strict=True):
+            self.env[name] = place.url if isinstance(place, Server) else place
+
     def use_settings_for_source(self) -> None:
         """Lets `from:` in a file count. The site's file, which is last, has the empty source."""
         self._site.write_text(f"from: {json.dumps(str(self._site.with_name('no-source')))}\n")
@@ -247,7 +259,7 @@ class Cudafetch:
     def environment(self, changes: Variables | None = None) -> dict[str, str]:
         merged = {**self.env, **(changes or {})}
         by_site = merged["CUDAFETCH_SITE_CONFIG"] == self._site
-        assert merged["CUDAFETCH_FROM"] or by_site, (
+        assert merged["CUDAFETCH_FROM"] or by_site or all(map(merged.get, ADDRESSES)), (
             "with no source a test could reach NVIDIA's server"
         )
         variables = {name: os.fspath(value) for name, value in merged.items() if value is not None}

@@ -25,7 +25,9 @@ static struct strings values_shown(struct cli *cli, enum option_id id,
         vec_each (value, &setting->values)
             if (options[id].repeats || !value[1])
                 strings_push(cli->arena, &shown,
-                             id == OPTION_FROM ? source_display(cli->arena, *value) : *value);
+                             option_is_in(&options[id], ACCEPT_SOURCES)
+                                 ? source_display(cli->arena, *value)
+                                 : *value);
     return shown;
 }
 
@@ -42,8 +44,9 @@ static void add_setting(struct cli *cli, enum option_id id, json_t *records, str
     json_put_text(record, "origin", origin);
     json_push(records, record);
     for (size_t i = 0; i < MAX(shown.count, 1); i++) {
-        bool masked = id == OPTION_FROM && shown.count &&
-                      !text_equal(shown.items[i], setting.values.items[i]);
+        bool masked = option_is_in(&options[id], ACCEPT_SOURCES) && shown.count &&
+                      !text_equal(shown.items[i],
+                                  setting.values.items[i + setting.values.count - shown.count]);
 
         buffer_printf(table, "%-19s %s%s\t%s\n", i ? "" : options[id].name,
                       shown.count ? shown.items[i] : "-", masked ? " (login hidden)" : "", origin);
