@@ -9,9 +9,10 @@ from pathlib import Path
 
 from . import apt, real
 from .channel import Channel
-from .packages import Conda, cached
+from .packages import Conda, Package, Wheel, cached
 from .repack import fingerprint, lay_out
-from .wheel_index import WheelIndex
+from .wheel_index import WheelIndex, publish_as_nvidia
+from .wheelhouse import project
 
 # The compiler's packages must all have one version.
 NVCC_VERSIONS = {"12.4": "12.4.131", "13.2": "13.2.51"}
@@ -67,6 +68,30 @@ def index_of(wheels: Path) -> Path:
             built.adopt(wheel)
 
     return cached(f"indexes/{wheels.name}", fill)
+
+
+def nvidia_wheels(release: str, *components: str) -> Path:
+    """NVIDIA's index, with a wheel for each library of `real.cuda(release, *components)`, and from
+    CUDA 13 on for the compiler set. Each has the version that the manifest has."""
+    major = int(release.split(".")[0])
+    suffix = f"-cu{major}" if major < 13 else ""
+    return nvidia_index_of(
+        *(
+            Wheel(f"{project(component.name)[1]}{suffix}=={component.version()}")
+            if suffix
+            else component.packages[0]
+            for component in real.cuda(release, *components).components
+            if not suffix or component.name.startswith("lib") or component.name == "cuda_nvrtc"
+        )
+    )
+
+
+def nvidia_index_of(*wheels: Package) -> Path:
+    def fill(folder: Path) -> None:
+        for wheel in wheels:
+            publish_as_nvidia(folder, wheel.file())
+
+    return cached(f"indexes/nvidia-{fingerprint(wheels)}", fill)
 
 
 def nvidia_with_11_2() -> Path:

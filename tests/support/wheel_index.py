@@ -71,3 +71,18 @@ class WheelIndex(Wheelhouse):
         (self.root / project).mkdir(exist_ok=True)
         for form in self._forms:
             (self.root / project / f"index.{form}").write_text(pages[form])
+
+
+def publish_as_nvidia(root: Path, wheel: Path) -> Archive:
+    """Adds a wheel as NVIDIA's index has it: beside its project's page, which gives no size."""
+    folder = root / project_of(wheel)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / wheel.name).unlink(missing_ok=True)
+    os.link(wheel, folder / wheel.name)
+    archives = {path.name: Archive.of(path, root) for path in sorted(folder.glob("*.whl"))}
+    links = (
+        _anchor({"filename": name, "url": name, "hashes": {"sha256": archive.sha256}})
+        for name, archive in archives.items()
+    )
+    (folder / "index.html").write_text(f"<html><body>\n{''.join(links)}</body></html>")
+    return archives[wheel.name]
