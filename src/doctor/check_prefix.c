@@ -16,11 +16,11 @@ static void offer_repair(struct doctor_context *context, struct finding *finding
 
 void check_prefix(struct doctor_context *context)
 {
+    const char *root = context->altered_prefix ? context->altered_prefix : context->prefix;
     struct prefix prefix;
     struct error damage;
 
-    if (!context->prefix || !prefix_open(context->arena, context->prefix, &prefix, &damage) ||
-        !prefix.current.folder)
+    if (!root || !prefix_open(context->arena, root, &prefix, &damage) || !prefix.current.folder)
         return;
 
     const struct status status = status_of(context->session, &prefix, (struct expectation){0});

@@ -14,6 +14,7 @@ struct doctor_context {
     struct strings targets;       /* absolute; none means the whole environment */
     const struct object *program; /* on Windows, the one that they mean; or null */
     const char *prefix;           /* ours, whose libraries may be out of reach; or null */
+    const char *altered_prefix;   /* as in the request */
     const char *fix_command;      /* `cudafetch doctor --fix`, with the targets */
     struct python python;         /* the active environment, or else the Python on PATH */
     bool hooked;                  /* that Python runs the prefix's hook, and is judged with it */

@@ -97,6 +97,7 @@ struct report doctor_examine(struct arena *arena, const struct host *host,
         .prefix = request->prefix,
         .adviser = request->adviser,
         .session = request->session,
+        .altered_prefix = request->altered_prefix,
         .fix_command = request->fix_command,
         .python = host->python.root ? host->python : python_default(arena, &request->environment),
         .loader = doctor_loader(arena, request),
@@ -134,7 +135,7 @@ struct report doctor_examine(struct arena *arena, const struct host *host,
     check_libraries(&context, &scan);
     check_nvcc(&context, &scan);
     overlay_conclude(&context, &scan);
-    if (everything)
+    if (everything || request->altered_prefix)
         check_prefix(&context);
     if (everything && !machine_is_windows)
         check_linux(&context);

@@ -16,6 +16,7 @@ struct doctor_request {
     bool trace_is_stale;        /* it ran in another environment than the one to examine */
     struct strings environment; /* the one to examine, as NAME=value */
     const char *prefix;         /* the one of ours that serves this environment, or null */
+    const char *altered_prefix; /* none of whose programs may run, or null */
     const char *fix_command;    /* what a finding advises where --fix can fix it */
     struct adviser adviser;
     const struct session *session; /* tells where an install that is offered would go */

@@ -77,6 +77,22 @@ static bool is_foreign(const struct session *session, const char *root)
                                   prefix.current.folder && trust_is_own(session, &prefix));
 }
 
+/* It notes an altered prefix of the user's own in the request, to have that reported. */
+static bool must_shun(const struct session *session, const char *root,
+                      struct doctor_request *request)
+{
+    struct prefix prefix;
+    struct error ignored;
+
+    if (is_foreign(session, root))
+        return true;
+    if (!prefix_open(session->arena, root, &prefix, &ignored) || !prefix.current.folder ||
+        !trust_is_altered(&prefix))
+        return false;
+    request->altered_prefix = root;
+    return true;
+}
+
 static bool is_subject(struct arena *arena, const struct doctor_request *request, const char *venv)
 {
     vec_each (target, &request->targets)
@@ -129,12 +145,12 @@ const char *environment_shun_foreign(const struct session *session, const struct
     bool is_chosen = hooked && location->root && !location->is_found &&
                      location->origin != ORIGIN_DATA && file_same(hooked, location->root);
 
-    if (hooked && !is_chosen && is_foreign(session, hooked)) {
+    if (hooked && !is_chosen && must_shun(session, hooked, request)) {
         request->environment =
             env_with(session->arena, &request->environment, HOOK_DISABLE_VARIABLE, "1");
         foreign = hooked;
     }
-    if (location->is_found && is_foreign(session, location->root)) {
+    if (location->is_found && must_shun(session, location->root, request)) {
         request->prefix = NULL;
         foreign = location->root;
     }

@@ -21,7 +21,7 @@ struct location environment_location(const struct session *session,
                                      const struct doctor_request *request, bool is_named);
 /*
  * To judge a toolkit is to run its compilers. So this takes out of the request one that was only
- * found, and that this user did not install. Returns its root, or null.
+ * found, and that is not as this user installed it. Returns its root, or null.
  */
 const char *environment_shun_foreign(const struct session *session, const struct location *location,
                                      struct doctor_request *request);

@@ -71,6 +71,13 @@ bool trust_is_own(const struct session *session, const struct prefix *prefix)
                   : is_noted_in_cache(session, prefix);
 }
 
+bool trust_is_altered(const struct prefix *prefix)
+{
+    struct error damage;
+
+    return !is_in_data_folder(prefix) && !generation_check(&prefix->current, &damage);
+}
+
 void trust_record(const struct prefix *prefix)
 {
     /* No other prefix is ever found without being named. */

@@ -9,7 +9,10 @@
 
 /* Whether this user's own cudafetch installed what the prefix holds. It must hold a toolkit. */
 bool trust_is_own(const struct session *session, const struct prefix *prefix);
-/* Records that it did. Where that cannot be written, the prefix stays a stranger's. */
+/* Whether its files have changed since, in a place that a `git pull` can reach. */
+bool trust_is_altered(const struct prefix *prefix);
+/* Records that this user installed it. Where that cannot be written, the prefix stays a stranger's.
+ */
 void trust_record(const struct prefix *prefix);
 /* The fingerprint that was last recorded for that place, or null. */
 const char *trust_recorded(struct arena *arena, const char *root);

@@ -96,6 +96,30 @@ def test_a_committed_toolkit_is_replaced_and_stays_a_stranger_s_after_a_rollback
     assert SHELL_CODE not in cudafetch("env", cwd=clone.root, expect=None).text
 
 
+@pytest.mark.parametrize("keys", [{}, {"version": 12.4, "prefix": "toolkit"}])
+def test_a_pull_replaces_a_program_in_the_user_s_own_toolkit(cudafetch, clone, keys):
+    venv = make_venv(clone.root / ".venv")
+    if keys:
+        clone.declare(**keys)
+    root = cudafetch("12.4", "--json", env={"VIRTUAL_ENV": venv}, cwd=clone.root).json["prefix"]
+    for name in ("nvcc", "nvcc.bin"):
+        clone.program(f"{root}/.cudafetch/current/bin/{name}")
+    for line in ("doctor", "doctor .", "doctor --dry-run ."):
+        report = cudafetch(*line.split(), "--json", cwd=clone.root, expect=1).json
+        assert clone.used() == []
+        assert "prefix-damaged" in [finding["id"] for finding in report["findings"]]
+
+
+def test_lost_hooks_are_one_finding(cudafetch, clone):
+    venv = make_venv(clone.root / ".venv")
+    clone.declare(version=12.4)
+    cudafetch("install", cwd=clone.root)
+    (hook,) = venv.glob("lib/*/site-packages/*cudafetch*.pth")
+    hook.unlink()
+    report = cudafetch("doctor", "--json", cwd=clone.root, expect=1).json
+    assert len([each for each in report["findings"] if each["id"].startswith("pr")]) == 1
+
+
 @pytest.mark.parametrize("line", ["doctor .", "env", "env 12.4", "verify"])
 def test_a_clone_takes_the_place_of_a_folder_where_the_user_had_installed(cudafetch, clone, line):
     venv = make_venv(clone.root / ".venv")

@@ -145,7 +145,7 @@ static void examine(struct visit *visit)
     if (root && !request->targets.count && !request->libraries.count && !request->trace)
         strings_printf(visit->cli->arena, &visit->report.notes,
                        "examined the Python environment %s", root);
-    if (visit->foreign)
+    if (visit->foreign && !request->altered_prefix)
         vec_push(visit->cli->arena, &visit->report.unchecked,
                  (struct unchecked){visit->foreign,
                                     "your cudafetch did not install this toolkit, so it was left "
@@ -200,7 +200,11 @@ static void check_project(struct visit *visit)
     struct prefix prefix;
     struct error fault;
 
-    if (cli_open_prefix(&visit->session, REPORTED_BY_CHECKS, &prefix, &fault))
+    /* Lost hooks are a fault of the prefix too, and one finding is enough. */
+    if (cli_open_prefix(&visit->session,
+                        REPORTED_BY_CHECKS |
+                            (visit->report.prefix_is_damaged ? STATES(UNHOOKED) : 0),
+                        &prefix, &fault))
         return;
 
     struct strings lines = strings_split(arena, fault.message, "\n");
