@@ -7,6 +7,11 @@
 #include <string.h>
 #include <zstd.h>
 
+/* A thread holds a block of 24 MiB at preset 6, its packed bytes, and a window of 8 MiB. */
+#define XZ_THREAD_MEMORY UINT64_C(40000000)
+/* For all threads together. Much of cuBLASLt hardly compresses, and two such blocks need it. */
+#define XZ_SPARE_MEMORY (32 * MIB)
+
 struct space {
     uint8_t *next;
     size_t left;
@@ -71,19 +76,40 @@ static const char *step_deflate(struct decoder *decoder, struct space *space)
     return result == ISAL_DECOMP_OK ? NULL : "its deflate data is damaged";
 }
 
-static lzma_ret start_xz(lzma_stream *stream)
+unsigned decoder_thread_budget(void)
+{
+    /* A quarter, as xz itself takes. The rest is for the compiler and for other programs. */
+    uint64_t affordable = memory_limit() / 4 / XZ_THREAD_MEMORY;
+    unsigned processors = cpu_count();
+
+    return (unsigned)MIN(affordable, processors);
+}
+
+#if LZMA_VERSION >= 50040002
+/* Only a stream of several blocks can use threads. liblzma runs as many as fit in their memory. */
+static lzma_ret start_xz_threads(lzma_stream *stream, unsigned threads)
+{
+    const unsigned budget = decoder_thread_budget();
+    const uint64_t memory = XZ_THREAD_MEMORY + XZ_SPARE_MEMORY / MAX(budget, threads);
+    const lzma_mt options = {.flags = LZMA_CONCATENATED,
+                             .threads = threads,
+                             .memlimit_threading = threads * memory,
+                             .memlimit_stop = UINT64_MAX};
+    lzma_ret result = lzma_stream_decoder_mt(stream, &options);
+
+    /* Among the options, this limit for one block would also cap that for all the threads. */
+    return result == LZMA_OK ? lzma_memlimit_set(stream, DECODER_MAX_WINDOW) : result;
+}
+#endif
+
+static lzma_ret start_xz(lzma_stream *stream, unsigned threads)
 {
 #if LZMA_VERSION >= 50040002
-    /* Only a stream of several blocks can use threads, and each holds its whole block in memory. */
-    const lzma_mt options = {.flags = LZMA_CONCATENATED,
-                             .threads = cpu_count(),
-                             .memlimit_threading = 32 * MIB,
-                             .memlimit_stop = DECODER_MAX_WINDOW};
-
-    return lzma_stream_decoder_mt(stream, &options);
-#else
-    return lzma_stream_decoder(stream, DECODER_MAX_WINDOW, LZMA_CONCATENATED);
+    if (threads > 1)
+        return start_xz_threads(stream, threads);
 #endif
+    (void)threads;
+    return lzma_stream_decoder(stream, DECODER_MAX_WINDOW, LZMA_CONCATENATED);
 }
 
 static const char *step_xz(struct decoder *decoder, struct space *space)
@@ -92,7 +118,7 @@ static const char *step_xz(struct decoder *decoder, struct space *space)
 
     if (!stream) {
         stream = decoder->state = arena_new(&decoder->arena, lzma_stream);
-        if (start_xz(stream) != LZMA_OK)
+        if (start_xz(stream, decoder->rest.threads) != LZMA_OK)
             out_of_memory();
     }
     stream->next_in = decoder->pending.bytes;

@@ -22,7 +22,11 @@ struct byte_range {
     uint64_t offset;
     uint64_t length; /* UINT64_MAX: to the end */
     enum codec codec;
+    unsigned threads; /* that xz may start, out of decoder_thread_budget */
 };
+
+/* How many threads all decoders together may start, by the processors and the memory. */
+unsigned decoder_thread_budget(void);
 
 /* The whole of an input, as xz or zstd if it begins so, and otherwise as it is. */
 MUST_CHECK bool byte_range_of_input(const struct input *input, struct byte_range *range,

@@ -24,8 +24,8 @@ static bool unpack_zip(const struct input *input, writer_filter *wanted, struct 
     return untar_all(&range, wanted, writer, err);
 }
 
-bool extract_archive(const struct input *input, writer_filter *wanted, struct writer *writer,
-                     struct error *err)
+bool extract_archive(const struct input *input, unsigned xz_threads, writer_filter *wanted,
+                     struct writer *writer, struct error *err)
 {
     struct byte_range range;
     bool is_zip, is_deb;
@@ -35,8 +35,10 @@ bool extract_archive(const struct input *input, writer_filter *wanted, struct wr
     if (is_zip)
         return unpack_zip(input, wanted, writer, err) && writer_finish(writer, err);
     writer->is_system_root = is_deb;
-    return (is_deb ? deb_locate_data : byte_range_of_input)(input, &range, err) &&
-           untar_all(&range, wanted, writer, err) && writer_finish(writer, err);
+    if (!(is_deb ? deb_locate_data : byte_range_of_input)(input, &range, err))
+        return false;
+    range.threads = xz_threads;
+    return untar_all(&range, wanted, writer, err) && writer_finish(writer, err);
 }
 
 bool extract_member(struct arena *arena, const struct input *input, const char *patterns,

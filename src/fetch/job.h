@@ -30,8 +30,9 @@ struct fetch {
 struct job {
     const struct fetch *fetch;
     const struct package *package;
-    uint64_t size;      /* the index's; else what the first URL announces; else 0 */
-    struct arena arena; /* holds the tree */
+    uint64_t size;       /* the index's; else what the first URL announces; else 0 */
+    unsigned xz_threads; /* its share of decoder_thread_budget */
+    struct arena arena;  /* holds the tree */
     struct tree tree;
 
     struct monitor monitor; /* guards the next three */

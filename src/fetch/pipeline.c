@@ -1,5 +1,6 @@
 #include "fetch/pipeline.h"
 
+#include "extract/decoder.h"
 #include "fetch/download.h"
 #include "net/pool.h"
 #include "net/url.h"
@@ -32,6 +33,7 @@ struct pipeline {
 
     struct monitor monitor; /* guards the rest, and each task's `done` */
     size_t next, workers;
+    unsigned xz_threads, spare_xz_threads;
     bool failed;
     struct error error;
 };
@@ -43,6 +45,31 @@ static void pipeline_cleanup(struct pipeline *pipeline)
     monitor_cleanup(&pipeline->monitor);
 }
 
+/* The bytes that it may have to decode as xz. */
+static uint64_t xz_size(const struct job *job)
+{
+    return text_matches(job->package->archive.path, "*.xz *.deb") ? MAX(job->size, 1) : 0;
+}
+
+/*
+ * A decoder keeps the threads that it starts with, so the archives that run together share them by
+ * size. One thread would gain nothing. The caller is inside the monitor.
+ */
+static unsigned share_of_xz_threads(const struct pipeline *pipeline, const struct job *job)
+{
+    double together = 0;
+    size_t running = 0;
+
+    if (xz_size(job) == 0 || pipeline->spare_xz_threads < 2)
+        return 0;
+    vec_each (task, pipeline)
+        if (!task->done && running++ < MAX_WORKERS)
+            together += (double)xz_size(&task->job);
+
+    unsigned share = (unsigned)(pipeline->xz_threads * (double)xz_size(job) / together + 0.5);
+    return MIN(MAX(share, 2), pipeline->spare_xz_threads);
+}
+
 static void run_worker(void *context)
 {
     struct pipeline *pipeline = context;
@@ -52,10 +79,13 @@ static void run_worker(void *context)
     while (!pipeline->failed && pipeline->next < pipeline->count) {
         struct task *task = &pipeline->items[pipeline->next++];
 
+        task->job.xz_threads = share_of_xz_threads(pipeline, &task->job);
+        pipeline->spare_xz_threads -= task->job.xz_threads;
         monitor_leave_changed(&pipeline->monitor);
         bool succeeded = job_run(&task->job, &error);
         monitor_enter(&pipeline->monitor);
 
+        pipeline->spare_xz_threads += task->job.xz_threads;
         task->done = succeeded;
         if (!succeeded && !pipeline->failed) {
             pipeline->failed = true;
@@ -128,6 +158,7 @@ static void supervise(struct pipeline *pipeline, progress_handler *on_progress, 
     struct progress progress = measure(pipeline);
 
     on_progress(context, &progress);
+    pipeline->spare_xz_threads = pipeline->xz_threads = decoder_thread_budget();
     thread_keep_heaps_small();
     for (size_t i = 0; i < count; i++)
         thread_start(&threads[i], run_worker, pipeline);

@@ -65,7 +65,8 @@ static bool unpack(struct readers *readers, struct error *err)
     AUTO(writer) struct writer writer = {0};
 
     if (!writer_open(&writer, &job->arena, path_join(&job->arena, readers->stage, "files"), err) ||
-        !extract_archive(&input, keeps_static(job) ? keep_all : keep_shared, &writer, err))
+        !extract_archive(&input, job->xz_threads, keeps_static(job) ? keep_all : keep_shared,
+                         &writer, err))
         return false;
     job->tree = writer.tree;
     return true;

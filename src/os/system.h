@@ -58,6 +58,8 @@ void clock_sleep(double seconds);
 
 /* The processors that this process may really use, given its affinity and its cgroup's quota. */
 unsigned cpu_count(void);
+/* The bytes that it may use: the machine's, or fewer by its cgroup or by `ulimit`. */
+uint64_t memory_limit(void);
 
 /* From the system. Like memory, they are something that the program cannot go on without. */
 void random_bytes(void *bytes, size_t size);

@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *root = path_join(&arena, file_resolve(&arena, scratch.path), "tree");
     fuzz_require(writer_open(&writer, &arena, root, &err));
     writer.bytes = TREE_MAX_BYTES - 8 * MIB; /* or a sparse file would fill the disk */
-    if (extract_archive(&input, wanted, &writer, &err)) {
+    if (extract_archive(&input, 2, wanted, &writer, &err)) {
         fuzz_require(tree_check(&writer.tree, TREE_CHECK_CONTENT, &err));
         vec_each (entry, &writer.tree) {
             const char *real = file_resolve(&arena, path_join(&arena, root, entry->path));

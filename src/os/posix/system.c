@@ -1,5 +1,6 @@
 #include "os/system.h"
 
+#include "os/posix/cgroup.h"
 #include "os/posix/posix.h"
 #include "util/path.h"
 
@@ -13,6 +14,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -117,38 +119,28 @@ void clock_sleep(double seconds)
     nanosleep(&(struct timespec){ns / NS_PER_SECOND, ns % NS_PER_SECOND}, NULL);
 }
 
-/* The quota in processors, rounded up, from cgroup v2 or v1. 0 if there is none. */
-static uint64_t cpu_quota(void)
-{
-    AUTO(arena) struct arena scratch = {0};
-    static const char *const files[] = {"/sys/fs/cgroup/cpu.max",
-                                        "/sys/fs/cgroup/cpu/cpu.cfs_quota_us",
-                                        "/sys/fs/cgroup/cpu/cpu.cfs_period_us"};
-    struct strings words = {0};
-    uint64_t quota;
-    uint64_t period;
-
-    array_each (file, files) {
-        struct strings more = strings_split(&scratch, file_text(&scratch, *file, KIB), " \n");
-
-        strings_extend(&scratch, &words, &more);
-    }
-    if (words.count < 2 || !text_to_number(words.items[0], &quota) ||
-        !text_to_number(words.items[1], &period) || period == 0)
-        return 0;
-    return (quota + period - 1) / period;
-}
-
 unsigned cpu_count(void)
 {
     cpu_set_t allowed;
-    uint64_t quota = cpu_quota();
+    uint64_t quota = cgroup_cpu_limit();
     long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
                      : sysconf(_SC_NPROCESSORS_ONLN);
-    uint64_t usable = (uint64_t)MAX(count, 1);
 
-    return (unsigned)(quota ? MIN(quota, usable) : usable);
+    return (unsigned)MAX(MIN(quota, (uint64_t)MAX(count, 1)), 1);
+}
+
+uint64_t memory_limit(void)
+{
+    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t bytes = cgroup_memory_limit();
+    struct rlimit limit;
+
+    array_each (resource, resources)
+        if (getrlimit(*resource, &limit) == 0)
+            bytes = MIN(bytes, limit.rlim_cur);
+    return MIN(bytes, machine);
 }
 
 void random_bytes(void *bytes, size_t size)

@@ -147,6 +147,13 @@ unsigned cpu_count(void)
     return (unsigned)MAX(__builtin_popcountll(ours), 1);
 }
 
+uint64_t memory_limit(void)
+{
+    MEMORYSTATUSEX status = {.dwLength = sizeof status};
+
+    return GlobalMemoryStatusEx(&status) ? status.ullTotalPhys : 0;
+}
+
 void random_bytes(void *bytes, size_t size)
 {
     if (!BCRYPT_SUCCESS(
