@@ -39,7 +39,9 @@ static const struct package *installed_package(struct doctor_context *context,
     if (!soname.component || !origin_is_prefix(context, library) ||
         !prefix_open(context->arena, context->prefix, &prefix, &ignored))
         return NULL;
-    vec_each (package, &prefix.current.receipt.plan.packages)
+
+    const struct plan *contents = receipt_contents(context->arena, &prefix.current.receipt);
+    vec_each (package, &contents->packages)
         if (text_equal(package->product, product_id(soname.component)) &&
             (soname.majors & MAJOR_BIT(package->release.major)) &&
             package_has_version(package, soname.version))

@@ -15,6 +15,7 @@
  * line, so that a cut index is noticed:
  *
  *     f or x   PATH   SIZE   TIME   CRC        a file, or an executable file
+ *     fb or xb PATH   SIZE   TIME   CRC        the same, borrowed
  *     l        PATH   TARGET                   a link
  */
 #define FIRST_LINE "cudafetch tree 1\n"
@@ -34,6 +35,21 @@ uint64_t tree_size(const struct tree *tree)
     return size;
 }
 
+int64_t tree_time_of(struct file_info info)
+{
+    return MAX(info.time_ns / NS_PER_SECOND, 0);
+}
+
+static int by_path(const void *a, const void *b)
+{
+    return strcmp(((const struct tree_entry *)a)->path, ((const struct tree_entry *)b)->path);
+}
+
+void tree_sort(struct tree *tree)
+{
+    vec_sort(tree, by_path);
+}
+
 const char *tree_link_text(struct arena *arena, const struct tree_entry *link)
 {
     return path_relative(arena, path_parent(arena, link->path), link->target);
@@ -49,9 +65,9 @@ bool tree_save(const struct tree *tree, const char *index_path, struct error *er
         if (entry->target)
             buffer_printf(&text, "l\t%s\t%s\n", entry->path, entry->target);
         else
-            buffer_printf(&text, "%c\t%s\t%" PRIu64 "\t%" PRId64 "\t%" PRIu32 "\n",
-                          entry->executable ? 'x' : 'f', entry->path, entry->size, entry->time,
-                          entry->crc);
+            buffer_printf(&text, "%c%s\t%s\t%" PRIu64 "\t%" PRId64 "\t%" PRIu32 "\n",
+                          entry->executable ? 'x' : 'f', entry->borrowed ? "b" : "", entry->path,
+                          entry->size, entry->time, entry->crc);
     }
     buffer_add(&text, LAST_LINE);
     return file_create(index_path, text.text, err);
@@ -80,7 +96,9 @@ static bool parse_entry(char *line, struct tree_entry *entry)
     const char *type = text_next_field(&line, '\t');
     uint64_t numbers[3];
 
-    *entry = (struct tree_entry){.path = text_next_field(&line, '\t'), .executable = *type == 'x'};
+    *entry = (struct tree_entry){.path = text_next_field(&line, '\t'),
+                                 .executable = *type == 'x',
+                                 .borrowed = text_ends(type, "b")};
     if (!stays_inside(entry->path) || !*entry->path)
         return false;
     if (*type == 'l')
@@ -154,11 +172,13 @@ const char *tree_entry_change(struct folder root, const struct tree_entry *entry
         return "has changed";
     if (!(info.mode & 0004) && !file_is_readable_in(root, entry->path))
         return "cannot be read";
-    if ((depth == TREE_CHECK_QUICK && info.time_ns == entry->time * NS_PER_SECOND) ||
-        content_matches(root, entry))
+
+    const bool has_its_time = entry->borrowed ? tree_time_of(info) == entry->time
+                                              : info.time_ns == entry->time * NS_PER_SECOND;
+    if ((depth == TREE_CHECK_QUICK && has_its_time) || content_matches(root, entry))
         return NULL;
     /* So that a quick check of any hard link to it fails too. */
-    if (info.time_ns == entry->time * NS_PER_SECOND)
+    if (has_its_time && !entry->borrowed)
         file_touch_in(root, entry->path);
     return "has changed";
 }
@@ -223,8 +243,8 @@ static void restore_mode(void *context, size_t index)
     const struct tree_entry *entry = &repair->tree->items[index];
     struct file_info info = file_info_in(repair->root, entry->path);
 
-    if (!entry->target && info.type == FILE_REGULAR && info.mode != tree_entry_mode(entry) &&
-        !file_is_behind_link_in(repair->root, entry->path) &&
+    if (!entry->target && !entry->borrowed && info.type == FILE_REGULAR &&
+        info.mode != tree_entry_mode(entry) && !file_is_behind_link_in(repair->root, entry->path) &&
         file_set_mode_in(repair->root, entry->path, tree_entry_mode(entry)))
         repair->count++;
 }

@@ -14,6 +14,8 @@ struct tree_entry {
     int64_t time; /* in whole seconds, which every file system and tar can keep */
     uint32_t crc; /* CRC-32, against accidental damage */
     bool executable;
+    bool borrowed; /* another program's file, or a hard link to one: its mode and time are not ours
+                    */
 };
 
 struct tree {
@@ -23,6 +25,10 @@ struct tree {
 
 uint32_t tree_crc(uint32_t crc, const void *bytes, size_t size);
 uint64_t tree_size(const struct tree *tree);
+/* A file's time, as an entry has it. */
+int64_t tree_time_of(struct file_info info);
+/* Orders the entries by path. */
+void tree_sort(struct tree *tree);
 /* What the link holds on disk: the way from its own folder to its target. */
 const char *tree_link_text(struct arena *arena, const struct tree_entry *link);
 

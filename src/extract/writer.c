@@ -237,6 +237,7 @@ static bool duplicate(struct writer *writer, const char *path, struct folder fro
         return error_wrap(err, "%s", path);
     output.entry = *entry;
     output.entry.path = path;
+    output.entry.borrowed = false;
     return writer_close(writer, &output, err);
 }
 
@@ -304,11 +305,6 @@ bool writer_adopt_file(struct writer *writer, const char *path, const struct tre
                               err);
 }
 
-static int by_path(const void *a, const void *b)
-{
-    return strcmp(((const struct tree_entry *)a)->path, ((const struct tree_entry *)b)->path);
-}
-
 const struct tree_entry *writer_follow(const struct writer *writer, const struct tree_entry *entry)
 {
     for (int hops = 0; entry && entry->target; hops++)
@@ -340,7 +336,7 @@ bool writer_finish(struct writer *writer, struct error *err)
     if (!file_has_links && !replace_links(writer, err))
         return false;
 
-    vec_sort(&writer->tree, by_path); /* threads finish their files in any order */
+    tree_sort(&writer->tree); /* threads finish their files in any order */
 
     /*
      * Every level above a link is a real folder, and its text has ".." only at the start. So it

@@ -204,6 +204,9 @@ const char *demand_lack(struct arena *arena, const struct demand *demand,
 
     if (lack || absent)
         return lack ? lack : arena_printf(arena, "it has no %s %s", absent->name, absent->version);
+    if (demand->lock_file && receipt->loans.count)
+        return arena_printf(arena, "its %s is not from the lock file",
+                            receipt->loans.items[0].name);
     vec_each (name, &demand->request.expose)
         if (!strings_has(&receipt->expose, *name))
             return arena_printf(arena, "it does not expose %s", *name);

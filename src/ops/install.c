@@ -2,6 +2,7 @@
 
 #include "cache/gc.h"
 #include "ops/activated.h"
+#include "ops/borrow.h"
 #include "ops/compat.h"
 #include "ops/hooks.h"
 #include "ops/prepare.h"
@@ -21,8 +22,9 @@ struct install {
     const struct plan *addition; /* in place of the session's request, or null */
     struct location location;
     struct prefix prefix;
-    struct digest digest; /* of the receipt as it was decided, before anything was fetched */
-    struct tree *trees;
+    struct digest digest;     /* of the receipt as it was decided, before anything was fetched */
+    struct receipt remainder; /* what the Python environment does not lend */
+    struct tree *trees;       /* of the receipt's contents */
     struct head_start head_start;
     size_t warnings_told;
 };
@@ -89,13 +91,14 @@ static void on_compiler_fetched(void *context, const struct tree *trees)
 {
     struct install *install = context;
 
-    head_start_begin(install->session, install->receipt, trees, &install->head_start);
+    head_start_begin(install->session, &install->remainder, trees, &install->head_start);
 }
 
 static bool fetch(struct install *install, struct error *err)
 {
     struct session *session = install->session;
-    const struct plan *plan = &install->receipt->plan;
+    const struct plan *plan = &install->remainder.plan;
+    struct tree *trees;
     struct fetch how = session_fetch(session, plan->keep_static);
     const char *fallback = prefix_scratch_folder(session->arena, install->prefix.root);
 
@@ -104,11 +107,11 @@ static bool fetch(struct install *install, struct error *err)
         how.urgent = (struct urgent){compile_needs, on_compiler_fetched, install};
     cache_sweep(&session->cache);
     if (!cache_prepare(session->arena, &session->cache, fallback, err) ||
-        !session_get(session, &how, plan->platform, &plan->packages, &install->trees, err))
+        !session_get(session, &how, plan->platform, &plan->packages, &trees, err))
         return false;
+    install->trees = borrow_merge(session->arena, install->receipt, trees);
 
-    const char *header =
-        populate_find(session->arena, plan, install->trees, "include/crt/host_config.h");
+    const char *header = populate_find(session->arena, plan, trees, "include/crt/host_config.h");
     if (header &&
         !prepare_compiler_again(session, install->receipt, file_text(session->arena, header, MIB),
                                 install->addition != NULL, err))
@@ -121,9 +124,10 @@ static bool fetch(struct install *install, struct error *err)
 static uint64_t room_needed(const struct install *install)
 {
     uint64_t device = disk_of(install->prefix.root).device;
+    const struct plan *contents = receipt_contents(install->prefix.arena, install->receipt);
     uint64_t bytes = 256 * KIB;
 
-    for (size_t i = 0; i < install->receipt->plan.packages.count; i++)
+    for (size_t i = 0; i < contents->packages.count; i++)
         if (file_info(install->trees[i].root).device != device)
             bytes += tree_size(&install->trees[i]);
     return bytes;
@@ -250,12 +254,24 @@ static bool keep(struct install *install, struct error *err)
     return true;
 }
 
+/* It reads every borrowed file, so only an install that builds a generation does it. */
+static bool borrow(struct install *install, struct error *err)
+{
+    if (!borrow_open(install->session, install->receipt, err))
+        return false;
+    install->digest = receipt_digest(install->receipt);
+    install->remainder = borrow_remainder(install->prefix.arena, install->receipt);
+    return true;
+}
+
 static bool replace(struct install *install, struct error *err)
 {
     if (!lock_prefix(install, err))
         return false;
     if (is_up_to_date(install))
         return keep(install, err);
+    if (!borrow(install, err))
+        return false;
 
     bool fetched = fetch(install, err);
     cache_note_kept(install->prefix.arena, &install->session->cache, &install->result->notes);

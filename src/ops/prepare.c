@@ -3,6 +3,7 @@
 #include "detect/compiler.h"
 #include "detect/host_json.h"
 #include "detect/overrides.h"
+#include "ops/borrow.h"
 #include "ops/plan.h"
 #include "ops/project.h"
 #include "prefix/nvcc.h"
@@ -229,6 +230,7 @@ bool prepare_receipt(struct session *session, const struct location *location,
         add_host(session->arena, host, receipt);
     if (start->current.folder && !settings->afresh)
         keep_options(session, installed, receipt);
+    borrow_choose(session, installed, addition != NULL, receipt);
     /* A stranger's receipt may name any program. */
     if (location->is_found && !session->has_consent)
         receipt->ccbin = NULL;

@@ -164,7 +164,8 @@ const char *generation_private_file(struct arena *arena, const char *folder)
         struct file_info info = file_info_nofollow(path_join(arena, folder, entry->path));
         unsigned for_others = tree_entry_mode(entry) & 0077;
 
-        if (info.type == FILE_REGULAR && info.links > 1 && (info.mode & for_others) != for_others)
+        if (!entry->borrowed && info.type == FILE_REGULAR && info.links > 1 &&
+            (info.mode & for_others) != for_others)
             return entry->path;
     }
     return NULL;

@@ -207,7 +207,7 @@ bool populate(struct arena *arena, const char *folder, const struct receipt *rec
               struct error *err)
 {
     AUTO(population) struct population population = {.receipt = receipt, .notes = notes};
-    const struct packages *packages = &receipt->plan.packages;
+    const struct packages *packages = &receipt_contents(arena, receipt)->packages;
 
     if (!writer_open(&population.writer, arena, folder, err) || !add_folders(&population, err) ||
         !nvcc_write(&population.writer, receipt, err))

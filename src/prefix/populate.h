@@ -4,8 +4,8 @@
 #include "prefix/generation.h"
 
 /*
- * `trees` has one tree for each of the plan's packages. `digest` identifies what was asked for.
- * Anything that a user would want to know is added to `notes`.
+ * `trees` has one tree for each package of `receipt_contents`. `digest` identifies what was asked
+ * for. Anything that a user would want to know is added to `notes`.
  */
 MUST_CHECK bool populate(struct arena *arena, const char *folder, const struct receipt *receipt,
                          const struct digest *digest, const struct tree *trees,

@@ -4,9 +4,76 @@
 #include "util/program.h"
 #include "util/text.h"
 
+/* A reader of an earlier format would change the modes of borrowed files. */
 enum {
-    PREFIX_FORMAT = LOCK_FORMAT
+    FORMAT_WITH_LOANS = LOCK_FORMAT + 1,
+    PREFIX_FORMAT = FORMAT_WITH_LOANS
 };
+
+struct package loan_package(const struct loan *loan, struct release release)
+{
+    return (struct package){PACKAGE_WHEEL, loan->name, loan->product,
+                            loan->version, release,    .archive = {.url = "", .path = loan->name}};
+}
+
+const struct loan *receipt_loan_for(const struct receipt *receipt, const struct package *package)
+{
+    vec_each (loan, &receipt->loans)
+        if (!package->other_major && text_equal(loan->product, package->product))
+            return loan;
+    return NULL;
+}
+
+const struct plan *receipt_contents(struct arena *arena, const struct receipt *receipt)
+{
+    struct plan *contents = arena_new(arena, struct plan);
+
+    *contents = receipt->plan;
+    contents->packages = (struct packages){0};
+    vec_each (package, &receipt->plan.packages) {
+        const struct loan *loan = receipt_loan_for(receipt, package);
+
+        if (loan)
+            packages_add(arena, &contents->packages, loan_package(loan, package->release));
+        else
+            vec_push(arena, &contents->packages, *package);
+    }
+    return contents;
+}
+
+json_t *loans_to_json(const struct loans *loans)
+{
+    json_t *records = json_array();
+
+    vec_each (loan, loans) {
+        json_t *record = json_object();
+
+        json_put_text(record, "part", loan->product);
+        json_put_text(record, "name", loan->name);
+        json_put_text(record, "version", loan->version);
+        json_push(records, record);
+    }
+    return records;
+}
+
+static bool loans_from_json(struct arena *arena, const json_t *records, struct loans *loans,
+                            struct error *err)
+{
+    size_t index;
+    json_t *record;
+
+    json_array_foreach (records, index, record) {
+        const struct loan loan = {json_copy_at(arena, record, "part"),
+                                  json_copy_at(arena, record, "name"),
+                                  json_copy_at(arena, record, "version")};
+
+        if (!loan.product || !loan.name || !loan.version || !package_name_is_plain(loan.name) ||
+            !package_name_is_plain(loan.version))
+            return error_set(err, ERROR_FAILED, "it has no valid \"borrowed\"");
+        vec_push(arena, loans, loan);
+    }
+    return true;
+}
 
 static json_t *compiler_to_json(struct arena *arena, const struct compiler *compiler)
 {
@@ -37,7 +104,8 @@ json_t *receipt_to_json(const struct receipt *receipt)
     AUTO(arena) struct arena scratch = {0};
     json_t *document = json_object();
 
-    json_put_size(document, "format", plan_format(&receipt->plan));
+    json_put_size(document, "format",
+                  receipt->loans.count ? FORMAT_WITH_LOANS : plan_format(&receipt->plan));
     json_put_text(document, "cudafetch",
                   receipt->written_by ? receipt->written_by : PROGRAM_VERSION);
     json_put_text(document, "root", receipt->root);
@@ -51,6 +119,8 @@ json_t *receipt_to_json(const struct receipt *receipt)
         json_put_text(document, "base", receipt->base);
     if (receipt->hosts.count)
         json_put(document, "hosts", json_strings(&receipt->hosts));
+    if (receipt->loans.count)
+        json_put(document, "borrowed", loans_to_json(&receipt->loans));
     if (receipt->plan.compiler)
         json_put(document, "compiler", compiler_to_json(&scratch, receipt->plan.compiler));
     json_put(document, "plan", lock_to_json(&receipt->plan));
@@ -72,7 +142,8 @@ bool receipt_from_json(struct arena *arena, const json_t *document, struct recei
                          .newer_minor = json_is_true(json_object_get(document, "newer_minor")),
                          .expose = json_strings_at(arena, document, "expose")};
     if (!json_check_format(document, PREFIX_FORMAT, ERROR_FAILED, err) ||
-        !lock_from_json(arena, json_object_get(document, "plan"), &receipt->plan, err))
+        !lock_from_json(arena, json_object_get(document, "plan"), &receipt->plan, err) ||
+        !loans_from_json(arena, json_object_get(document, "borrowed"), &receipt->loans, err))
         return false;
     if (glibc)
         version_scan(glibc, &receipt->glibc);

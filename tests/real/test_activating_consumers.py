@@ -3,12 +3,11 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from support import DATA, consumers, real
-from support.consumers import site_packages
+from support.consumers import new_venv, packages_of, site_packages, venv_with
 from support.elf import put
 from support.make_believe import MULTIARCH, Machine
 from support.shells import program
@@ -27,26 +26,6 @@ def toolkit(cudafetch, shared_store):
     """Makes CUDA 12.1 the source, with a newer release beside it."""
     cudafetch.use_source(real.mirror(real.cuda("12.1", *TOOLKIT), real.cuda("12.4")))
     cudafetch.env["CUDAFETCH_CACHE"] = shared_store
-
-
-def new_venv(folder):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-    return folder
-
-
-def packages_of(name):
-    return sorted(site_packages(consumers.environment(name)).iterdir())
-
-
-def venv_with(folder, *names):
-    """A virtual environment of the test's own, with the packages of these shared ones."""
-    site = site_packages(new_venv(folder))
-    for name in names:
-        taken = {path.name.split("-")[0] for path in site.iterdir()}
-        for package in packages_of(name):
-            if package.name.split("-")[0] not in taken:
-                (site / package.name).symlink_to(package)
-    return folder
 
 
 def in_venv(cudafetch, venv, script, *arguments, **options):
@@ -129,7 +108,6 @@ def test_triton_builds_its_launcher_with_only_libcuda_so_1(
 
 
 ASK_KERNEL = """
-import sys
 from jupyter_client.manager import run_kernel
 with run_kernel(kernel_name=sys.argv[1]) as client:
     reply = client.execute_interactive(sys.argv[2], timeout=120)

@@ -6,6 +6,7 @@
 #include "cli/report.h"
 #include "detect/detect.h"
 #include "net/url.h"
+#include "ops/borrow.h"
 #include "ops/project.h"
 #include "os/exec.h"
 #include "os/machine.h"
@@ -15,11 +16,14 @@
 static void show_plan(const struct cli *cli, const struct receipt *receipt)
 {
     const struct plan *plan = &receipt->plan;
+    const struct packages archives = borrow_remainder(cli->arena, receipt).plan.packages;
 
     cli_print(cli, "Would install CUDA %s (%s) in %s\n", release_text(cli->arena, plan->release),
               report_components(cli->arena, plan), receipt->root);
-    report_packages(cli, &plan->packages);
-    cli_print(cli, "%s in all", text_size(cli->arena, packages_size(&plan->packages)));
+    report_packages(cli, &archives);
+    vec_each (loan, &receipt->loans)
+        cli_print(cli, "  %s %s, from the Python environment\n", loan->name, loan->version);
+    cli_print(cli, "%s in all", text_size(cli->arena, packages_size(&archives)));
     if (plan->compiler)
         cli_print(cli, "; nvcc would use %s", compiler_text(cli->arena, plan->compiler));
     cli_print(cli, "\n");
@@ -68,7 +72,10 @@ static bool run(struct cli *cli, struct error *err)
         return succeeded;
     json_put_text(cli->document, "prefix", installed.receipt.root);
     report_plan_json(cli, &installed.receipt.plan);
-    vec_each (package, &installed.receipt.plan.packages)
+    json_put(cli->document, "borrowed", loans_to_json(&installed.receipt.loans));
+
+    const struct packages archives = borrow_remainder(cli->arena, &installed.receipt).plan.packages;
+    vec_each (package, &archives)
         session_say(session, TONE_DETAIL, "%s  %s", package->archive.sha256.hex,
                     url_display(cli->arena, package->archive.url));
     if (!session->settings.dry_run)

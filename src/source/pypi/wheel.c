@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
-static const char *normalize(struct arena *arena, const char *name)
+const char *wheel_normalize(struct arena *arena, const char *name)
 {
     struct strings words = strings_split(arena, text_lower(arena, name), "-_.");
 
@@ -23,7 +23,7 @@ bool wheel_parse_name(struct arena *arena, const char *file_name, struct wheel *
         strings_split(arena, arena_strndup(arena, file_name, strlen(file_name) - 4), "-");
     if (fields.count < 5)
         return false;
-    *wheel = (struct wheel){file_name, normalize(arena, fields.items[0]),
+    *wheel = (struct wheel){file_name, wheel_normalize(arena, fields.items[0]),
                             .platforms = fields.items[fields.count - 1]};
 
     const char *rest = version_scan(fields.items[1], &wheel->version);
@@ -108,7 +108,7 @@ static bool parse_pin(struct arena *arena, const char *requirement, struct pin *
     struct strings clauses =
         strings_split(arena, arena_strndup(arena, rest, strcspn(rest, ";")), ",()");
 
-    *pin = (struct pin){normalize(arena, arena_strndup(arena, requirement, name_length))};
+    *pin = (struct pin){wheel_normalize(arena, arena_strndup(arena, requirement, name_length))};
     vec_each (clause, &clauses) {
         const char *text = text_replace(arena, *clause, " ", "");
 

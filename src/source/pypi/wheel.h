@@ -22,6 +22,8 @@ struct wheels {
     VEC(struct wheel);
 };
 
+/* A project's name as PEP 503 has it. */
+const char *wheel_normalize(struct arena *arena, const char *name);
 /* Fills what the name tells. False for any other file, and for a pre-release. */
 MUST_CHECK bool wheel_parse_name(struct arena *arena, const char *file_name, struct wheel *wheel);
 bool wheel_fits(const struct wheel *wheel, enum platform platform);

@@ -1,0 +1,49 @@
+"""Beside real torch, torch-build takes the libraries from torch's own wheels."""
+
+import shutil
+
+import pytest
+from support import DATA, consumers, real, real_sources
+from support.elf import put
+
+LIBRARIES = ("cublas", "cusparse", "cusolver", "curand", "cufft", "nvrtc", "nvtx", "nvjitlink")
+SETUP = """
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+setup(ext_modules=[CUDAExtension("twice", ["torch_extension.cu"], libraries=["cublas"])],
+      cmdclass={"build_ext": BuildExtension})
+"""
+SOURCES = {
+    (12, 4): lambda: real_sources.channel("12.4", "nvcc", *LIBRARIES),
+    (13, 0): lambda: real_sources.index_of(real.wheels("13.0", "nvcc", *LIBRARIES)),
+}
+
+
+def modes_and_times(folder):
+    files = (path for path in folder.resolve().rglob("*") if path.is_file())
+    return {path: (path.stat().st_mode, path.stat().st_mtime_ns) for path in files}
+
+
+@pytest.mark.parametrize(("torch", "cuda"), [("torch-2.5.1", (12, 4)), ("torch-2.11.0", (13, 0))])
+def test_an_extension_builds_after_a_small_download(cudafetch, serve, tmp_path, torch, cuda):
+    venv = consumers.venv_with(tmp_path / "venv", torch)
+    wheels = consumers.site_packages(venv) / "nvidia"
+    before = modes_and_times(wheels)
+    server = serve(SOURCES[cuda]())
+    cudafetch.use_source(server)
+    cudafetch.use_driver("13.0")
+    cudafetch.env |= {"VIRTUAL_ENV": venv, "TORCH_CUDA_ARCH_LIST": "8.6"}
+
+    report = cudafetch("install", "--with", "torch-build", "--json").json
+    assert server.sent("") < 150_000_000
+    assert set(report["verify"].values()) == {"passed"}
+    assert len(report["borrowed"]) == len(LIBRARIES)
+    assert modes_and_times(wheels) == before
+
+    put(cudafetch.home / "setup.py", SETUP)
+    shutil.copy(DATA / "torch_extension.cu", cudafetch.home)
+    script = (
+        '"$0" setup.py build_ext --inplace >&2; "$0" -c "import torch, twice; print(twice.nvcc)"'
+    )
+    build = cudafetch.spawn("sh", "-ec", script, venv / "bin/python")
+    assert build.wait(timeout=3600).out == f"{cuda}\n"
