@@ -144,7 +144,7 @@ def slow(cudafetch, real_nvcc, serve, tmp_path):
 
 def test_the_kernel_is_compiled_once_while_a_library_is_still_arriving(cudafetch, slow):
     server, words, compilations = slow
-    server.inject("libcurand", Fault(stall_at=10))
+    server.inject("libcurand", Fault(stall_at=10), times=None)
     running = cudafetch.start(*words, "--json")
     wait_until(compilations, timeout=240)
     assert not snapshot(cudafetch.prefix)
@@ -159,7 +159,7 @@ def test_the_kernel_is_compiled_once_while_a_library_is_still_arriving(cudafetch
 def test_a_header_breaks_while_a_library_is_still_arriving(cudafetch, slow, name):
     server, words, _ = slow
     folder = put(cudafetch.home / "cpath/sstream", "#include_next <sstream>\n").parent
-    server.inject("libcurand", Fault(stall_at=10))
+    server.inject("libcurand", Fault(stall_at=10), times=None)
     running = cudafetch.start(*words, "--json", env={"CPATH": folder})
     outputs = cudafetch.cache / "v1/scratch"
     wait_until(
