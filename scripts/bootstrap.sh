@@ -2,6 +2,7 @@
 # Gives a CI job a CUDA toolkit: gets cudafetch, installs, and prints what activates it.
 #
 #   eval "$(sh bootstrap.sh 12.4 --with cufft)"    the arguments are those of `cudafetch install`
+#   eval "$(sh bootstrap.sh 12.4 --build-only)"    for a job that compiles and never runs
 #   sh bootstrap.sh --tool-only                    only gets cudafetch, and prints its path
 #
 # cudafetch comes from the first of these that there is:

@@ -6,6 +6,8 @@ inputs:
     description: The release, such as 12 or 12.4. By default the project's, or the newest that fits.
   components:
     description: Separated by commas, spaces or lines. By default the project's, or nvcc and cublas.
+  build-only:
+    description: Whether headers and link stubs take the place of the large libraries.
   source:
     description: A URL or folder to install from, in place of NVIDIA's server.
   lock-file:
@@ -41,6 +43,7 @@ runs:
       env:
         INPUT_VERSION: ${{ inputs.version }}
         INPUT_COMPONENTS: ${{ inputs.components }}
+        INPUT_BUILD_ONLY: ${{ inputs.build-only }}
         INPUT_SOURCE: ${{ inputs.source }}
         INPUT_LOCK_FILE: ${{ inputs.lock-file }}
         INPUT_OPTIONS: ${{ inputs.options }}
@@ -60,6 +63,7 @@ runs:
       env:
         INPUT_VERSION: ${{ steps.plan.outputs.release }}
         INPUT_COMPONENTS: ${{ inputs.components }}
+        INPUT_BUILD_ONLY: ${{ inputs.build-only }}
         INPUT_SOURCE: ${{ inputs.source }}
         INPUT_LOCK_FILE: ${{ inputs.lock-file }}
         INPUT_OPTIONS: ${{ inputs.options }}

@@ -7,6 +7,7 @@ $ErrorActionPreference = 'Stop'
 $arguments = @(
     $env:INPUT_OPTIONS -split '\s' -ne ''
     $env:INPUT_COMPONENTS -split '\s' -ne '' -replace '^', '--only='
+    if ($env:INPUT_BUILD_ONLY -eq 'true') { '--build-only' }
     if ($env:INPUT_SOURCE) { "--from=$env:INPUT_SOURCE" }
     if ($env:INPUT_LOCK_FILE) { "--lock=$env:INPUT_LOCK_FILE" }
     if ($env:INPUT_VERSION) { '--', $env:INPUT_VERSION }

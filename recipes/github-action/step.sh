@@ -8,6 +8,8 @@ arguments+=("${components[@]/#/--only=}")
 [[ -z $INPUT_SOURCE ]] || arguments+=("--from=$INPUT_SOURCE")
 [[ -z $INPUT_LOCK_FILE ]] || arguments+=("--lock=$INPUT_LOCK_FILE")
 [[ -z $INPUT_VERSION ]] || arguments+=(-- "$INPUT_VERSION")
+# A variable, which later steps get too: `cudafetch run` would else complete the toolkit.
+[[ -z $INPUT_BUILD_ONLY ]] || export CUDAFETCH_BUILD_ONLY=$INPUT_BUILD_ONLY
 
 # A string at the top level of the document on standard input.
 field() {
@@ -39,6 +41,7 @@ install() {
     # The runner puts what earlier steps added to GITHUB_PATH in front of the PATH that we set.
     echo "$PLAN_PREFIX/bin" >>"$GITHUB_PATH"
     echo "CUDAFETCH_CACHE=$CUDAFETCH_CACHE" >>"$GITHUB_ENV"
+    [[ -z $INPUT_BUILD_ONLY ]] || echo "CUDAFETCH_BUILD_ONLY=${INPUT_BUILD_ONLY%%$'\n'*}" >>"$GITHUB_ENV"
     "$PLAN_TOOL" env --prefix "$PLAN_PREFIX" --format github >>"$GITHUB_ENV"
 }
 

@@ -34,6 +34,8 @@ enum product_trait {
     PRODUCT_EVERYTHING = 1 << 12,
     /* Not NVIDIA's: the host compiler or a piece of it. One build serves every CUDA major. */
     PRODUCT_TOOLCHAIN = 1 << 13,
+    /* On Linux, conda-forge's -dev package of it has link stubs beside the headers. */
+    PRODUCT_HAS_STUBS = 1 << 14,
 };
 
 enum {

@@ -266,7 +266,7 @@ uint64_t arguments_taken(const struct arguments *arguments)
     if (text_equal(name, "run")) /* it installs what a project lacks */
         taken |= command_install.accepts;
     if (text_matches(name, "env verify doctor jupyter")) /* they tell what a project lacks */
-        taken |= CONTENT_OPTIONS | ACCEPT(EXPOSE) | ACCEPT(FORWARD_COMPAT);
+        taken |= CONTENT_OPTIONS | ACCEPT(EXPOSE) | ACCEPT(FORWARD_COMPAT) | ACCEPT(BUILD_ONLY);
     return taken;
 }
 

@@ -65,6 +65,7 @@ static struct settings plain_settings(const struct cli *cli)
         .sources_are_projects = arguments_setting(arguments, OPTION_FROM).layer == LAYER_PROJECT,
         .host_files = arguments_setting(arguments, OPTION_HOST).values,
         .request.keep_static = cli_flag(cli, OPTION_STATIC),
+        .request.build_only = cli_flag(cli, OPTION_BUILD_ONLY),
         .request.allow_newer_minor = cli_flag(cli, OPTION_ALLOW_NEWER_MINOR),
         .request.no_verify = cli_flag(cli, OPTION_NO_VERIFY),
         .offline = cli_flag(cli, OPTION_OFFLINE),

@@ -14,6 +14,7 @@ enum option_id {
     OPTION_ONLY,
     OPTION_EXPOSE,
     OPTION_STATIC,
+    OPTION_BUILD_ONLY,
     OPTION_DRIVER,
     OPTION_GPU,
     OPTION_HOST,
@@ -54,7 +55,8 @@ enum option_id {
 #define ACCEPT_HOSTS                                                                  \
     (ACCEPT(DRIVER) | ACCEPT(GPU) | ACCEPT(HOST) | ACCEPT(PLATFORM) | ACCEPT(CCBIN) | \
      ACCEPT(ALLOW_NEWER_MINOR) | ACCEPT(FORWARD_COMPAT) | ACCEPT(NO_VERIFY))
-#define ACCEPT_PLANNING (ACCEPT_HOSTS | ACCEPT(WITH) | ACCEPT(ONLY) | ACCEPT(STATIC))
+#define ACCEPT_PLANNING \
+    (ACCEPT_HOSTS | ACCEPT(WITH) | ACCEPT(ONLY) | ACCEPT(STATIC) | ACCEPT(BUILD_ONLY))
 /* The keys of a project's file. A clone may be a stranger's, so a new option is not one unless it
  * is added here. */
 #define PROJECT_KEYS                                                                    \

@@ -1,6 +1,7 @@
 #include "cli/report.h"
 
 #include "model/lock.h"
+#include "model/stubs.h"
 #include "os/machine.h"
 
 void report_plan_json(const struct cli *cli, const struct plan *plan)
@@ -91,5 +92,6 @@ const char *report_components(struct arena *arena, const struct plan *plan)
 {
     struct strings names = specs_texts(arena, &plan->components);
 
-    return strings_join(arena, &names, ", ");
+    return arena_printf(arena, "%s%s", strings_join(arena, &names, ", "),
+                        stubs_text(arena, &plan->packages) ? "; build-only" : "");
 }

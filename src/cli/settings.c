@@ -126,6 +126,8 @@ static void declare(struct request *declared, enum option_id id, const struct st
         declared->only = alone->only;
     else if (id == OPTION_STATIC)
         declared->keep_static = strings_has(values, "true");
+    else if (id == OPTION_BUILD_ONLY)
+        declared->build_only = strings_has(values, "true");
     else if (id == OPTION_FORWARD_COMPAT)
         declared->forward_compat = strings_has(values, "true");
 }

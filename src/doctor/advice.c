@@ -80,6 +80,26 @@ const char *advice_edit_project(const struct doctor_context *context, const char
                         is_locked ? ", and write its lock file anew" : "");
 }
 
+const char *advice_complete(const struct doctor_context *context)
+{
+    const struct session *session = context->session;
+    const struct project *project = &session->settings.project;
+    bool is_projects = text_equal(context->prefix, project_root(session));
+    const char *install = advice_command(
+        context, &(struct advice){"install", .prefix = is_projects ? NULL : context->prefix});
+
+    if (is_projects && project->declared.build_only)
+        return arena_printf(context->arena, "take build-only out of %s%s",
+                            process_word(context->arena, project->file),
+                            file_exists(project_lock_path(session, project))
+                                ? ", and write its lock file anew"
+                                : "");
+    return session->settings.request.build_only
+               ? arena_printf(context->arena, "turn build-only off in your settings, and %s",
+                              install)
+               : install;
+}
+
 /* A project's toolkit holds only what its file says, so a command could not change it for long. */
 static bool changes_project(const struct doctor_context *context, struct install_advice install)
 {

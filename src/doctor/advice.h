@@ -44,6 +44,8 @@ struct install_advice advice_in_major(const struct doctor_context *context,
  */
 bool advice_fix_by_install(const struct doctor_context *context, struct finding *finding,
                            struct install_advice install, enum reach reach);
+/* What gives the context's prefix its whole libraries, where --build-only left them out. */
+const char *advice_complete(const struct doctor_context *context);
 /* Tells the user to put these into the project's file. Either may be null. */
 const char *advice_edit_project(const struct doctor_context *context, const char *version,
                                 const char *components);

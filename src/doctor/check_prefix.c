@@ -1,5 +1,6 @@
 #include "doctor/advice.h"
 #include "doctor/checks.h"
+#include "model/stubs.h"
 #include "ops/status.h"
 #include "util/text.h"
 
@@ -34,6 +35,13 @@ void check_prefix(struct doctor_context *context)
             finding_say(finding, NULL, "a repair keeps your version of a file, and says where");
         offer_repair(context, finding, &prefix);
     }
+
+    const char *stubs = stubs_text(context->arena, &prefix.current.receipt.plan.packages);
+    if (stubs)
+        context_note(context,
+                     "%s is build-only: programs link against its stubs of %s, and need the "
+                     "libraries from elsewhere to run. To complete it: %s",
+                     prefix.root, stubs, advice_complete(context));
 
     const char *closed = generation_private_file(context->arena, prefix.current.folder);
     if (closed) {

@@ -3,6 +3,7 @@
 
 #include "activate/edits.h"
 #include "doctor/advice.h"
+#include "model/stubs.h"
 #include "ops/project.h"
 #include "os/process.h"
 #include "prefix/prefix.h"
@@ -177,6 +178,7 @@ static void report_kind(struct doctor_context *context, bool present)
     struct missing_libraries libraries = {0};
     struct plan installed = installed_plan(context);
     struct specs specs = {0};
+    size_t stubbed = 0;
 
     vec_each (library, &context->report.missing_libraries)
         if ((library->candidate != NULL) == present)
@@ -203,12 +205,20 @@ static void report_kind(struct doctor_context *context, bool present)
                         "  since 3.8, Python does not search PATH for a module's DLLs");
         if (!present && library->published && !library->refusal)
             specs_add(arena, &specs, spec_for(library, &installed));
+        stubbed += (library->majors & MAJOR_BIT(installed.release.major)) &&
+                   stubs_stand_for(&installed.packages, product_id(library->component));
     }
+    if (stubbed)
+        finding_say(finding, context->prefix, "%s is build-only: it has stubs, which only link",
+                    context->prefix);
     context_say_dead_entries(context, finding);
 
     struct strings folders = folders_to_add(context, &libraries);
     if (folders.count)
         context_fix_by_adding(finding, &folders);
+    else if (stubbed == libraries.count &&
+             text_equal(context->prefix, project_root(context->session)))
+        finding_fix(finding, "%s", advice_complete(context));
     else if (needs_only_activation(context, &libraries))
         context_fix_by_activating(finding, context->prefix);
     else if (!present && !specs.count)

@@ -1,6 +1,7 @@
 #include "model/lock.h"
 
 #include "model/consistency.h"
+#include "model/stubs.h"
 #include "util/path.h"
 #include "util/secret.h"
 
@@ -11,12 +12,12 @@ static const char *const kind_names[] = {[PACKAGE_REDIST] = "redist",
                                          [PACKAGE_CONDA] = "conda",
                                          [PACKAGE_DEB] = "deb"};
 
-unsigned package_format(const struct package *package)
+unsigned package_format(const struct package *package, bool is_stubbed)
 {
     bool is_new = product_is(package->product, PRODUCT_TOOLCHAIN) ||
                   text_equal(package->product, COMPAT_ID) || package->kind == PACKAGE_DEB;
 
-    return is_new ? 2 : 1;
+    return is_stubbed ? 3 : is_new ? 2 : 1;
 }
 
 unsigned plan_format(const struct plan *plan)
@@ -24,7 +25,8 @@ unsigned plan_format(const struct plan *plan)
     unsigned format = 1;
 
     vec_each (package, &plan->packages)
-        format = MAX(format, package_format(package));
+        format = MAX(format,
+                     package_format(package, stubs_stand_for(&plan->packages, package->product)));
     return format;
 }
 
@@ -141,6 +143,8 @@ json_t *lock_to_json(const struct plan *plan)
     json_put_text(document, "platform", platform_name(plan->platform));
     json_put(document, "components", json_strings(&components));
     json_put(document, "static", json_boolean(plan->keep_static));
+    if (stubs_text(&scratch, &plan->packages))
+        json_put(document, "build_only", json_true());
     json_put(document, "artifacts", packages);
     return document;
 }

@@ -5,15 +5,15 @@
 #include "util/json.h"
 
 enum {
-    LOCK_FORMAT = 2
+    LOCK_FORMAT = 3
 };
 
 /*
  * The oldest format that can hold the package, in a lock file, a receipt or a mirror's index. A
  * reader of format 1 knows no .deb, and would put gcc's files and the compat library among the
- * toolkit's.
+ * toolkit's. A reader of format 2 would take a product's stubs for its library.
  */
-unsigned package_format(const struct package *package);
+unsigned package_format(const struct package *package, bool is_stubbed);
 unsigned plan_format(const struct plan *plan);
 
 /* Its address is written without any login, token or signature. */

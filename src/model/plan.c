@@ -1,5 +1,6 @@
 #include "model/plan.h"
 
+#include "model/stubs.h"
 #include "util/text.h"
 
 #include <stdlib.h>
@@ -40,7 +41,8 @@ static bool is_same_library(const struct package *a, const struct package *b)
 bool plan_holds(const struct plan *plan, const struct package *package)
 {
     vec_each (old, &plan->packages)
-        if (is_same_library(old, package) && (package->other_major || !old->other_major))
+        if (is_same_library(old, package) &&
+            (package->other_major ? !package_has_stubs(old) : !old->other_major))
             return true;
     return false;
 }

@@ -47,6 +47,7 @@ struct request {
     struct specs with, only;
     struct strings expose; /* names of components */
     bool keep_static;
+    bool build_only; /* stubs will do in place of the libraries */
     bool allow_newer_minor;
     bool forward_compat; /* the toolkit gets its compat library, which counts as the driver */
     bool no_verify;

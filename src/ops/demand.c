@@ -2,6 +2,7 @@
 
 #include "activate/hook_files.h"
 #include "model/lock.h"
+#include "model/stubs.h"
 #include "ops/project.h"
 #include "util/path.h"
 
@@ -55,6 +56,9 @@ static const char *shortfall(struct arena *arena, const struct request *request,
     if (!selector_matches(&request->selector, plan->release))
         return arena_printf(arena, "it has CUDA %s, not %s", release_text(arena, plan->release),
                             request->selector.typed);
+    if (!request->build_only && stubs_text(arena, &plan->packages))
+        return arena_printf(arena, "it has only the stubs of %s",
+                            stubs_text(arena, &plan->packages));
     if (request->keep_static && !plan->keep_static)
         absent = "static libraries";
     return absent ? arena_printf(arena, "it has no %s", absent) : NULL;
@@ -114,7 +118,7 @@ static bool read_lock(const struct session *session, struct demand *demand, stru
         return true;
     }
     return error_offer(err, "lock", .option = named ? "output" : NULL, .value = path,
-                       .without = "with only static prefix", .remark = "writes it anew");
+                       .without = "with only static build-only prefix", .remark = "writes it anew");
 }
 
 /* Where the version leaves the minor release open, the venv's packages have a say in it. */
@@ -172,6 +176,7 @@ bool demand_read(const struct session *session, struct demand *demand, struct er
         request->only = demand->locked.components;
         request->keep_static = demand->locked.keep_static;
         request->forward_compat = false;
+        request->build_only = stubs_text(session->arena, &demand->locked.packages) != NULL;
     }
     request->only = components_of(session->arena, request);
     request->with = (struct specs){0};

@@ -1,6 +1,7 @@
 #include "ops/install.h"
 
 #include "cache/gc.h"
+#include "model/stubs.h"
 #include "ops/activated.h"
 #include "ops/borrow.h"
 #include "ops/compat.h"
@@ -179,13 +180,18 @@ static void note_dropped(struct install *install)
 {
     struct arena *arena = install->prefix.arena;
     const struct plan *plan = &install->receipt->plan;
+    const struct plan *before = &install->prefix.current.receipt.plan;
     struct strings kept = specs_texts(arena, &plan->components);
+    struct strings stubbed = stubs_products(arena, &plan->packages);
     struct strings dropped = {0};
 
-    vec_each (spec, &install->prefix.current.receipt.plan.components)
+    vec_each (spec, &before->components)
         if (!strings_has(&kept, spec_text(arena, spec)) &&
             (spec->other_major || !plan_has_product(plan, product_id(spec->name))))
             strings_push(arena, &dropped, spec_text(arena, spec));
+    vec_each (id, &stubbed)
+        if (plan_has_product(before, *id) && !stubs_stand_for(&before->packages, *id))
+            strings_printf(arena, &dropped, "the library of %s", product_find(*id)->name);
     if (dropped.count)
         strings_printf(arena, &install->result->notes, "the prefix no longer holds %s; %s",
                        strings_join(arena, &dropped, ", "), way_back(install));

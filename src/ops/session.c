@@ -183,6 +183,20 @@ void session_use_python(struct session *session, const char *root)
         host->python = session->local.python;
 }
 
+void session_set_build_only(struct session *session, bool build_only)
+{
+    const struct source *conda = session->toolchain_source;
+    const struct source last = session->sources.items[session->sources.count - 1];
+
+    session->settings.request.build_only = build_only;
+    if (!conda || conda->is_off || platform_is_windows(session->hosts.items[0].platform))
+        return;
+    session->sources.count = 0;
+    if (build_only)
+        vec_push(session->arena, &session->sources, *conda);
+    vec_push(session->arena, &session->sources, last);
+}
+
 bool session_open(struct session *session, struct arena *arena, const struct settings *settings,
                   const struct reporter *reporter, unsigned needs, struct error *err)
 {
@@ -206,8 +220,10 @@ bool session_open(struct session *session, struct arena *arena, const struct set
     const char *venv = project_venv(arena, project_in_effect(session));
     if (venv && (needs & HOST_PYTHON))
         session_use_python(session, venv);
-    return interrupt_check(err) && read_host_files(session, err) && gather_hosts(session, err) &&
-           inspect_ccbin(session, err);
+    if (!interrupt_check(err) || !read_host_files(session, err) || !gather_hosts(session, err))
+        return false;
+    session_set_build_only(session, settings->request.build_only);
+    return inspect_ccbin(session, err);
 }
 
 static void say_nothing(void *context, enum tone tone, const char *text)

@@ -84,6 +84,8 @@ bool session_ccbin_is_unknown(const struct session *session);
 #define CCBIN_NOT_JUDGED "the project's ccbin, %s, is not run or judged until an install"
 /* Makes this the Python environment, as if it were the active one. */
 void session_use_python(struct session *session, const char *root);
+/* Before any query. Where the user gave no source, conda-forge then comes first, for its stubs. */
+void session_set_build_only(struct session *session, bool build_only);
 void session_cleanup(struct session *session);
 /*
  * The session as it would be with other settings, but the same sources and host files: for planning

@@ -1,5 +1,6 @@
 #include "solver/builds.h"
 
+#include "model/stubs.h"
 #include "util/text.h"
 
 struct gpu_limit {
@@ -83,6 +84,7 @@ static bool find(const struct view *view, struct query query, struct answer *fou
         query.source = view->sources.items[i];
         if (!find_in_source(view->solver, query, found, err))
             return false;
+        found->packages = stubs_select(view->solver->arena, &found->packages, &view->stubbed);
     }
     return true;
 }

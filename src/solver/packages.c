@@ -1,6 +1,8 @@
 #include "solver/packages.h"
 
 #include "model/dependencies.h"
+#include "model/stubs.h"
+#include "solver/build_only.h"
 #include "solver/builds.h"
 #include "solver/constraints.h"
 #include "util/text.h"
@@ -26,9 +28,10 @@ static bool stays(const struct selection *selection, const struct package *insta
                   const struct packages *offered)
 {
     const struct plan *before = selection->installed;
+    const struct request *request = selection->view->solver->request;
     bool same_files = before->keep_static == selection->plan->keep_static;
 
-    if (same_files && plan_keeps_release(before, selection->view->solver->request))
+    if (same_files && (request->build_only || plan_keeps_release(before, request)))
         return true;
     vec_each (package, offered)
         if (text_equal(package->product, installed->product))
@@ -36,6 +39,18 @@ static bool stays(const struct selection *selection, const struct package *insta
                    (completeness(installed) == completeness(package) && same_files &&
                     product_is(package->product, PRODUCT_PATCHED));
     return true;
+}
+
+/* Stubs stay only while they are wanted. */
+static struct packages installed_of(const struct selection *selection, struct release release)
+{
+    struct arena *arena = selection->view->solver->arena;
+    struct packages found = {0};
+
+    vec_each (package, &selection->installed->packages)
+        if (release_compare(package->release, release) == 0)
+            vec_push(arena, &found, *package);
+    return stubs_select(arena, &found, &selection->view->stubbed);
 }
 
 static bool load_toolkit(struct selection *selection, struct release release,
@@ -49,13 +64,18 @@ static bool load_toolkit(struct selection *selection, struct release release,
     query.products = dependencies_of(solver->arena, specs, release, query.platform);
     query.keep_static = selection->plan->keep_static && !specs->items[0].other_major;
     selection->kept = (struct strings){0};
+    selection->view->stubbed = specs->items[0].other_major
+                                   ? (struct strings){0}
+                                   : build_only_products(solver->arena, solver->request,
+                                                         selection->plan, selection->installed);
     if (!view_toolkit(selection->view, query, toolkit, err))
         return false;
     if (!selection->installed)
         return true;
-    vec_each (package, &selection->installed->packages) {
-        if (release_compare(package->release, release) == 0 &&
-            !product_is(package->product, PRODUCT_STANDALONE) &&
+
+    const struct packages installed = installed_of(selection, release);
+    vec_each (package, &installed) {
+        if (!product_is(package->product, PRODUCT_STANDALONE) &&
             stays(selection, package, &toolkit->packages)) {
             vec_push(solver->arena, &packages, *package);
             strings_add(solver->arena, &selection->kept, package->product);

@@ -1,4 +1,6 @@
 #include "model/consistency.h"
+#include "model/stubs.h"
+#include "solver/build_only.h"
 #include "solver/builds.h"
 #include "solver/packages.h"
 #include "solver/problems.h"
@@ -122,6 +124,17 @@ static bool is_best_offered(const struct solver *solver, struct plan *plan)
     return release_compare_minor(best.release, plan->release) == 0;
 }
 
+/* Whether the sources together have stubs, where the plan of one has only whole libraries. */
+static bool others_have_stubs(const struct solver *solver, const struct plan *plan)
+{
+    struct plan merged;
+    struct error ignored;
+
+    return solver->sources.count > 1 && build_only_is_unmet(solver->request, plan) &&
+           !stubs_text(solver->arena, &plan->packages) &&
+           plan_from_all(solver, &merged, &ignored) && stubs_text(solver->arena, &merged.packages);
+}
+
 /* The first source that has everything for the best release; failing that, all together. */
 static bool plan_from_sources(const struct solver *solver, struct plan *plan, struct error *err)
 {
@@ -133,7 +146,7 @@ static bool plan_from_sources(const struct solver *solver, struct plan *plan, st
         if (!view_open(solver, source, &view, err)) {
             prefer_refusal(solver, err);
         } else if (plan_from_view(&view, plan, err)) {
-            if (!is_best_offered(solver, plan))
+            if (!is_best_offered(solver, plan) || others_have_stubs(solver, plan))
                 continue;
             vec_each (failure, &failures)
                 strings_add(solver->arena, &plan->warnings,
@@ -223,6 +236,8 @@ bool solve_lock(const struct solver *solver, const char *path, struct plan *plan
             strings_printf(arena, &plan->warnings, "%s: %s; write the lock file anew", path,
                            package_wrong_build(arena, package));
     unmet_warn(arena, request, plan->keep_static, plan);
+    if (request->build_only)
+        build_only_warn(arena, path, NULL, plan);
     return true;
 }
 
@@ -254,6 +269,7 @@ static bool plan_for_installed(const struct solver *solver, struct plan *plan, s
     /* To repair a prefix takes no index, and so not the source that it came from. */
     if (!wrong && plan_keeps_release(installed, request) && !request->with.count &&
         !request->only.count && !request->keep_static &&
+        (request->build_only || !stubs_text(solver->arena, &installed->packages)) &&
         (!request->forward_compat || plan_has_product(installed, COMPAT_ID)) &&
         installed->platform == solver->hosts->items[0].platform)
         return repeat_plan(solver, plan, err);
@@ -282,5 +298,7 @@ bool solve_request(const struct solver *solver, struct plan *plan, struct error 
         strings_push(solver->arena, &plan->reasons,
                      "the prefix holds this release; name a version, or `latest`, to change it");
     unmet_warn(solver->arena, &request, request.keep_static, plan);
+    if (request.build_only)
+        build_only_warn(solver->arena, NULL, installed, plan);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "solver/view.h"
 
 #include "catalog/releases.h"
+#include "model/stubs.h"
 #include "solver/problems.h"
 #include "solver/release.h"
 
@@ -280,11 +281,32 @@ static void fill_up(struct arena *arena, struct packages *packages, const struct
             vec_push(arena, packages, *package);
 }
 
+/* A bundle has no headers, and so is of no use to a machine that only builds. */
+static struct packages usable(const struct view *view, const struct packages *offered)
+{
+    struct packages found = {0};
+
+    vec_each (package, offered)
+        if (!package->bundled || !view->stubbed.count)
+            vec_push(view->solver->arena, &found, *package);
+    return stubs_select(view->solver->arena, &found, &view->stubbed);
+}
+
+static struct packages stubbed_in(struct arena *arena, const struct packages *packages)
+{
+    struct packages found = {0};
+
+    vec_each (package, packages)
+        if (stubs_stand_for(packages, package->product))
+            vec_push(arena, &found, *package);
+    return found;
+}
+
 bool view_toolkit(const struct view *view, struct query query, struct toolkit_packages *toolkit,
                   struct error *err)
 {
     struct arena *arena = view->solver->arena;
-    struct packages others = {0};
+    struct packages others = {0}, stubs = {0};
 
     *toolkit = (struct toolkit_packages){query.release, query.platform};
     vec_each (source, &view->sources) {
@@ -297,14 +319,21 @@ bool view_toolkit(const struct view *view, struct query query, struct toolkit_pa
         /* A source that fails must not pass for one that lacks the release. */
         if (!succeeded(answer, err) && (!view->merged || listed || err->kind != ERROR_NO_SUCH_FILE))
             return false;
+        if (answer->error)
+            continue;
+
+        struct packages offered = usable(view, &answer->packages);
         /* nvcc works only with the runtime that came with it: a wheel's has no libcudadevrt.a. */
-        if (!answer->error)
-            fill_up(arena,
-                    !toolkit->packages.count && packages_have_product(&answer->packages, NVCC_ID)
-                        ? &toolkit->packages
-                        : &others,
-                    &answer->packages);
+        fill_up(arena,
+                !toolkit->packages.count && packages_have_product(&offered, NVCC_ID)
+                    ? &toolkit->packages
+                    : &others,
+                &offered);
+        offered = stubbed_in(arena, &offered);
+        fill_up(arena, &stubs, &offered);
     }
     fill_up(arena, &toolkit->packages, &others);
+    fill_up(arena, &stubs, &toolkit->packages);
+    toolkit->packages = stubs;
     return true;
 }

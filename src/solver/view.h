@@ -15,6 +15,8 @@ struct view {
     bool unlisted;            /* a source has no whole listing, so the rest are guesses */
     struct strings warnings;
 
+    struct strings stubbed; /* the ids of the products whose stubs are wanted; see model/stubs.h */
+
     /* After a failure: */
     bool other_release_may_do;
 };
@@ -42,6 +44,9 @@ void view_drop(struct view *view, struct release release);
 /* The start of a sentence: "the source A has", or "the sources A and B have". */
 const char *view_subject(const struct view *view);
 
-/* Each product comes from the first source that has it; a source with nvcc goes before the rest. */
+/*
+ * Each product comes from the first source that has it. Stubs, where they are wanted, and then a
+ * source with nvcc, go before the rest.
+ */
 MUST_CHECK bool view_toolkit(const struct view *view, struct query query,
                              struct toolkit_packages *toolkit, struct error *err);

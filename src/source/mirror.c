@@ -1,6 +1,7 @@
 #include "source/mirror.h"
 
 #include "model/lock.h"
+#include "model/stubs.h"
 #include "net/url.h"
 #include "util/path.h"
 
@@ -50,6 +51,19 @@ bool mirror_load(struct arena *arena, struct metadata_cache *metadata_cache, con
            err->kind == ERROR_NO_SUCH_FILE;
 }
 
+/* Whether the mirror has the entry's stubs without the library that they were published with. */
+static bool is_stubbed(struct arena *arena, const struct mirror *mirror,
+                       const struct mirror_entry *entry)
+{
+    struct packages siblings = {0};
+
+    vec_each (other, mirror)
+        if (other->platform == entry->platform && other->package.kind == entry->package.kind &&
+            release_compare(other->package.release, entry->package.release) == 0)
+            vec_push(arena, &siblings, other->package);
+    return stubs_stand_for(&siblings, entry->package.product);
+}
+
 const char *mirror_text(struct arena *arena, const struct mirror *mirror)
 {
     AUTO(json) json_t *document = json_object();
@@ -63,14 +77,15 @@ const char *mirror_text(struct arena *arena, const struct mirror *mirror)
                       entry->package.archive.path); /* a mirror moves, and may be handed on */
         json_put_text(record, "platform", platform_name(entry->platform));
         json_push(records, record);
-        format = MAX(format, package_format(&entry->package));
+        format = MAX(format, package_format(&entry->package, is_stubbed(arena, mirror, entry)));
     }
     json_put_size(document, "format", format);
     json_put(document, "artifacts", records);
     return json_format(arena, document);
 }
 
-/* Two kinds of source name one part differently, and an install must not take both. */
+/* Two kinds of source name one part differently, and an install must not take both. Stubs
+ * replace no library, and the solver keeps them apart. */
 static void drop_other_kinds(struct mirror *mirror, const struct package *package,
                              enum platform platform)
 {
@@ -78,6 +93,7 @@ static void drop_other_kinds(struct mirror *mirror, const struct package *packag
 
     vec_each (entry, mirror)
         if (entry->platform != platform || entry->package.kind == package->kind ||
+            !package_has_library(package) || !package_has_library(&entry->package) ||
             !text_equal(entry->package.product, package->product) ||
             release_compare(entry->package.release, package->release) != 0)
             mirror->items[kept++] = *entry;

@@ -8,6 +8,7 @@
 #include "catalog/quirks.h"
 #include "catalog/releases.h"
 #include "catalog/soname.h"
+#include "model/stubs.h"
 #include "os/file.h"
 #include "os/machine.h"
 #include "util/path.h"
@@ -215,6 +216,9 @@ bool libraries_check(struct arena *arena, const struct verify_options *options, 
             return false;
     strings_sort(&tally.failed);
     strings_sort(&tally.skipped);
+    if (stubs_text(arena, options->packages))
+        strings_printf(arena, &tally.skipped, "the stubs of %s",
+                       stubs_text(arena, options->packages));
     if (tally.injected)
         strings_printf(arena, &tally.skipped, "%zu that only NVIDIA's tools load", tally.injected);
     *check = conclude(&tally);

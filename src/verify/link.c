@@ -1,5 +1,6 @@
 #include "verify/link.h"
 
+#include "model/stubs.h"
 #include "os/system.h"
 #include "util/embed.h"
 #include "util/path.h"
@@ -123,6 +124,10 @@ bool link_finish(struct arena *arena, const struct verify_options *options, cons
 {
     if (check->outcome == OUTCOME_PASSED)
         check_process(arena, process, "nvcc", check);
+    if (check->outcome == OUTCOME_PASSED && stubs_stand_for(options->packages, BLAS_ID)) {
+        check->detail = "against the stub of " BLAS_LT_TITLE ", so the program was not started";
+        return interrupt_check(err);
+    }
     if (check->outcome == OUTCOME_PASSED && options->cannot_load)
         *check = (struct check){OUTCOME_SKIPPED, options->cannot_load};
     if (check->outcome == OUTCOME_PASSED)

@@ -4,6 +4,7 @@
 #include "catalog/quirks.h"
 #include "catalog/soname.h"
 #include "catalog/toolchain.h"
+#include "model/stubs.h"
 #include "os/file.h"
 #include "os/library.h"
 #include "os/machine.h"
@@ -46,7 +47,7 @@ struct loading {
     } needs;
     bool needs_driver;
     const char *missing;       /* a CUDA library that is needed, and that the prefix lacks */
-    const char *not_installed; /* the same for a plug-in, and so no fault */
+    const char *not_installed; /* the same for a plug-in or with --build-only: no fault */
 };
 
 static const char *find_in_prefix(const struct loading *loading, const char *requester,
@@ -75,6 +76,9 @@ static void add_outside_need(struct loading *loading, const char *requester, con
     loading->needs_driver |= text_matches(name, DRIVER_LIBRARIES);
     if (provider && is_plugin)
         loading->not_installed = arena_printf(loading->arena, "needs --with %s", provider->name);
+    else if (provider && stubs_stand_for(loading->options->packages, provider->id))
+        loading->not_installed =
+            arena_printf(loading->arena, "needs the whole of %s", provider->name);
     else if (provider)
         loading->missing = name;
     else if (owner || is_plugin)

@@ -1,6 +1,7 @@
 #include "verify/verify.h"
 
 #include "detect/cuda.h"
+#include "model/stubs.h"
 #include "os/machine.h"
 #include "verify/compile_cache.h"
 #include "verify/launch.h"
@@ -42,9 +43,12 @@ static bool run_on_gpus(struct arena *arena, const struct verify_options *option
         return false;
     if (!options->multiply)
         return true;
-    if (result->run.outcome == OUTCOME_PASSED)
+    if (stubs_stand_for(options->packages, BLAS_ID))
+        result->cublas.detail = "the prefix has only the stub of " BLAS_LT_TITLE;
+    else if (result->run.outcome != OUTCOME_PASSED)
+        result->cublas.detail = "it needs a GPU that runs the kernel";
+    else
         return link_multiply(arena, options, scratch, &devices, &result->cublas, err);
-    result->cublas.detail = "it needs a GPU that runs the kernel";
     return true;
 }
 

@@ -10,6 +10,7 @@ import pytest
 import yaml
 from support import CHECKOUT
 from support.action import Job
+from support.channel import Channel
 from support.elf import put
 
 BOOTSTRAP = CHECKOUT / "scripts/bootstrap.sh"
@@ -79,6 +80,15 @@ def new_job(cudafetch, server, release, tmp_path):
         return Job(cudafetch, tmp_path / "job", tmp_path / "caches")
 
     return start
+
+
+def test_a_build_only_job_stays_so_in_its_later_steps(cudafetch, new_job, tmp_path):
+    cudafetch.use_source(Channel(tmp_path / "channel").cuda("12.4.1"))
+    job = new_job()
+    outputs = job.use_action(version="12.4", options="--no-verify", build_only="true")
+    job.run("cudafetch 12.4 --no-verify")
+    libraries = [path.name for path in Path(outputs["prefix"]).glob("lib64/libcublas.*")]
+    assert libraries == ["libcublas.so"]
 
 
 def test_the_action_activates_the_toolkit_for_later_steps(new_job):

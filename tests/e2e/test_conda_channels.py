@@ -59,7 +59,8 @@ def test_the_prefix_is_the_one_that_nvidias_archives_give(cudafetch, mirror, tmp
         cudafetch.install(label, "--from", source, "--only", "nvcc,cusolver")
         files = snapshot(cudafetch.prefix)
         cudafetch("remove", "--prefix", cudafetch.prefix)
-        return {name: state for name, state in files.items() if name != "version.json"}
+        own = r"version\.json|.*/stubs/lib(?!cuda\.).*"  # the synthetic archives lack these stubs
+        return {name: state for name, state in files.items() if not re.fullmatch(own, name)}
 
     assert install(Channel(tmp_path / "channel").cuda(label)) == install(mirror.cuda(label))
 

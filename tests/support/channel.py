@@ -20,6 +20,7 @@ TARGET = "targets/x86_64-linux"
 NVCC_BUILDS = {"12.1.1": 105, "12.2.2": 140, "12.4.0": 99, "12.4.1": 131, "13.0.2": 88}
 NVCC_BUILDS |= {"13.1.0": 80, "13.2.0": 51}
 WITH_NVCC = ("cuda_nvcc", "cuda_crt", "libnvvm", "libnvptxcompiler")
+WITH_STUBS = set(components.LIBRARIES) - {"cuda_cudart", "cuda_cupti", "libnvjitlink"}
 
 
 def zstd_bytes(data: bytes) -> bytes:
@@ -109,6 +110,8 @@ class Channel:
         lowest = major if component == "libnvjitlink" else f"{major}.{minor}"
         depends = [f"cuda-version >={lowest},<{major}.{minor + 1}.0a0", "libgcc >=12"]
         files = components.contents(component, label) | dict(pairs(extra))
+        if component in WITH_STUBS:
+            files |= components.stubs(component, label)
         licence = {"info/licenses/LICENSE": files.pop("LICENSE")}
         archives = []
         for name, pattern in _split(component, label).items():

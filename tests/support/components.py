@@ -83,6 +83,15 @@ def _libraries(component: str, label: str) -> dict[str, Content]:
     return members
 
 
+def stubs(component: str, label: str) -> dict[str, Content]:
+    """The link stubs that conda-forge has with a library's headers."""
+    column = min(max(numbers(label)[0], 11), 13) - 11
+    return {
+        f"lib/stubs/lib{name}.so": File(shared_library(f"lib{name}.so.{row[column]}", [], b"stub"))
+        for name, row in LIBRARIES[component].items()
+    }
+
+
 def _compiler(component: str, label: str) -> dict[str, Content]:
     major, minor = numbers(label)[:2]
     header, archive = f"/* {component} {label} */\n", f"!<arch>\n{component} {label}\n"

@@ -45,6 +45,8 @@ static bool compose(const struct request *request, struct buffer *text, struct e
         add_key(text, options[OPTION_ONLY].help, "only", only, "");
     if (request->keep_static)
         add_key(text, options[OPTION_STATIC].help, "static", "true", "");
+    if (request->build_only)
+        add_key(text, options[OPTION_BUILD_ONLY].help, "build-only", "true", "");
     add_key(text, "URLs or folders in place of NVIDIA's server. Keep logins out of this file.",
             "from", NULL, "[https://example.com/nvidia/compute]");
     return true;

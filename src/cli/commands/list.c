@@ -1,6 +1,7 @@
 #include "cli/report.h"
 #include "cli/unused.h"
 #include "detect/detect.h"
+#include "model/stubs.h"
 #include "ops/demand.h"
 #include "ops/locate.h"
 #include "ops/plan.h"
@@ -141,6 +142,7 @@ static void list_installed(struct cli *cli, const struct session *session)
         json_put_text(record, "prefix", prefix->root);
         json_put_text(record, "release", release_text(cli->arena, plan->release));
         json_put(record, "components", json_strings(&components));
+        json_put(record, "build_only", json_boolean(stubs_text(cli->arena, &plan->packages)));
         json_put_text(record, "project", project);
         json_put_text(record, "environment", environment);
         json_put(record, "active", json_boolean(active));

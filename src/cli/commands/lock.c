@@ -86,14 +86,18 @@ static const struct project *project_to_lock(const struct cli *cli, const struct
 }
 
 static void take_declared(const struct cli *cli, const struct project *project,
-                          struct request *request)
+                          struct session *session)
 {
+    struct request *request = &session->settings.request;
+
     if (!arguments_is_given(&cli->arguments, OPTION_WITH))
         request->with = project->declared.with;
     if (!arguments_is_given(&cli->arguments, OPTION_ONLY))
         request->only = project->declared.only;
     if (!arguments_is_given(&cli->arguments, OPTION_STATIC))
         request->keep_static = project->declared.keep_static;
+    if (arguments_setting(&cli->arguments, OPTION_BUILD_ONLY).layer != LAYER_COMMAND_LINE)
+        session_set_build_only(session, project->declared.build_only);
     if (!arguments_is_given(&cli->arguments, OPTION_FORWARD_COMPAT))
         request->forward_compat = project->declared.forward_compat ||
                                   specs_find(&request->with, COMPAT_NAME) ||
@@ -109,7 +113,7 @@ static bool make_plan(const struct cli *cli, struct session *session, struct pla
     if (cli_operand(cli, 0) && !selector_parse(cli_operand(cli, 0), &request->selector, err))
         return false;
     if (project_to_lock(cli, session))
-        take_declared(cli, project_to_lock(cli, session), request);
+        take_declared(cli, project_to_lock(cli, session), session);
     else if (!open_prefix(cli, session, &prefix, err))
         return false;
     return (prefix.current.folder || demand_take_version(session, err)) &&
@@ -159,7 +163,8 @@ static bool run(struct cli *cli, struct error *err)
     cli_print(cli, "Locked CUDA %s (%s) in %s\nTo install exactly this:\n  %s\n",
               release_text(cli->arena, plan.release), report_components(cli->arena, &plan), path,
               advice_line(cli, &(struct advice){"install", .option = is_own ? NULL : "lock",
-                                                .value = path, .without = "with only static"}));
+                                                .value = path,
+                                                .without = "with only static build-only"}));
     return true;
 }
 

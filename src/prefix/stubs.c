@@ -1,0 +1,41 @@
+#include "prefix/stubs.h"
+
+#include "model/stubs.h"
+#include "util/path.h"
+
+/* lib64 is on run paths. The loader would follow a link to the stub, but cannot load a script. */
+static bool write_script(struct writer *writer, const char *name, struct error *err)
+{
+    const char *path = path_join(writer->arena, "lib64", name);
+    const char *script = arena_printf(
+        writer->arena,
+        "/* GNU ld script, written by cudafetch: --build-only left this library out */\n"
+        "INPUT(stubs/%s)\n",
+        name);
+
+    return writer_find(writer, path) || writer_add_text(writer, path, script, err);
+}
+
+bool stubs_write(struct writer *writer, const struct plan *plan, struct error *err)
+{
+    struct strings ids = stubs_products(writer->arena, &plan->packages);
+
+    vec_each (id, &ids) {
+        const struct product *product = product_find(*id);
+        struct strings names = {0};
+
+        vec_each (entry, &writer->tree)
+            if (text_matches(entry->path, "lib64/stubs/lib*.so") &&
+                product_of_library(path_name(entry->path)) == product)
+                strings_push(writer->arena, &names, path_name(entry->path));
+        if (!names.count) {
+            error_set(err, ERROR_SOURCE, "the source's headers of %s come with no link stub",
+                      product_title(product));
+            return error_offer(err, .without = "build-only", .remark = "the whole library");
+        }
+        vec_each (name, &names)
+            if (!write_script(writer, *name, err))
+                return false;
+    }
+    return true;
+}

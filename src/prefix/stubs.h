@@ -1,0 +1,8 @@
+/* Lets a linker that looks only in lib64 find the stubs of the libraries that a prefix lacks. */
+#pragma once
+
+#include "extract/writer.h"
+#include "model/plan.h"
+
+/* Fails if a stubbed product has brought no stub. */
+MUST_CHECK bool stubs_write(struct writer *writer, const struct plan *plan, struct error *err);
