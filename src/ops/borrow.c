@@ -1,5 +1,6 @@
 #include "ops/borrow.h"
 
+#include "model/stubs.h"
 #include "ops/project.h"
 #include "os/system.h"
 #include "os/thread.h"
@@ -169,8 +170,8 @@ void borrow_choose(const struct session *session, const struct receipt *installe
         const struct loan *earlier = is_installed ? receipt_loan_for(installed, package) : NULL;
 
         /* What the prefix has from an archive stays as it is. */
-        if (!may_be_borrowed(package) || receipt_loan_for(receipt, package) ||
-            ((is_installed || adding) && !earlier))
+        if (!may_be_borrowed(package) || stubs_stand_for(&plan->packages, package->product) ||
+            receipt_loan_for(receipt, package) || ((is_installed || adding) && !earlier))
             continue;
 
         const struct loan *loan = choose(&lender, package, earlier);

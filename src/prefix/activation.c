@@ -155,7 +155,7 @@ bool activation_write(struct writer *writer, const struct receipt *receipt, stru
 
     struct rules rules = rules_for(writer->arena, receipt->root, &contents);
     return write_libraries(writer, receipt, &contents.groups, err) &&
-           stubs_write(writer, &receipt->plan, err) && linking_write(writer, receipt, err) &&
+           stubs_write(writer, receipt, err) && linking_write(writer, receipt, err) &&
            write_programs(writer, receipt, &rules, err) && write_scripts(writer, &rules, err) &&
            (!receipt->base || writer_add_text(writer, BASE_FILE, receipt->base, err));
 }

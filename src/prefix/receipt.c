@@ -6,8 +6,8 @@
 
 /* A reader of an earlier format would change the modes of borrowed files. */
 enum {
-    FORMAT_WITH_LOANS = LOCK_FORMAT + 1,
-    PREFIX_FORMAT = FORMAT_WITH_LOANS
+    FORMAT_WITH_LOANS = 3,
+    PREFIX_FORMAT = LOCK_FORMAT
 };
 
 struct package loan_package(const struct loan *loan, struct release release)

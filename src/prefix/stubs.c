@@ -3,22 +3,25 @@
 #include "model/stubs.h"
 #include "util/path.h"
 
-/* lib64 is on run paths. The loader would follow a link to the stub, but cannot load a script. */
-static bool write_script(struct writer *writer, const char *name, struct error *err)
+/*
+ * lib64 is on run paths. The loader would follow a link to the stub, but cannot load a script. The
+ * path is absolute, since GNU ld before 2.35 does not look beside the script.
+ */
+static bool write_script(struct writer *writer, const char *root, const char *name, struct error *err)
 {
     const char *path = path_join(writer->arena, "lib64", name);
     const char *script = arena_printf(
         writer->arena,
         "/* GNU ld script, written by cudafetch: --build-only left this library out */\n"
-        "INPUT(stubs/%s)\n",
+        "INPUT(\"%s/lib64/stubs/%s\")\n", root,
         name);
 
     return writer_find(writer, path) || writer_add_text(writer, path, script, err);
 }
 
-bool stubs_write(struct writer *writer, const struct plan *plan, struct error *err)
+bool stubs_write(struct writer *writer, const struct receipt *receipt, struct error *err)
 {
-    struct strings ids = stubs_products(writer->arena, &plan->packages);
+    struct strings ids = stubs_products(writer->arena, &receipt->plan.packages);
 
     vec_each (id, &ids) {
         const struct product *product = product_find(*id);
@@ -34,7 +37,7 @@ bool stubs_write(struct writer *writer, const struct plan *plan, struct error *e
             return error_offer(err, .without = "build-only", .remark = "the whole library");
         }
         vec_each (name, &names)
-            if (!write_script(writer, *name, err))
+            if (!write_script(writer, receipt->root, *name, err))
                 return false;
     }
     return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "extract/writer.h"
-#include "model/plan.h"
+#include "prefix/receipt.h"
 
 /* Fails if a stubbed product has brought no stub. */
-MUST_CHECK bool stubs_write(struct writer *writer, const struct plan *plan, struct error *err);
+MUST_CHECK bool stubs_write(struct writer *writer, const struct receipt *receipt, struct error *err);

@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 from support import shared_library, snapshot
+from support.channel import Channel
 from support.clients import NOBODY
 from support.consumers import site_packages
 from support.elf import put
@@ -346,3 +347,12 @@ def test_a_projects_venv_lends_to_no_other_prefix(cudafetch, project):
     project.add_library()
     cudafetch.install()
     assert cublas_in(cudafetch.prefix) == FROM_ARCHIVE
+
+
+def test_stubs_are_not_replaced_by_a_loan_until_the_prefix_is_completed(cudafetch, venv, tmp_path):
+    cudafetch.use_source(Channel(tmp_path / "channel").cuda("12.4.1"))
+    library = venv.prefix / "lib64/libcublas.so.12"
+    cudafetch("12.4", "--build-only")
+    assert (venv.prefix / "lib64/stubs/libcublas.so").exists() and not library.exists()
+    cudafetch("install")
+    assert library.read_bytes() == (venv.site / LIBRARY).read_bytes()

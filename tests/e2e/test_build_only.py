@@ -6,6 +6,7 @@ import pytest
 from support.channel import Channel
 from support.doctor import Report
 from support.elf import elf_library, put
+from support.environments import make_venv
 from support.make_believe import Machine
 
 NAMES = ["cuda_nvcc", "cuda_cudart", "cuda_cccl", "libcublas", "libcufft", "libnvjitlink"]
@@ -44,10 +45,11 @@ def test_with_no_source_everything_comes_from_conda_forge(cudafetch, built_in):
 
 
 def test_a_linker_finds_the_stub_in_lib64_and_the_loader_never_does(cudafetch, built_in):
+    cudafetch.prefix = cudafetch.home / "it's (mine)"
     cudafetch.install("12.4", "--build-only")
     put(cudafetch.home / "main.c", "int main(void) { return 0; }")
     linked = cudafetch.shell('cc main.c -L"$PREFIX/lib64" -lcublas -Wl,--trace').out
-    (stub,) = (line for line in linked.splitlines() if "stubs" in line)
+    (stub,) = (line for line in linked.splitlines() if "/stubs/" in line)
     assert (cudafetch.prefix / "lib64/stubs/libcublas.so").samefile(stub)
 
     stubs = cudafetch.prefix / "lib64/stubs"
@@ -97,6 +99,45 @@ def test_what_conda_forge_lacks_costs_no_stub(cudafetch, built_in):
     done = cudafetch.install("12.4", "--build-only", "--with", "curand", "--json").json
     assert {"libcublas-dev", "libcurand"} <= names(done) and "libcublas" not in names(done)
     assert "the whole of curand: no source has stubs" in str(done["warnings"])
+
+
+def test_other_options_combine_with_it(cudafetch, tmp_path):
+    def cublas(*arguments):
+        cudafetch("lock", "12.4", "--build-only", "-o", "a.lock", *arguments)
+        done = cudafetch.install("--lock", "a.lock", "--json").json
+        return {name for name in names(done) if "cublas" in name}
+
+    channel = Channel(tmp_path / "channel").cuda("12.4.1", NAMES).addon("cutensor", "2.0.0", 12)
+    cudafetch.use_source(channel)
+    assert cublas("--static") == {"libcublas-dev", "libcublas-static"}
+    assert cublas("--with", "cublas=12.4.1") == {"libcublas-dev"}
+    assert cublas("--with", "cutensor") == {"libcublas", "libcublas-dev"}
+    assert cublas("--with", "cublas@12") == {"libcublas", "libcublas-dev"}
+    cudafetch.install("12.4", "--build-only", "--only", "cublas", "--expose", "cublas")
+    assert has_cublas(cudafetch.prefix)
+
+
+def test_python_never_loads_a_stub(cudafetch, built_in, tmp_path):
+    venv = make_venv(tmp_path / "venv")
+    cudafetch("12.4", "--build-only", "--no-verify", env={"VIRTUAL_ENV": venv})
+    assert (venv / "opt/cuda/lib64/stubs/libcublas.so").exists()
+    code = """if True:
+        import contextlib, ctypes, ctypes.util
+        for name in "libcublas.so", "libcublas.so.12", ctypes.util.find_library("cublas"):
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(name)
+        ctypes.CDLL("libcudart.so.12")
+        print(open("/proc/self/maps").read())
+    """
+    script = '. "$0/bin/activate"; python -c "$1"'
+    mapped = cudafetch.spawn(*Machine(tmp_path).enter(), "sh", "-ec", script, venv, code).wait().out
+    assert "libcudart" in mapped and "libcublas" not in mapped
+
+
+def test_a_dead_conda_forge_leaves_nvidias_whole_libraries(cudafetch, mirror, tmp_path):
+    cudafetch.use_built_in(archives=mirror, conda_forge=tmp_path / "gone")
+    assert "passed over a source" in cudafetch.install("12.4", "--build-only").err
+    assert has_cublas(cudafetch.prefix)
 
 
 def test_headers_that_come_with_no_stub_are_refused(cudafetch, tmp_path):

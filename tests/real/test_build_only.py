@@ -1,6 +1,5 @@
 """Real projects built with a --build-only prefix, and then run against whole libraries."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -26,10 +25,6 @@ def conda_forge(cudafetch, serve):
 def without_system_cuda(cudafetch, tmp_path, script, *arguments, **options):
     command = [*Machine(tmp_path).enter(), "sh", "-ec", script, cudafetch.prefix, *arguments]
     return cudafetch.spawn(*command, **options)
-
-
-def run_path(cudafetch, file):
-    return re.search(r"R(?:UN)?PATH.*\[(.*)\]", cudafetch.shell('readelf -d "$1"', file).out)[1]
 
 
 def test_programs_build_and_then_run_against_a_full_prefix(cudafetch, conda_forge, tmp_path):
@@ -58,7 +53,8 @@ def test_programs_build_and_then_run_against_a_full_prefix(cudafetch, conda_forg
     source = "conda-forge"
     cudafetch("12.4", "--only", "cublas", "--prefix", full, "--from", source)
     for name in ("by-nvcc", "build/report"):
-        assert run_path(cudafetch, name) == f"{cudafetch.prefix}/lib64"
+        dynamic = cudafetch.shell('readelf -d "$1"', name).out
+        assert "[libcublasLt.so.12]" in dynamic and "/stubs" not in dynamic
         ran = cudafetch("run", "--prefix", full, "--", f"./{name}").out.split()
         assert ran[0] == "12.4" and ran[1].startswith("120")
         assert Path(ran[2]).samefile(full / "lib64/libcublasLt.so.12")
