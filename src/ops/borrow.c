@@ -13,16 +13,23 @@
 
 #include <string.h>
 
+#define TORCH_METADATA "torch-*.dist-info"
+#define TOOLKIT_METADATA(version) "cuda_toolkit-" version "*.dist-info"
+
 struct lender {
-    struct arena *arena;
-    const struct receipt *receipt;
-    struct loans wheels; /* all of NVIDIA's that it has for the plan's CUDA major */
-    struct pins pins;    /* of its packages that were built for the plan's minor release */
+    const struct plan *plan;
+    struct loans wheels;
+    struct pins pins; /* of its packages that were built for the plan's minor release */
 };
 
-static void add_wheels(struct lender *lender, const char *site)
+/* nvcc works only with the runtime that came with it: a wheel's may have no libcudadevrt.a. */
+static bool is_lendable(const struct product *product)
 {
-    struct arena *arena = lender->arena;
+    return product && product->libraries && !(product->traits & PRODUCT_FOR_NVCC);
+}
+
+static void add_wheels(struct arena *arena, const char *site, struct loans *wheels)
+{
     struct strings folders = folder_glob(arena, site, "*-[0-9]*.dist-info");
 
     vec_each (folder, &folders) {
@@ -30,24 +37,43 @@ static void add_wheels(struct lender *lender, const char *site)
         const char *name = wheel_normalize(arena, arena_strndup(arena, stem, strcspn(stem, "-")));
         const char *product = wheel_product(arena, name);
 
-        if (product && wheel_serves_major(name, lender->receipt->plan.release.major))
-            vec_push(arena, &lender->wheels,
+        if (product && is_lendable(product_find(product)))
+            vec_push(arena, wheels,
                      (struct loan){product, name, version_text(arena, metadata_version(*folder)),
                                    *folder});
     }
 }
 
-static void add_pins(struct lender *lender, const char *site, const char *pattern)
+static void add_pins(struct arena *arena, const char *site, const char *pattern, struct pins *all)
 {
-    struct arena *arena = lender->arena;
     struct strings files = folder_glob(arena, site, path_join(arena, pattern, "METADATA"));
 
     vec_each (file, &files) {
         struct pins pins = pins_parse(arena, file_text(arena, *file, MIB));
 
         vec_each (pin, &pins)
-            vec_push(arena, &lender->pins, *pin);
+            vec_push(arena, all, *pin);
     }
+}
+
+const char *borrow_stamp(struct arena *arena, const char *environment)
+{
+    const struct strings sites = python_sites(arena, environment);
+    struct strings folders = {0};
+    struct loans wheels = {0};
+
+    vec_each (site, &sites) {
+        struct strings pinning =
+            folder_glob_each(arena, *site, TORCH_METADATA " " TOOLKIT_METADATA(""));
+
+        strings_extend(arena, &folders, &pinning);
+        add_wheels(arena, *site, &wheels);
+    }
+    vec_each (wheel, &wheels)
+        strings_push(arena, &folders, wheel->metadata);
+    vec_each (folder, &folders)
+        *folder = path_name(*folder);
+    return wheels.count ? strings_join(arena, &folders, " ") : "";
 }
 
 /* The environment that the prefix serves or lies in. Anybody can make /tmp look like one. */
@@ -70,23 +96,20 @@ static struct python environment_of(const struct session *session, const struct 
     return python;
 }
 
-/* A project gets the versions that a fresh clone would, so there no pin counts. */
 static struct lender lender_of(const struct session *session, const struct receipt *receipt)
 {
     struct arena *arena = session->arena;
     const struct release release = receipt->plan.release;
     const struct python python = environment_of(session, receipt);
-    struct lender lender = {arena, receipt};
+    const char *toolkit =
+        arena_printf(arena, TOOLKIT_METADATA("%s."), release_minor_text(arena, release));
+    struct lender lender = {&receipt->plan};
 
     vec_each (site, &python.sites) {
-        add_wheels(&lender, *site);
-        if (receipt->project)
-            continue;
+        add_wheels(arena, *site, &lender.wheels);
         if (release_compare_minor(python.torch_cuda, release) == 0)
-            add_pins(&lender, *site, "torch-*.dist-info");
-        add_pins(
-            &lender, *site,
-            arena_printf(arena, "cuda_toolkit-%s.*dist-info", release_minor_text(arena, release)));
+            add_pins(arena, *site, TORCH_METADATA, &lender.pins);
+        add_pins(arena, *site, toolkit, &lender.pins);
     }
     return lender;
 }
@@ -119,21 +142,19 @@ static bool suits(const struct lender *lender, const struct package *package,
 {
     struct version planned, version;
 
-    if (!text_equal(loan->product, package->product) || !version_scan(package->version, &planned) ||
-        !version_scan(loan->version, &version))
+    if (!text_equal(loan->product, package->product) ||
+        !wheel_serves_major(loan->name, lender->plan->release.major) ||
+        !version_scan(package->version, &planned) || !version_scan(loan->version, &version))
         return false;
     return version_is_wanted(version, planned) ||
-           (can_stand_in(&lender->receipt->plan, package, planned, version) &&
-            (loan->metadata ? is_pinned(lender, loan->name, version) : !lender->receipt->project));
+           (can_stand_in(lender->plan, package, planned, version) &&
+            (!loan->metadata || is_pinned(lender, loan->name, version)));
 }
 
-/* nvcc works only with the runtime that came with it: a wheel's may have no libcudadevrt.a. */
-static bool may_be_borrowed(const struct package *package)
+static bool may_be_borrowed(const struct plan *plan, const struct package *package)
 {
-    const struct product *product = product_find(package->product);
-
-    return product && product->libraries && !(product->traits & PRODUCT_FOR_NVCC) &&
-           !package->other_major;
+    return !package->other_major && is_lendable(product_find(package->product)) &&
+           !stubs_stand_for(&plan->packages, package->product);
 }
 
 /* Wheels have no static libraries, and on Windows no import libraries. None is built for Jetson. */
@@ -170,7 +191,7 @@ void borrow_choose(const struct session *session, const struct receipt *installe
         const struct loan *earlier = is_installed ? receipt_loan_for(installed, package) : NULL;
 
         /* What the prefix has from an archive stays as it is. */
-        if (!may_be_borrowed(package) || stubs_stand_for(&plan->packages, package->product) ||
+        if (!may_be_borrowed(plan, package) ||
             receipt_loan_for(receipt, package) || ((is_installed || adding) && !earlier))
             continue;
 

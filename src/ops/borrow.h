@@ -10,11 +10,14 @@
 #include "prefix/receipt.h"
 
 /*
- * Fills in the receipt's loans, by names and versions alone. `installed` is the receipt of what the
- * prefix has now. With `adding`, the prefix borrows nothing that it did not borrow before.
+ * Fills in the receipt's loans, by names and versions alone. `installed` has what the prefix
+ * is to keep. With `adding`, the prefix borrows nothing that it did not borrow before.
  */
 void borrow_choose(const struct session *session, const struct receipt *installed, bool adding,
                    struct receipt *receipt);
+
+/* A text that changes with what the environment could lend. It is empty if that is nothing. */
+const char *borrow_stamp(struct arena *arena, const char *environment);
 
 /* Gives each loan its tree. One whose wheel is gone or fails its RECORD leaves the receipt. */
 MUST_CHECK bool borrow_open(const struct session *session, struct receipt *receipt,

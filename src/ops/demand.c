@@ -3,6 +3,7 @@
 #include "activate/hook_files.h"
 #include "model/lock.h"
 #include "model/stubs.h"
+#include "ops/borrow.h"
 #include "ops/project.h"
 #include "util/path.h"
 
@@ -140,6 +141,7 @@ static const char *stamp_of(const struct session *session, const struct demand *
     const struct settings *settings = &session->settings;
     const char *platform = settings->platform ? settings->platform : settings->project.platform;
     const struct version version = declared_version(&settings->project).parts;
+    const char *venv = project_venv(arena, &settings->project);
     struct buffer text = buffer_new(arena);
 
     buffer_printf(&text, "%s\n%s\n%s\n%d\n", demand->ccbin ? demand->ccbin : "",
@@ -147,8 +149,10 @@ static const char *stamp_of(const struct session *session, const struct demand *
                   specs_find(&demand->request.only, GCC_ID) != NULL);
     buffer_printf(&text, "%s\n",
                   demand->lock_file ? plan_key(&demand->locked).hex : version_text(arena, version));
-    if (!demand->lock_file && version.count < 2 && project_venv(arena, &settings->project))
+    if (!demand->lock_file && version.count < 2 && venv)
         add_python(&text, &session->local.python);
+    if (!demand->lock_file && venv)
+        buffer_add(&text, borrow_stamp(arena, venv));
     return arena_strdup(arena, digest_of(text.text, text.length).hex);
 }
 

@@ -98,6 +98,9 @@ static void on_compiler_fetched(void *context, const struct tree *trees)
 static bool fetch(struct install *install, struct error *err)
 {
     struct session *session = install->session;
+
+    install->remainder = borrow_remainder(session->arena, install->receipt);
+
     const struct plan *plan = &install->remainder.plan;
     struct tree *trees;
     struct fetch how = session_fetch(session, plan->keep_static);
@@ -260,13 +263,12 @@ static bool keep(struct install *install, struct error *err)
     return true;
 }
 
-/* It reads every borrowed file, so only an install that builds a generation does it. */
+/* It reads every borrowed file, so it waits until the prefix seems to need a change. */
 static bool borrow(struct install *install, struct error *err)
 {
     if (!borrow_open(install->session, install->receipt, err))
         return false;
     install->digest = receipt_digest(install->receipt);
-    install->remainder = borrow_remainder(install->prefix.arena, install->receipt);
     return true;
 }
 
@@ -274,10 +276,10 @@ static bool replace(struct install *install, struct error *err)
 {
     if (!lock_prefix(install, err))
         return false;
-    if (is_up_to_date(install))
-        return keep(install, err);
     if (!borrow(install, err))
         return false;
+    if (is_up_to_date(install))
+        return keep(install, err);
 
     bool fetched = fetch(install, err);
     cache_note_kept(install->prefix.arena, &install->session->cache, &install->result->notes);

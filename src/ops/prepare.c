@@ -230,7 +230,8 @@ bool prepare_receipt(struct session *session, const struct location *location,
         add_host(session->arena, host, receipt);
     if (start->current.folder && !settings->afresh)
         keep_options(session, installed, receipt);
-    borrow_choose(session, installed, addition != NULL, receipt);
+    borrow_choose(session, settings->afresh ? &(struct receipt){0} : installed, addition != NULL,
+                  receipt);
     /* A stranger's receipt may name any program. */
     if (location->is_found && !session->has_consent)
         receipt->ccbin = NULL;

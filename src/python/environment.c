@@ -65,7 +65,7 @@ static void add_sites(struct arena *arena, const char *root, const char *python,
     }
 }
 
-static struct strings sites_of(struct arena *arena, const char *root)
+struct strings python_sites(struct arena *arena, const char *root)
 {
     const char *home = venv_setting(arena, root, "home");
     struct strings sites = {0};
@@ -128,7 +128,7 @@ struct python python_inspect(struct arena *arena, const char *root)
 
     python.conda = python_is_conda(arena, root);
     python.base = python.conda ? file_is_folder(path_join(arena, root, "condabin")) : dll != NULL;
-    python.sites = sites_of(arena, python.root);
+    python.sites = python_sites(arena, python.root);
     if (dll && !env_get("PYTHONNOUSERSITE"))
         add_user_site(arena, dll, &python.sites);
     read_packages(arena, &python);

@@ -7,6 +7,8 @@
 struct python python_detect(struct arena *arena);
 /* The environment or installation in this folder. */
 struct python python_inspect(struct arena *arena, const char *root);
+/* Only its site-packages folders. */
+struct strings python_sites(struct arena *arena, const char *root);
 bool python_is_venv(struct arena *arena, const char *folder);
 bool python_is_conda(struct arena *arena, const char *folder);
 /* Whether it is either. */

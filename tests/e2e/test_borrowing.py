@@ -1,66 +1,19 @@
 """An install in a Python environment takes libraries from the wheels that are there."""
 
-import base64
-import hashlib
 import json
 import os
-import shutil
 
 import pytest
-from support import shared_library, snapshot
+from support import components, shared_library, snapshot
+from support.channel import Channel
 from support.channel import Channel
 from support.clients import NOBODY
-from support.consumers import site_packages
 from support.elf import put
-from support.environments import make_venv
+from support.installed_wheels import LONG_AGO_NS, PLANNED, Venv
 
-PLANNED = "12.4.1.1"  # of every archive in 12.4.1
 LIBRARY = "nvidia/cublas/lib/libcublas.so.12"
 HEADER = "nvidia/cublas/include/cublas.h"
 CUBLAS_ARCHIVE = r"/libcublas-.*\.tar\.xz$"
-LONG_AGO_NS = 1_700_000_000_123_456_789
-
-
-class Venv:
-    def __init__(self, root):
-        self.root = make_venv(root)
-        self.site = site_packages(root)
-        self.prefix = root / "opt/cuda"
-
-    def add(self, name, version, files, requires=()):
-        """As pip does it: the files of an earlier version are deleted, and none is rewritten."""
-        self.uninstall(name)
-        info = f"{name.replace('-', '_')}-{version}.dist-info"
-        metadata = "".join(f"Requires-Dist: {line}\n" for line in requires)
-        lines = [f"{info}/RECORD,,", "nvidia/__pycache__/__init__.cpython-311.pyc,,"]
-        for path, content in {**files, f"{info}/METADATA": metadata.encode()}.items():
-            os.utime(put(self.site / path, content, 0o640), ns=(LONG_AGO_NS, LONG_AGO_NS))
-            digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=")
-            lines.append(f"{path},sha256={digest.decode()},{len(content)}")
-        return put(self.site / info / "RECORD", "\r\n".join(sorted(lines)) + "\r\n")
-
-    def add_library(self, name="cublas", version=PLANNED, major=12, soname="12"):
-        mark = f"the wheel of {name} {version}".encode()
-        file = f"lib{name}.so.{soname}"
-        files = {
-            f"nvidia/{name}/lib/{file}": shared_library(file, [], mark),
-            f"nvidia/{name}/include/{name}.h": mark,
-        }
-        return self.add(f"nvidia-{name}-cu{major}", version, files)
-
-    def add_torch(self, cuda, *requires):
-        files = {"torch/version.py": f"__version__ = '2.5.1'\ncuda = '{cuda}'\n".encode()}
-        self.add("torch", "2.5.1", files, requires)
-
-    def uninstall(self, name):
-        for info in self.site.glob(f"{name.replace('-', '_')}-*.dist-info"):
-            for line in (info / "RECORD").read_text().splitlines():
-                (self.site / line.split(",")[0]).unlink(missing_ok=True)
-            shutil.rmtree(info)
-
-    def state(self):
-        files = (path for path in (self.site / "nvidia").rglob("*") if path.is_file())
-        return {p: (p.read_bytes(), p.stat().st_mode, p.stat().st_mtime_ns) for p in files}
 
 
 @pytest.fixture(autouse=True)
@@ -231,6 +184,23 @@ def test_what_came_from_an_archive_stays(cudafetch, venv):
     assert not install(cudafetch)["changed"]
 
 
+def test_a_wheel_completes_a_build_only_prefix(cudafetch, venv, tmp_path):
+    names = [*components.compiler_set("12.4.1"), "libcublas"]
+    cudafetch.use_source(Channel(tmp_path / "channel").cuda("12.4.1", names))
+    assert not borrowed(install(cudafetch, "--build-only"))
+    assert borrowed(install(cudafetch))
+    assert (venv.prefix / "lib64/libcublas.so").read_bytes() == (venv.site / LIBRARY).read_bytes()
+
+
+def test_across_disks_the_prefix_has_its_own_copy(cudafetch, mounts, venv):
+    venv.prefix.parent.mkdir()
+    script = """
+        mount -t tmpfs none "$1/opt"; "$CUDAFETCH" install >&2
+        stat -c '%a %h' "$1/opt/cuda/include/cublas.h"; cat "$1/opt/cuda/include/cublas.h"
+    """
+    assert cudafetch.shell(script, venv.root).out == f"444 1\n{FROM_WHEEL}"
+
+
 def test_the_prefix_outlives_the_wheel(cudafetch, server, venv):
     install(cudafetch)
     before = snapshot(venv.prefix)
@@ -328,19 +298,33 @@ def cublas_of_run(cudafetch):
     )
 
 
-def test_a_project_borrows_until_it_has_a_lock(cudafetch, project):
+def test_a_project_follows_its_venv_until_it_has_a_lock(cudafetch, project):
+    assert cublas_of_run(cudafetch) == FROM_ARCHIVE
+    project.add_library(version="12.4.0.1")
+    assert cublas_of_run(cudafetch) == FROM_ARCHIVE
+    project.add_torch("12.4", "nvidia-cublas-cu12==12.4.0.1")
+    assert cublas_of_run(cudafetch) == "the wheel of cublas 12.4.0.1"
+    project.uninstall("nvidia-cublas-cu12")
+    assert cublas_of_run(cudafetch) == FROM_ARCHIVE
     project.add_library()
-    assert cublas_of_run(cudafetch) == FROM_WHEEL
-    shutil.rmtree(project.root)
     assert cublas_of_run(cudafetch) == FROM_WHEEL
     cudafetch("lock")
     assert cublas_of_run(cudafetch) == FROM_ARCHIVE
 
 
-def test_a_project_gets_the_version_of_a_fresh_clone(cudafetch, project):
-    project.add_library(version="12.4.0.1")
-    project.add_torch("12.4", "nvidia-cublas-cu12==12.4.0.1")
-    assert cublas_of_run(cudafetch) == FROM_ARCHIVE
+def test_a_damaged_wheel_does_not_rebuild_a_project_each_time(cudafetch, project):
+    edit(project, project.add_library())
+    assert install(cudafetch, "12.4")["changed"]
+    assert not install(cudafetch, "12.4")["changed"]
+
+
+def test_a_lock_rules_out_a_named_prefix_that_borrows(cudafetch, project, tmp_path):
+    other = Venv(tmp_path / "other")
+    other.add_library()
+    assert borrowed(install(cudafetch, "--prefix", other.prefix))
+    cudafetch("lock")
+    refusal = cudafetch("run", "true", env={"CUDAFETCH_PREFIX": other.prefix}, expect=2)
+    assert "its nvidia-cublas-cu12 is not from the lock file" in refusal.err
 
 
 def test_a_projects_venv_lends_to_no_other_prefix(cudafetch, project):

@@ -18,6 +18,7 @@ from support import compat, snapshot
 from support.consumers import site_packages
 from support.elf import put
 from support.environments import make_venv
+from support.installed_wheels import Venv
 from support.runner import Cudafetch
 
 SEQUENCES = int(os.environ.get("CUDAFETCH_TEST_SEQUENCES", "4"))
@@ -84,6 +85,8 @@ class Checkout:
             site = site_packages(make_venv(other.venv))
             if torch.exists():
                 put(site / TORCH, torch.read_text())
+            for folder in site_packages(self.venv).glob("nvidia*"):
+                shutil.copytree(folder, site / folder.name)
 
     def observe(self):
         """What `run` gives, without the paths that differ from user to user."""
@@ -196,6 +199,15 @@ def install_torch(story, checkout, rng):
     cuda = rng.choice(["11.8", "12.4"])
     site = site_packages(checkout.venv if checkout.has_venv else make_venv(checkout.venv))
     put(site / TORCH, f"__version__ = '2.5.1'\ncuda = '{cuda}'\n")
+
+
+@step(2)
+def change_a_wheel(story, checkout, rng):
+    venv = Venv(checkout.venv)
+    version = rng.choice(["12.4.1.1", "12.4.1.1", "12.2.2.1", None])
+    venv.uninstall("nvidia-cublas-cu12")
+    if version:
+        venv.add_library(version=version)
 
 
 def entries(folder):
