@@ -36,6 +36,10 @@ enum product_trait {
     PRODUCT_TOOLCHAIN = 1 << 13,
     /* On Linux, conda-forge's -dev package of it has link stubs beside the headers. */
     PRODUCT_HAS_STUBS = 1 << 14,
+    /* It is large, and its Linux wheel has all of its archive's programs, headers and libraries. */
+    PRODUCT_WHOLE_IN_WHEEL = 1 << 15,
+    /* Its manifests give the builds for two majors one path, so only its wheels serve both. */
+    PRODUCT_WHEEL_FIRST = 1 << 16,
 };
 
 enum {

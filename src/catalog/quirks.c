@@ -28,6 +28,23 @@ bool quirk_belongs_in_nvvm(const char *file_name)
     return text_starts(file_name, "libnvvm.so");
 }
 
+const char *quirk_library_version(struct arena *arena, const char *id, const char *version)
+{
+    struct version numbers;
+
+    if (text_equal(id, "libnvvm"))
+        return "4.0.0";
+    if (!text_equal(id, "cudnn") || !version_parse(version, &numbers))
+        return version;
+    numbers.count = MIN(numbers.count, 3);
+    return version_text(arena, numbers);
+}
+
+const char *quirk_header_in_archive(const char *place)
+{
+    return text_equal(place, "include/nvvm.h") ? "nvvm/include/nvvm.h" : NULL;
+}
+
 /* These are nvprof's and compute-sanitizer's. libsanitizer-collection.so crashes on its own. */
 bool quirk_is_injected(const char *soname)
 {

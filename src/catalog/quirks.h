@@ -12,6 +12,10 @@ const char *quirk_usual_place(const char *path);
 bool quirk_is_for_linking_only(const char *id, const char *file_name);
 /* Whether a wheel has this library in lib/, where a toolkit has it in nvvm/lib64 too. */
 bool quirk_belongs_in_nvvm(const char *file_name);
+/* What follows ".so." in the names of a product's libraries in NVIDIA's archives. */
+const char *quirk_library_version(struct arena *arena, const char *id, const char *version);
+/* Where NVIDIA's archives have a header that a wheel has at this place, if elsewhere; or null. */
+const char *quirk_header_in_archive(const char *place);
 /* Whether an archive has this file at its top, where a toolkit has it in extras/. */
 bool quirk_belongs_in_extras(const char *path);
 /* Whether only NVIDIA's tools may load the library, into the program that they watch. */

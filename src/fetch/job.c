@@ -105,7 +105,10 @@ static bool is_unlisted(const struct fetch *fetch, const struct package *package
 
 struct net job_net(const struct fetch *fetch, const struct package *package, const char *url)
 {
-    return is_unlisted(fetch, package, url) ? login_withhold(fetch->net) : *fetch->net;
+    struct net net = is_unlisted(fetch, package, url) ? login_withhold(fetch->net) : *fetch->net;
+
+    net.patience = package->original ? fetch->patience : 0;
+    return net;
 }
 
 static bool open_local(struct part_file *part_file, const char *path, struct candidate *candidate,
@@ -174,7 +177,8 @@ static bool ingest_with_retry(struct job *job, struct candidate *candidate, cons
                               struct error *err)
 {
     /* A wrong digest may be one flipped bit, or a partial download that went bad on disk. */
-    for (int tries = url_is_remote(candidate->url) ? 2 : 1; tries > 0; tries--) {
+    for (int tries = url_is_remote(candidate->url) && !job->package->original ? 2 : 1; tries > 0;
+         tries--) {
         bool succeeded = ingest(job, candidate, partial, err);
 
         if (candidate->wrong_size) /* nothing came, so the partial download is as good as it was */

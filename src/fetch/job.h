@@ -25,6 +25,8 @@ struct fetch {
     bool keep_static;
     const char *copy_to; /* not null: keep the archives whole in this folder, and unpack nothing */
     struct urgent urgent;
+    double patience;         /* as in `struct net`, for a wheel that has an `original` */
+    struct package *culprit; /* gets the package whose download failed; may be null */
 };
 
 struct job {

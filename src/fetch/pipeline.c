@@ -90,6 +90,8 @@ static void run_worker(void *context)
         if (!succeeded && !pipeline->failed) {
             pipeline->failed = true;
             pipeline->error = error;
+            if (pipeline->fetch->culprit)
+                *pipeline->fetch->culprit = *task->job.package;
             vec_each (other, pipeline)
                 job_cancel(&other->job);
         }

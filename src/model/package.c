@@ -62,6 +62,15 @@ const char *package_wrong_build(struct arena *arena, const struct package *packa
                : NULL;
 }
 
+void package_take_back(struct package *package)
+{
+    struct package archive = *package->original;
+
+    archive.release = package->release;
+    archive.other_major = package->other_major;
+    *package = archive;
+}
+
 bool packages_have(const struct packages *packages, const struct package *package)
 {
     vec_each (old, packages)

@@ -33,6 +33,10 @@ struct package {
     unsigned other_major;   /* as in `struct spec` */
     bool bundled; /* its archive holds other products too, and it is named ARCHIVE+PRODUCT */
     struct archive_file archive;
+
+    /* No record keeps these two. */
+    bool replaceable;               /* an archive that NVIDIA's wheel may stand in for */
+    const struct package *original; /* the archive that this wheel stands in for, or null */
 };
 
 struct packages {
@@ -65,6 +69,9 @@ unsigned package_names_major(const struct package *package);
  * cuDNN 8, so prefixes, lock files and mirrors may hold them.
  */
 const char *package_wrong_build(struct arena *arena, const struct package *package);
+
+/* Turns a wheel that has an `original` into that. */
+void package_take_back(struct package *package);
 
 bool packages_have(const struct packages *packages, const struct package *package);
 /* Appends an archive, unless the list has it. */

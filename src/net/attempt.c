@@ -13,9 +13,13 @@
 #include <stdio.h>
 #include <string.h>
 
+/* With `patience`, fewer bytes than these are no sign of life. */
+#define TRICKLE (32 * KIB)
+
 /* The state of one request, for libcurl's callbacks. */
 struct exchange {
     struct transfer *transfer;
+    const struct net *net;
     CURL *easy;
     struct error *err;
     bool stopped; /* by us, with `err` filled */
@@ -24,6 +28,7 @@ struct exchange {
     bool has_range;    /* the reply has a Content-Range */
     uint64_t position; /* in the resource, of the next byte of the body */
     double last_heard;
+    size_t unheard; /* bytes of the body since then */
     char detail[CURL_ERROR_SIZE];
 };
 
@@ -158,7 +163,11 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     if (reply->status != 200 && reply->status != 206)
         return size * count; /* an error page, which must not put off a stall for ever */
     exchange->stopped = !deliver(exchange, bytes, size * count);
-    exchange->last_heard = clock_seconds();
+    exchange->unheard += size * count;
+    if (exchange->unheard >= (exchange->net->patience > 0 ? TRICKLE : 1)) {
+        exchange->unheard = 0;
+        exchange->last_heard = clock_seconds();
+    }
     return exchange->stopped ? 0 : size * count;
 }
 
@@ -222,7 +231,10 @@ static CURLcode perform(CURLM *multi, struct exchange *exchange, double patience
 
     exchange->last_heard = clock_seconds();
     while (running && curl_multi_perform(multi, &running) == CURLM_OK && running) {
-        exchange->stalled = clock_seconds() - exchange->last_heard > patience;
+        double now = clock_seconds();
+
+        exchange->stalled = now - exchange->last_heard > patience ||
+                            (exchange->net->deadline > 0 && now > exchange->net->deadline);
         exchange->stopped = !attempt_still_wanted(exchange->transfer, exchange->err);
         if (exchange->stalled || exchange->stopped)
             break;
@@ -265,6 +277,10 @@ static enum attempt_outcome conclude(struct exchange *exchange, struct attempt *
 
     if (exchange->stopped)
         return ATTEMPT_FAILED;
+    if (exchange->stalled && exchange->net->patience > 0) {
+        error_record(exchange->err, ERROR_SOURCE, "it is too slow");
+        return ATTEMPT_STALLED;
+    }
     if (exchange->stalled) {
         error_record(exchange->err, ERROR_SOURCE, "nothing came for %.0f seconds",
                      attempt->patience);
@@ -307,7 +323,7 @@ enum attempt_outcome attempt_run(struct client *client, struct transfer *transfe
                                  struct attempt *attempt, struct error *err)
 {
     static bool started;
-    struct exchange exchange = {.transfer = transfer, .err = err};
+    struct exchange exchange = {.transfer = transfer, .net = client->net, .err = err};
     struct curl_slist *headers = NULL;
 
     thread_once(&started, start_library);

@@ -15,6 +15,9 @@ struct login {
 struct net {
     bool offline;
     unsigned connections; /* the most to one server at a time; 0 means no limit of the user's */
+    /* For a server that another can replace. With 0 a transfer waits long, and tries often. */
+    double patience; /* the seconds of a stall, or of a trickle, after which it fails */
+    double deadline; /* by clock_seconds */
     const char *ca_file, *ca_folder; /* null leaves libcurl's default */
     struct {
         VEC(struct login);

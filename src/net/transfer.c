@@ -9,6 +9,7 @@ enum {
     MAX_REDIRECTS = 10,
     MAX_FAILURES = 5,
     MAX_STALLS = 3,
+    MAX_IMPATIENT_FAILURES = 2,
     FIRST_PATIENCE = 12, /* seconds; it doubles, since a caching mirror is silent while it fills */
     MAX_RETRY_AFTER = 120, /* seconds */
 };
@@ -85,6 +86,13 @@ static bool give_up(struct arena *arena, const struct transfer *transfer, const 
     return false;
 }
 
+static bool is_out_of_patience(const struct net *net, const struct attempt *attempt,
+                               enum attempt_outcome outcome, unsigned failures)
+{
+    return net->patience > 0 && (outcome == ATTEMPT_STALLED || attempt->retry_after > 0 ||
+                                 failures == MAX_IMPATIENT_FAILURES);
+}
+
 bool transfer_run(struct client *client, struct transfer *transfer, struct error *err)
 {
     unsigned failures = 0;
@@ -94,7 +102,8 @@ bool transfer_run(struct client *client, struct transfer *transfer, struct error
         return error_set(err, ERROR_SOURCE, "--offline allows no request");
     for (;;) {
         AUTO(arena) struct arena scratch = {0};
-        struct attempt attempt = {.patience = FIRST_PATIENCE << stalls,
+        struct attempt attempt = {.patience = client->net->patience > 0 ? client->net->patience
+                                                                        : FIRST_PATIENCE << stalls,
                                   .compressed = !transfer->is_archive};
         uint64_t start = transfer->offset = transfer->is_archive ? transfer->offset : 0;
         enum attempt_outcome outcome = follow(&scratch, client, transfer, &attempt, err);
@@ -110,7 +119,8 @@ bool transfer_run(struct client *client, struct transfer *transfer, struct error
         if (attempt.retry_after > MAX_RETRY_AFTER)
             error_append(err, "it asks for a pause of %.0f seconds", attempt.retry_after);
         if (outcome == ATTEMPT_FAILED || failures == MAX_FAILURES || stalls == MAX_STALLS ||
-            attempt.retry_after > MAX_RETRY_AFTER)
+            attempt.retry_after > MAX_RETRY_AFTER ||
+            is_out_of_patience(client->net, &attempt, outcome, failures))
             return give_up(&scratch, transfer, attempt.url, err);
 
         double backoff = failures ? first_pause * (1U << (failures - 1)) : 0;

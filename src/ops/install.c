@@ -12,6 +12,7 @@
 #include "ops/status.h"
 #include "ops/trust.h"
 #include "ops/verify.h"
+#include "ops/wheels.h"
 #include "prefix/commit.h"
 #include "prefix/populate.h"
 #include "util/path.h"
@@ -282,6 +283,8 @@ static bool replace(struct install *install, struct error *err)
         return keep(install, err);
 
     bool fetched = fetch(install, err);
+    if (!fetched && wheels_take_back(install->session, NULL, &install->receipt->plan, err))
+        fetched = borrow(install, err) && fetch(install, err);
     cache_note_kept(install->prefix.arena, &install->session->cache, &install->result->notes);
     if (!fetched || !build(install, err))
         return false;

@@ -1,6 +1,7 @@
 #include "ops/mirror.h"
 
 #include "cache/ownership.h"
+#include "ops/wheels.h"
 #include "source/mirror.h"
 #include "util/path.h"
 
@@ -38,11 +39,23 @@ static bool open_mirror(struct session *session, const char *folder, struct mirr
             file_write_text(index, mirror_text(arena, mirror), err));
 }
 
+/* An archive has the static libraries too, which a wheel in its place would take from the mirror.
+ */
+static void keep_archive(const struct mirror *mirror, struct package *package)
+{
+    vec_each (entry, mirror)
+        if (package->original && text_equal(package->version, package->original->version) &&
+            digest_equal(&entry->package.archive.sha256, &package->original->archive.sha256))
+            package_take_back(package);
+}
+
 static bool add_plan(struct arena *arena, const char *folder, const struct plan *plan,
                      struct mirror *mirror, struct packages *absent, struct strings *notes,
                      struct error *err)
 {
     vec_each (package, &plan->packages) {
+        keep_archive(mirror, package);
+
         struct package placed = mirror_add(arena, mirror, *package, plan->platform);
         const char *path = path_join(arena, folder, placed.archive.path);
 
@@ -88,6 +101,13 @@ bool mirror_fill(struct session *session, const char *folder, const struct plans
         return false;
 
     bool done = fill(session, folder, plans, copied, notes, err);
+    bool changed = false;
+    vec_each (plan, plans)
+        changed |= !done && wheels_take_back(session, folder, plan, err);
+    if (changed) {
+        *copied = (struct packages){0};
+        done = fill(session, folder, plans, copied, notes, err);
+    }
     if (lock_is_held(&lock)) {
         scratch_sweep(staging, 0);
         scratch_sweep(folder, 0);

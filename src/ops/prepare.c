@@ -6,6 +6,7 @@
 #include "ops/borrow.h"
 #include "ops/plan.h"
 #include "ops/project.h"
+#include "ops/wheels.h"
 #include "prefix/nvcc.h"
 #include "prefix/toolchain.h"
 #include "solver/compiler.h"
@@ -216,7 +217,8 @@ bool prepare_receipt(struct session *session, const struct location *location,
     const struct receipt *installed = &start->current.receipt;
     const char *base = base_for(session, location, start, addition != NULL);
     if (!plan_for(session, start, base, addition, &plan, err) ||
-        !prepare_check_place(prefix, err) || (!addition && !check_platform(session, &plan, err)))
+        !prepare_check_place(prefix, err) || (!addition && !check_platform(session, &plan, err)) ||
+        !wheels_choose(session, &installed->plan, WHEELS_TO_INSTALL, &plan, err))
         return false;
 
     *receipt =

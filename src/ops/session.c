@@ -4,10 +4,12 @@
 #include "detect/detect.h"
 #include "detect/host_json.h"
 #include "net/login.h"
+#include "net/url.h"
 #include "ops/project.h"
 #include "os/process.h"
 #include "os/system.h"
 #include "python/environment.h"
+#include "source/stand_in.h"
 #include "util/path.h"
 
 void session_say(const struct session *session, enum tone tone, const char *format, ...)
@@ -121,6 +123,7 @@ static bool locate_addresses(struct session *session, struct error *err)
         if (!locate(session, address, &source, err))
             return error_wrap(err, "--%s", built_ins[id].option);
         strings_push(session->arena, &session->net.own_sources, source.url);
+        vec_push(session->arena, &session->proxies, source);
     }
     return true;
 }
@@ -135,6 +138,8 @@ static bool locate_sources(struct session *session, struct error *err)
         if (!locate(session, given->count ? given->items[i] : DEFAULT_SOURCE, &source, err))
             return false;
         vec_push(session->arena, &session->sources, source);
+        if (source.wheel_index)
+            session->wheel_index = source.wheel_index;
         if (given->count && !session->settings.sources_are_projects)
             strings_push(session->arena, &session->net.own_sources, source.url);
     }
@@ -251,10 +256,13 @@ const char *session_advice(const struct session *session, const struct advice *a
     return session->reporter.adviser.spell(session->reporter.adviser.context, advice);
 }
 
-struct fetch session_fetch(const struct session *session, bool keep_static)
+struct fetch session_fetch(struct session *session, bool keep_static)
 {
-    struct fetch fetch = {&session->net, &session->cache, .keep_static = keep_static};
+    struct fetch fetch = {&session->net, &session->cache, .keep_static = keep_static,
+                          .culprit = &session->culprit};
 
+    if (session->wheel_index)
+        fetch.patience = stand_in_patience(session->wheel_index);
     /* A lock file's own addresses serve only when the user names no source. */
     fetch.mirrors_only = session->settings.lock_file && session->settings.sources.count;
     if (session->settings.sources.count)
@@ -264,18 +272,42 @@ struct fetch session_fetch(const struct session *session, bool keep_static)
     return fetch;
 }
 
+/* A lock file or a prefix may name the public server, which a proxy is there to keep us from. */
+static void look_in_proxies(struct session *session, const struct fetch *fetch,
+                            enum platform platform, struct package *package)
+{
+    struct arena *arena = session->arena;
+    struct archive_file *archive = &package->archive;
+
+    if (!archive->recalled || archive->found_at || !url_is_remote(archive->url) ||
+        (!fetch->copy_to &&
+         cache_find(arena, fetch->cache, cache_tree_name(arena, package, fetch->keep_static),
+                    &(struct tree){0})))
+        return;
+    vec_each (proxy, &session->proxies)
+        if (proxy->kind == source_kind_of(package))
+            archive->found_at = url_is_below(arena, archive->url, proxy->url) ? archive->url
+                                : package->kind == PACKAGE_WHEEL
+                                    ? source_find(proxy, platform, package)
+                                    : url_join(arena, proxy->url, archive->path);
+}
+
 bool session_get(struct session *session, const struct fetch *fetch, enum platform platform,
                  const struct packages *packages, struct tree **trees, struct error *err)
 {
     const struct reporter *reporter = &session->reporter;
 
+    if (!session->settings.sources.count)
+        vec_each (package, packages)
+            look_in_proxies(session, fetch, platform, package);
     for (size_t next = 0;;) {
         bool found = false;
 
+        session->culprit = (struct package){0};
         if (pipeline_run(session->arena, fetch, packages, reporter->progress, reporter->context,
                          trees, err))
             return true;
-        if (!error_is_of_source(err->kind))
+        if (!error_is_of_source(err->kind) || session->culprit.original)
             return false;
         for (; !found && next < session->sources.count; next++) {
             vec_each (package, packages) {

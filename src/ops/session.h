@@ -64,6 +64,11 @@ struct session {
     } sources;
     struct source
         *toolchain_source; /* the built-in one for gcc; null if the user gave any source */
+    struct wheel_index *wheel_index; /* of the source that has one, or null */
+    struct {
+        VEC(struct source);
+    } proxies;              /* the addresses that the user gave for built-in sources */
+    struct package culprit; /* whose download made session_get fail; zeroed if none did */
 };
 
 /* What a command needs, beside the parts of the host in detect/detect.h. */
@@ -99,7 +104,7 @@ void session_say(const struct session *session, enum tone tone, const char *form
 /* The command line for a note or a warning to offer. */
 const char *session_advice(const struct session *session, const struct advice *advice);
 /* How to get the archives of a plan from this session's sources. */
-struct fetch session_fetch(const struct session *session, bool keep_static);
+struct fetch session_fetch(struct session *session, bool keep_static);
 /* Runs the pipeline. If a source fails, it asks the indexes of the others for the same archives. */
 MUST_CHECK bool session_get(struct session *session, const struct fetch *fetch,
                             enum platform platform, const struct packages *packages,

@@ -133,6 +133,20 @@ const char *layout_place(struct arena *arena, enum platform platform, const stru
     return text_starts(place, "share/doc/") || layout_is_versioned_library(place) ? place : NULL;
 }
 
+const char *layout_full_name(struct arena *arena, const struct package *package, const char *place)
+{
+    if (package->kind != PACKAGE_WHEEL || !product_is(package->product, PRODUCT_WHOLE_IN_WHEEL) ||
+        !layout_is_versioned_library(place) || text_ends(place, ".dll"))
+        return place;
+
+    const char *numbers = strstr(place, ".so.") + strlen(".so.");
+    /* A soname has one number or two. */
+    return text_matches(numbers, "*.*.*")
+               ? place
+               : arena_printf(arena, "%.*s%s", (int)(numbers - place), place,
+                              quirk_library_version(arena, package->product, package->version));
+}
+
 bool layout_is_versioned_library(const char *place)
 {
     return text_matches(place, "lib64/*.so.* bin/*.dll") && !text_matches(place, "*/*/*");

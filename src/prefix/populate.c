@@ -53,11 +53,13 @@ static void want_link(struct population *population, const char *path, const cha
     vec_push(population->writer.arena, &population->links, (struct tree_entry){path, target});
 }
 
-/* Wheels have no libcudart.so for the linker, and keep libnvvm apart from its usual folder. */
-static void supply_wheel_links(struct population *population, const char *place)
+/* Wheels have no libcudart.so for the linker, and keep NVVM apart from its usual folder. */
+static void supply_wheel_links(struct population *population, const char *place, const char *file)
 {
     struct arena *arena = population->writer.arena;
 
+    if (quirk_header_in_archive(place))
+        want_link(population, quirk_header_in_archive(place), place);
     if (!layout_is_versioned_library(place) || text_ends(place, ".dll"))
         return;
 
@@ -66,6 +68,7 @@ static void supply_wheel_links(struct population *population, const char *place)
     if (quirk_belongs_in_nvvm(path_name(plain))) {
         want_link(population, path_join(arena, "nvvm", plain), place);
         want_link(population, path_join(arena, "nvvm", place), place);
+        want_link(population, path_join(arena, "nvvm", file), file);
     }
 }
 
@@ -136,20 +139,24 @@ static bool add_tree(struct population *population, const struct package *packag
             continue;
         if (text_starts(place, "include/"))
             strings_add(arena, &population->with_headers, package->product);
+
+        const char *file = entry->target ? place : layout_full_name(arena, package, place);
         if (target_of(package, tree, entry)) {
             const char *target = layout_place(arena, population->receipt->plan.platform, package,
                                               target_of(package, tree, entry));
 
             if (target && !text_equal(target, place))
                 want_link(population, place, target);
-        } else if (!add_file(population, tree, entry, place, err)) {
+        } else if (!add_file(population, tree, entry, file, err)) {
             return false;
+        } else if (!text_equal(file, place)) {
+            want_link(population, place, file);
         }
         /* cuda-pathfinder asks the loader for NVVM first, which must not find the system's. */
         if (text_matches(place, "nvvm/lib64/*.so.*") && quirk_belongs_in_nvvm(path_name(place)))
             want_link(population, path_join(arena, "lib64", path_name(place)), place);
         if (package->kind == PACKAGE_WHEEL && !package->other_major)
-            supply_wheel_links(population, place);
+            supply_wheel_links(population, place, file);
     }
     link_programs(population, package, tree);
     return writer_adopt_files(writer, tree, &population->files, err) && interrupt_check(err);

@@ -157,6 +157,18 @@ static struct packages find_installed(struct arena *arena, const struct plan *in
     return found;
 }
 
+/* A wheel has no static libraries, so it gives way to any other package of its version. */
+static void find_with_static(const struct view *view, struct query query, struct answer *found)
+{
+    struct answer other;
+    struct error ignored;
+
+    if (version_scan(found->packages.items[0].version, &query.wanted) &&
+        find(view, query, &other, &ignored) && other.packages.count &&
+        other.packages.items[0].kind != PACKAGE_WHEEL)
+        *found = other;
+}
+
 bool builds_choose(struct view *view, const struct spec *spec, struct release release,
                    const struct plan *installed, struct plan *plan, struct error *err)
 {
@@ -169,6 +181,8 @@ bool builds_choose(struct view *view, const struct spec *spec, struct release re
         return false;
     if (installed)
         found.packages = find_installed(arena, installed, spec, &query);
+    if (found.packages.count && query.keep_static && found.packages.items[0].kind == PACKAGE_WHEEL)
+        find_with_static(view, query, &found);
     if (!found.packages.count && !find(view, query, &found, err))
         return false;
     if (!found.packages.count)

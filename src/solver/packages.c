@@ -24,6 +24,17 @@ static unsigned completeness(const struct package *package)
                                             : 3;
 }
 
+/* Such a wheel lacks only static libraries. It may be of a patch release, which stays too. */
+static bool stands_in_for(const struct plan *plan, const struct package *installed,
+                          const struct package *offered)
+{
+    return installed->kind == PACKAGE_WHEEL && offered->kind == PACKAGE_REDIST &&
+           !plan->keep_static && !platform_is_windows(plan->platform) &&
+           product_is(installed->product, PRODUCT_WHOLE_IN_WHEEL) &&
+           (text_equal(installed->version, offered->version) ||
+            product_is(installed->product, PRODUCT_PATCHED));
+}
+
 static bool stays(const struct selection *selection, const struct package *installed,
                   const struct packages *offered)
 {
@@ -33,6 +44,10 @@ static bool stays(const struct selection *selection, const struct package *insta
 
     if (same_files && (request->build_only || plan_keeps_release(before, request)))
         return true;
+    vec_each (package, offered)
+        if (text_equal(package->product, installed->product) &&
+            stands_in_for(selection->plan, installed, package))
+            return true;
     vec_each (package, offered)
         if (text_equal(package->product, installed->product))
             return completeness(installed) > completeness(package) ||

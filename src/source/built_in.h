@@ -14,7 +14,7 @@ enum address_id {
     ADDRESS_COUNT
 };
 
-/* A source's addresses are in the order in which they stand in for each other. */
+/* A source's first address that is on is the source itself. A second one has its stand-ins. */
 extern const struct built_in {
     const char *source; /* its name in --from */
     const char *option; /* that replaces it, without its dashes */

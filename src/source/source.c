@@ -8,6 +8,7 @@
 #include "source/mirror.h"
 #include "source/pypi/pypi.h"
 #include "source/redist/redist.h"
+#include "source/stand_in.h"
 
 #include <string.h>
 
@@ -83,11 +84,15 @@ bool source_locate_named(struct arena *arena, struct net *net,
     if (!built_in_is_name(text))
         return source_locate(arena, net, metadata_cache, text, source, err);
     *source = (struct source){arena, metadata_cache, text, .is_off = true};
-    for (enum address_id id = 0; id < ADDRESS_COUNT && source->is_off; id++) {
+    for (enum address_id id = 0; id < ADDRESS_COUNT; id++) {
         const char *address = built_in_address(arena, addresses, id);
 
-        if (address && text_equal(built_ins[id].source, text) &&
-            !source_locate(arena, net, metadata_cache, address, source, err))
+        if (!address || !text_equal(built_ins[id].source, text))
+            continue;
+        if (!source->is_off)
+            source->wheel_index = arena_new(arena, struct wheel_index);
+        if (!source_locate(arena, net, metadata_cache, address,
+                           source->is_off ? source : &source->wheel_index->source, err))
             return false;
     }
     return true;
@@ -147,6 +152,20 @@ static bool ask(struct source *source, const struct query *query, struct answer 
     return !source->kind->build || source->kind->build(source, query, answer, err);
 }
 
+static void consider_wheels(struct source *source, const struct query *query, struct answer *answer)
+{
+    const struct product *product = query->product;
+
+    if (!source->wheel_index || query->keep_static)
+        return;
+    if (product && product->traits & PRODUCT_WHEEL_FIRST &&
+        stand_in_suits(product->id, query->release, query->platform))
+        stand_in_answer(source->wheel_index, query, answer);
+    vec_each (package, &answer->packages)
+        package->replaceable = package->kind == PACKAGE_REDIST &&
+                               stand_in_suits(package->product, query->release, query->platform);
+}
+
 struct answer source_answer(struct source *source, const struct query *query)
 {
     struct answer answer = {0};
@@ -154,9 +173,20 @@ struct answer source_answer(struct source *source, const struct query *query)
 
     if (!ask(source, query, &answer, &error))
         answer.error = memcpy(arena_new(source->arena, struct error), &error, sizeof error);
+    consider_wheels(source, query, &answer);
     vec_each (package, &answer.packages)
         package->release = query->release;
     return answer;
+}
+
+const struct source_kind *source_kind_of(const struct package *package)
+{
+    static const struct source_kind *const homes[] = {[PACKAGE_REDIST] = &redist_kind,
+                                                      [PACKAGE_WHEEL] = &pypi_kind,
+                                                      [PACKAGE_CONDA] = &conda_kind,
+                                                      [PACKAGE_DEB] = &redist_kind};
+
+    return homes[package->kind];
 }
 
 const char *source_find(struct source *source, enum platform platform,
@@ -165,6 +195,8 @@ const char *source_find(struct source *source, enum platform platform,
     struct error ignored;
     const char *url = NULL;
 
+    if (package->kind == PACKAGE_WHEEL && source->wheel_index)
+        source = &source->wheel_index->source;
     if (package->kind == PACKAGE_REDIST || source->unreachable)
         return NULL;
     source->unreachable =

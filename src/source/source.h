@@ -8,12 +8,13 @@
 struct source {
     struct arena *arena; /* holds all that the source returns */
     struct metadata_cache *metadata_cache;
-    const char *url;                /* ends in a slash */
-    const struct source_kind *kind; /* null until it is recognised */
-    void *state;                    /* the kind's own */
-    struct source *repository;      /* the apt repository inside it; null until that is asked */
-    bool unreachable;               /* source_find has failed, and does not try again */
-    bool is_off;                    /* a built-in one that has no address; `url` is its name */
+    const char *url;                 /* ends in a slash */
+    const struct source_kind *kind;  /* null until it is recognised */
+    void *state;                     /* the kind's own */
+    struct source *repository;       /* the apt repository inside it; null until that is asked */
+    struct wheel_index *wheel_index; /* whose wheels stand in for its archives, or null */
+    bool unreachable;                /* source_find has failed, and does not try again */
+    bool is_off;                     /* a built-in one that has no address; `url` is its name */
 };
 
 struct source_kind {
@@ -50,6 +51,8 @@ MUST_CHECK bool source_locate_named(struct arena *arena, struct net *net,
 /* Recognises the source first, if need be. A failure is part of the answer. */
 struct answer source_answer(struct source *source, const struct query *query);
 
+/* The kind of built-in source that has such packages. */
+const struct source_kind *source_kind_of(const struct package *package);
 /* Where the source has a locked archive, if only its index can tell; else null. */
 const char *source_find(struct source *source, enum platform platform,
                         const struct package *package);

@@ -86,3 +86,13 @@ def publish_as_nvidia(root: Path, wheel: Path) -> Archive:
     )
     (folder / "index.html").write_text(f"<html><body>\n{''.join(links)}</body></html>")
     return archives[wheel.name]
+
+
+class NvidiaIndex(Wheelhouse):
+    """Synthetic wheels in the layout of NVIDIA's index, with the versions that a `Mirror` has."""
+
+    def wheel(self, *arguments: Any, **options: Any) -> Archive:
+        loose = super().wheel(*arguments, **options).path
+        archive = publish_as_nvidia(self.root, loose)
+        loose.unlink()
+        return archive

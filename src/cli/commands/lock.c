@@ -9,6 +9,7 @@
 #include "ops/plan.h"
 #include "ops/project.h"
 #include "ops/trust.h"
+#include "ops/wheels.h"
 #include "util/path.h"
 
 /* Whether each key in `found`, at any depth, is also in `ours`. */
@@ -118,7 +119,8 @@ static bool make_plan(const struct cli *cli, struct session *session, struct pla
         return false;
     return (prefix.current.folder || demand_take_version(session, err)) &&
            (arguments_is_given(&cli->arguments, OPTION_PREFIX) ? plan_copy : plan_request)(
-               session, request, prefix.root ? &prefix : NULL, plan, err);
+               session, request, prefix.root ? &prefix : NULL, plan, err) &&
+           wheels_choose(session, &prefix.current.receipt.plan, WHEELS_TO_RECORD, plan, err);
 }
 
 static bool only_plan(struct cli *cli, struct session *session, struct error *err)

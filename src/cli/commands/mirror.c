@@ -6,6 +6,7 @@
 #include "ops/demand.h"
 #include "ops/locate.h"
 #include "ops/plan.h"
+#include "ops/wheels.h"
 #include "os/process.h"
 
 static bool plan_each(struct cli *cli, struct session *session, struct plans *plans,
@@ -25,7 +26,8 @@ static bool plan_each(struct cli *cli, struct session *session, struct plans *pl
 
         cli->operand_at_fault = i;
         if ((cli_operand(cli, i) && !selector_parse(cli_operand(cli, i), &request.selector, err)) ||
-            !plan_copy(session, &request, prefix.root ? &prefix : NULL, &plan, err))
+            !plan_copy(session, &request, prefix.root ? &prefix : NULL, &plan, err) ||
+            !wheels_choose(session, &prefix.current.receipt.plan, WHEELS_TO_RECORD, &plan, err))
             return false;
         vec_each (warning, &plan.warnings)
             session_say(session, TONE_WARNING, "%s", *warning);

@@ -138,11 +138,12 @@ bool pypi_load(struct source *source, const struct strings *projects, struct err
 {
     struct arena *arena = source->arena;
     struct pages pages = {source};
+    struct strings asked = {0};
 
     if (!source->state)
         source->state = arena_new(arena, struct map);
     vec_each (project, projects)
-        if (!map_get(source->state, *project))
+        if (!map_get(source->state, *project) && strings_add(arena, &asked, *project))
             vec_push(arena, &pages, (struct page){*project});
     thread_overlap(pages.count, load_page, &pages);
     vec_each (page, &pages) {

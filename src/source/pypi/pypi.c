@@ -56,8 +56,8 @@ static bool list_releases(struct source *source, const struct query *query, stru
     return true;
 }
 
-static bool add_package(struct source *source, const struct wheel *wheel, struct packages *packages,
-                        struct error *err)
+bool pypi_add_package(struct source *source, const struct wheel *wheel, struct packages *packages,
+                      struct error *err)
 {
     struct arena *arena = source->arena;
     const struct package package = {
@@ -166,8 +166,7 @@ static bool wants(struct arena *arena, const struct query *query, const struct p
 {
     const char *id = wheel_product(arena, pin->project);
 
-    /* Before CUDA 13 the wheel of that name holds ptxas, but no nvcc. */
-    return id && query_wants(query, id) && (!text_equal(id, NVCC_ID) || query->release.major >= 13);
+    return id && query_wants(query, id) && wheel_has_product(id, query->release.major);
 }
 
 static bool read_toolkit(struct source *source, const struct query *query, struct answer *answer,
@@ -192,7 +191,7 @@ static bool read_toolkit(struct source *source, const struct query *query, struc
             return false;
 
         const struct wheel *wheel = find_pinned(query, &wheels, pin);
-        if (wheel && !add_package(source, wheel, &answer->packages, err))
+        if (wheel && !pypi_add_package(source, wheel, &answer->packages, err))
             return false;
     }
     return check_compiler_set(source->arena, &answer->packages, query->release, err);
@@ -212,7 +211,7 @@ static bool find_build(struct source *source, const struct query *query, struct 
             query_fits_glibc(query, wheel_glibc(wheel)) &&
             (!best || version_compare(wheel->version, best->version) > 0))
             best = wheel;
-    return !best || add_package(source, best, &answer->packages, err);
+    return !best || pypi_add_package(source, best, &answer->packages, err);
 }
 
 static bool find(struct source *source, enum platform platform, const struct package *package,

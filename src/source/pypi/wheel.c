@@ -87,9 +87,20 @@ const char *wheel_product(struct arena *arena, const char *project)
 
 const char *wheel_project(struct arena *arena, const struct product *product, unsigned major)
 {
+    const char *name = text_starts(product->id, "lib") ? product->id + strlen("lib") : product->id;
+    const char *stem = product->wheel
+                           ? product->wheel
+                           : arena_printf(arena, "nvidia-%s", text_replace(arena, name, "_", "-"));
+
     return major >= FIRST_WITHOUT_SUFFIX && !(product->traits & PRODUCT_STANDALONE)
-               ? product->wheel
-               : arena_printf(arena, "%s-cu%u", product->wheel, major);
+               ? stem
+               : arena_printf(arena, "%s-cu%u", stem, major);
+}
+
+/* Before CUDA 13 the wheel of that name holds ptxas, but no nvcc. */
+bool wheel_has_product(const char *id, unsigned major)
+{
+    return !text_equal(id, NVCC_ID) || major >= 13;
 }
 
 bool wheel_serves_major(const char *project, unsigned major)

@@ -32,8 +32,10 @@ struct version wheel_glibc(const struct wheel *wheel);
 
 /* The id of the product that a project holds, or null if it is not one of NVIDIA's. */
 const char *wheel_product(struct arena *arena, const char *project);
-/* The project that has a product's builds for a CUDA major. The product's `wheel` must be set. */
+/* The project that has a product's builds for a CUDA major. */
 const char *wheel_project(struct arena *arena, const struct product *product, unsigned major);
+/* False where that project does not hold the product that it is named after. */
+bool wheel_has_product(const char *id, unsigned major);
 /* Whether the project's wheels are for this CUDA major, as far as its name tells. */
 bool wheel_serves_major(const char *project, unsigned major);
 

@@ -1,0 +1,107 @@
+#include "ops/wheels.h"
+
+#include "net/url.h"
+#include "os/system.h"
+#include "source/stand_in.h"
+#include "util/path.h"
+
+#include <string.h>
+
+static bool is_cached(const struct session *session, const struct package *package)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    return cache_find(&scratch, &session->cache, cache_tree_name(&scratch, package, false),
+                      &(struct tree){0});
+}
+
+/* The same files, as a wheel or as the archive. */
+static const struct package *find_installed(const struct plan *installed,
+                                            const struct package *archive)
+{
+    vec_each (package, &installed->packages)
+        if (packages_have(&(struct packages){(struct package *)archive, 1}, package) ||
+            (package->kind == PACKAGE_WHEEL && text_equal(package->product, archive->product) &&
+             text_equal(package->version, archive->version) &&
+             package->release.major == archive->release.major))
+            return package;
+    return NULL;
+}
+
+static void keep_installed(const struct package *installed, struct package *archive)
+{
+    struct package kept = *installed;
+
+    kept.release = archive->release;
+    kept.other_major = archive->other_major;
+    if (kept.kind == PACKAGE_WHEEL)
+        *archive = kept;
+}
+
+static const char *warning_of(struct arena *arena, const struct error *err)
+{
+    return arena_printf(arena,
+                        "took NVIDIA's archives, since its wheel index failed: %.*s; "
+                        "`--%s " ADDRESS_OFF "` leaves it out",
+                        (int)strcspn(err->message, "\n"), err->message,
+                        built_ins[ADDRESS_NVIDIA_WHEELS].option);
+}
+
+bool wheels_choose(struct session *session, const struct plan *installed,
+                   enum wheels_purpose purpose, struct plan *plan, struct error *err)
+{
+    struct wheel_index *index = session->wheel_index;
+    struct {
+        VEC(struct package *);
+    } wanted = {0};
+
+    if (plan->keep_static || session->settings.lock_file)
+        return true;
+    vec_each (package, &plan->packages) {
+        if (package->kind != PACKAGE_REDIST ||
+            !stand_in_suits(package->product, package->release, plan->platform))
+            continue;
+
+        const struct package *same =
+            installed->platform == plan->platform ? find_installed(installed, package) : NULL;
+        if (same)
+            keep_installed(same, package);
+        else if (package->replaceable &&
+                 (purpose == WHEELS_TO_RECORD || !is_cached(session, package)))
+            vec_push(session->arena, &wanted, package);
+    }
+    if (wanted.count)
+        stand_in_replace(index, plan->platform, wanted.items, wanted.count);
+    vec_each (package, &plan->packages)
+        if (package->original && session->settings.offline && url_is_remote(package->archive.url) &&
+            !is_cached(session, package))
+            package_take_back(package);
+    if (index && index->failure)
+        strings_add(session->arena, &plan->warnings, warning_of(session->arena, index->failure));
+    return interrupt_check(err);
+}
+
+static bool has_come(const struct session *session, const char *mirror,
+                     const struct package *package)
+{
+    return mirror ? file_exists(path_join(session->arena, mirror, package->archive.path))
+                  : is_cached(session, package);
+}
+
+bool wheels_take_back(struct session *session, const char *mirror, struct plan *plan,
+                      const struct error *err)
+{
+    bool changed = false;
+
+    if (!session->culprit.original || !error_is_of_source(err->kind))
+        return false;
+    vec_each (package, &plan->packages) {
+        if (package->original && !has_come(session, mirror, package)) {
+            package_take_back(package);
+            changed = true;
+        }
+    }
+    if (changed)
+        session_say(session, TONE_WARNING, "%s", warning_of(session->arena, err));
+    return changed;
+}
