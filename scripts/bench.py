@@ -13,17 +13,16 @@ import shutil
 import statistics
 import subprocess
 import tempfile
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import bench_site
-from bench_cases import CASES, FAR, NEAR, Case, Setting, Target
+from bench_cases import CASES, Case, Setting
 from bench_chart import chart
-from bench_delay import first_byte
 from bench_report import report
-from bench_run import Command, Contender, Sample, profile, run_once
+from bench_run import Command, Sample, profile, run_once
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -34,19 +33,17 @@ class Figures(Sample):
 
 
 @dataclass(frozen=True)
-class Result:
-    subject: str
-    peer: str
-    measure: str
-    value: float
-    target: float | None
-
-
-@dataclass(frozen=True)
 class Outcome:
-    title: str
+    job: str
+    link: str
     contenders: dict[str, Figures]
-    results: list[Result]
+    rival: str  # the fastest
+    target: float
+    target_mb: float | None
+
+    @property
+    def title(self) -> str:
+        return f"{self.job.replace('`', '')} ({self.link})"
 
 
 def summarise(samples: list[Sample]) -> Figures:
@@ -56,59 +53,36 @@ def summarise(samples: list[Sample]) -> Figures:
         round(max(sample.memory_mb for sample in samples), 1),
         round(max(sample.largest_mb for sample in samples), 1),
         round(statistics.median(sample.disk_mb for sample in samples)),
+        round(statistics.median(sample.download_mb for sample in samples)),
         [round(sample.seconds, 4) for sample in samples],
     )
 
 
-def compare(target: Target, figures: dict[str, Figures]) -> Result:
-    fastest = min(target.peers, key=lambda name: figures[name].seconds)
-    subject, peer = figures[target.subject], figures[fastest]
-    if target.measure == "round_trips":
-        value = (peer.seconds - subject.seconds) / (FAR - NEAR)
-    else:
-        value = getattr(subject, target.measure) / getattr(peer, target.measure)
-    return Result(target.subject, fastest, target.measure, round(value, 3), target.limit)
-
-
-def run_case(case: Case, site: bench_site.Site, runs: int, parent: Path) -> Outcome:
-    def measure(number: int, contender: Contender) -> Sample:
-        folder = parent / str(number)
-        if case.distances:
-            return first_byte(contender, folder, site, case.distances[contender.name])
-        return run_once(contender, folder, case.warm, [])
-
-    samples: dict[str, list[Sample]] = {contender.name: [] for contender in case.contenders}
-    entries = list(enumerate(case.contenders))
+def run_case(case: Case, site: bench_site.Site, runs: int, folder: Path) -> Outcome:
+    contenders = [case.ours, *case.rivals, *case.others]
+    samples: dict[str, list[Sample]] = {contender.name: [] for contender in contenders}
     order = random.Random(0)
-    if case.warm:
-        for entry in entries:
-            measure(*entry)
+    site.read_through()
     for _ in range(max(1, round(runs * case.runs))):
-        for number, contender in entries:
-            samples[contender.name].append(measure(number, contender))
+        for contender in contenders:
+            before = site.bytes_sent()
+            sample = run_once(contender, folder, [])
+            sent = (site.bytes_sent() - before) / 1e6
+            samples[contender.name].append(replace(sample, download_mb=sent))
         # Who comes before matters: a virtual machine may hand idle memory back to its host.
-        order.shuffle(entries)
+        order.shuffle(contenders)
     figures = {name: summarise(taken) for name, taken in samples.items()}
-    return Outcome(case.title, figures, [compare(target, figures) for target in case.targets])
-
-
-def profile_case(case: Case, parent: Path) -> str:
-    return "\n".join(
-        profile(contender, parent / str(number), case.warm)
-        for number, contender in enumerate(case.contenders)
-        if contender.name.startswith("cudafetch")
-    )
+    rival = min((each.name for each in case.rivals), key=lambda name: figures[name].seconds)
+    return Outcome(case.job, case.link.value, figures, rival, case.target, case.target_mb)
 
 
 def show(outcome: Outcome) -> None:
     print(f"\n{outcome.title}")
-    print(f"  {'':32}{'seconds':>8}{'range':>16}{'CPU':>8}{'memory MB':>11}{'disk MB':>9}")
+    print(f"  {'':26}{'seconds':>8}{'range':>14}{'CPU':>7}  MB: memory  disk  download")
     for name, row in outcome.contenders.items():
-        spread = f"{min(row.runs):.3f}-{max(row.runs):.3f}"
-        usage = f"{row.cpu_seconds:8.2f}{row.memory_mb:11.0f}{row.disk_mb:9.0f}"
-        print(
-            f"  {name:32}{row.seconds:8.3f}{spread:>16}{usage if row.memory_mb else ''}", flush=True
-        )
+        spread = f"{min(row.runs):.2f}-{max(row.runs):.2f}"
+        sizes = f"{row.memory_mb:12.0f}{row.disk_mb:6.0f}{row.download_mb:10.0f}"
+        print(f"  {name:26}{row.seconds:8.2f}{spread:>14}{row.cpu_seconds:7.2f}{sizes}", flush=True)
 
 
 def describe_machine() -> dict[str, object]:
@@ -132,7 +106,6 @@ def save(outcomes: dict[str, Outcome], folder: Path) -> str:
     medians = {
         outcome.title: {name: row.seconds for name, row in outcome.contenders.items()}
         for outcome in outcomes.values()
-        if outcome.results[0].measure == "seconds"
     }
     (folder / "bench.json").write_text(json.dumps(figures, indent=2) + "\n")
     (folder / "bench.svg").write_text(chart(medians))
@@ -143,13 +116,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"default: {' '.join(CASES)}")
     parser.add_argument(
-        "--runs", type=int, default=7, help="default: %(default)s; long cases take fewer"
+        "--runs", type=int, default=5, help="default: %(default)s; long cases take fewer"
     )
     parser.add_argument(
         "--profile", action="store_true", help="run cudafetch once more in each case, under perf"
     )
     parser.add_argument("--binary", type=Path, default="build/cudafetch")
-    parser.add_argument("--portable", type=Path, help="the portable release, to time it too")
     parser.add_argument(
         "--output", type=Path, default="build/bench", help="for the installs and the figures"
     )
@@ -169,23 +141,17 @@ def main() -> None:
     arguments = parse_arguments()
     output = arguments.output.absolute()
     output.mkdir(parents=True, exist_ok=True)
-    portable = arguments.portable and arguments.portable.absolute()
     outcomes = {}
     with tempfile.TemporaryDirectory(dir=output) as work, bench_site.serve(Path(work)) as site:
-        setting = Setting(site, arguments.binary.absolute(), portable)
+        setting, folder = Setting(site, arguments.binary.absolute()), Path(work, "run")
+        site.check_caps()
         for name in arguments.cases or CASES:
-            make_case, make_job = CASES[name]
-            job = make_job()
-            bench_site.read_through(job.source)
-            case = make_case(setting, job)
-            with tempfile.TemporaryDirectory(dir=work) as parent:
-                outcomes[name] = run_case(case, site, arguments.runs, Path(parent))
-                show(outcomes[name])
-                tables = save(outcomes, output)  # now, so that a run that is cut short leaves them
-                if arguments.profile and not case.distances:
-                    text = profile_case(case, Path(parent))
-                    (output / f"{name}.profile").write_text(text)
-                    print(f"\n{text}")
+            case = CASES[name](setting)
+            outcomes[name] = run_case(case, site, arguments.runs, folder)
+            show(outcomes[name])
+            tables = save(outcomes, output)  # now, so that a run that is cut short leaves them
+            if arguments.profile:
+                (output / f"{name}.profile").write_text(profile(case.ours, folder))
     print(f"\n{tables}\nWrote bench.json and bench.svg in {output}")
 
 

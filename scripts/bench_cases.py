@@ -1,272 +1,171 @@
-"""The benchmark's cases: who runs what, and which targets should hold."""
+"""The benchmark's cases: who runs what, over which link, and which target should hold."""
 
 import json
-import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
-import bench_site as site
-from bench_delay import relay
+import bench_site as sources
 from bench_run import Command, Contender
-from bench_site import RELEASE, WHEEL_RELEASE, Site, peer
+from bench_site import Link, Site, peer
 
-VERIFIED, UNVERIFIED = "cudafetch, verified", "cudafetch --no-verify"
-PORTABLE, RELEASED = "cudafetch --no-verify, portable", "version 0.1.0, verified"
-STREAM, NEW_STREAM = "largest stream alone", "largest stream alone, xz 5.8"
-TAR = "curl piped to tar"
-NEAR, FAR = 0.05, 0.15  # round trips, in seconds
-
-
-@dataclass(frozen=True)
-class Target:
-    """`subject` takes at most `limit` times as long as the fastest of `peers`.
-
-    In round trips, the peer is the subject at a greater distance, and `limit` is a count.
-    """
-
-    subject: str
-    peers: tuple[str, ...]
-    limit: float | None = None
-    measure: str = "seconds"  # or "cpu_seconds", or "round_trips"
+OURS = "cudafetch"
 
 
 @dataclass(frozen=True)
 class Case:
-    title: str
-    contenders: list[Contender]
-    targets: list[Target]
-    warm: bool = False  # the cache stays from run to run
-    runs: float = 1  # as a multiple of --runs: more for short and so noisy cases, fewer for long
-    # The contenders that are timed only until an archive's first byte, with their round trips.
-    distances: dict[str, float] = field(default_factory=dict)
+    """cudafetch should take at most `target` times as long as the fastest of the rivals."""
+
+    job: str
+    link: Link
+    ours: Contender
+    rivals: list[Contender]
+    target: float
+    target_mb: float | None = None  # to download
+    runs: float = 1  # as a multiple of --runs: fewer for long cases
+    others: list[Contender] = field(default_factory=list)  # shown, and not compared with
 
 
 @dataclass(frozen=True)
 class Setting:
     site: Site
     binary: Path
-    portable: Path | None
 
+    def install(self, *words: str, name: str = OURS, binary: Path | None = None) -> Contender:
+        command: Command = [binary or self.binary, *words, "--cache", "cache", "--quiet"]
+        verifies = "--no-verify" not in words
+        return Contender(name, [*command, "--prefix", "prefix"], verifies=verifies)
 
-@dataclass(frozen=True)
-class Job:
-    """What to install, and from where."""
-
-    title: str
-    release: str
-    source: Path
-    peers: Callable[[str, list[Path]], list[Contender]]  # given the URL and the archives
-    options: tuple[str, ...] = ()
-    suffix: str = ""  # of the URL
-
-
-def conda_peers(url: str, files: list[Path]) -> list[Contender]:
-    names = [path.name.rsplit("-", 2)[0] for path in files]
-    manifest = f'[workspace]\nchannels = ["{url}"]\nplatforms = ["linux-64"]\n[dependencies]\n'
-    manifest += "".join(f'{name} = "*"\n' for name in names)
-    pixi: Command = [peer("pixi"), "install", "--quiet", "--manifest-path", "prefix/pixi.toml"]
-    micromamba: Command = [shutil.which("micromamba") or "micromamba", "create", "--yes", "--quiet"]
-    micromamba += ["--no-rc", "--prefix", "./prefix", "--channel", url, *names]
-    return [
-        Contender("pixi", pixi, {"prefix/pixi.toml": manifest}),
-        Contender("micromamba", micromamba),
-    ]
-
-
-def wheel_peers(url: str, files: list[Path]) -> list[Contender]:
-    uv: Command = [peer("uv"), "pip", "install", "--quiet", "--no-config", "--no-deps"]
-    uv += ["--python", sys.executable, "--index-url", url, "--target", "prefix"]
-    return [Contender("uv", [*uv, *(path.name.split("-")[0] for path in files)])]
-
-
-LARGE = ("--with", "torch-build,cudnn")
-
-
-def conda(large: bool = False) -> Job:
-    channel = site.conda_channel(large)
-    return Job("A conda channel", RELEASE, channel, conda_peers, LARGE if large else ())
-
-
-def wheels(large: bool = False) -> Job:
-    index = site.wheel_index(large)
-    return Job("Wheels", WHEEL_RELEASE, index, wheel_peers, LARGE if large else (), "/simple")
-
-
-def xz() -> Job:
-    return Job(".tar.xz", RELEASE, site.xz_mirror(), lambda url, files: [])
-
-
-def install(binary: Path, job: Job, url: str) -> Command:
-    places = ["--from", url, "--cache", "cache", "--prefix", "prefix"]
-    return [binary, job.release, *job.options, *places, "--quiet"]
-
-
-def planned(setting: Setting, job: Job) -> list[Path]:
-    """The archives that cudafetch takes. The peers are given exactly those."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = install(setting.binary, job, str(job.source))
-        command += ["--no-verify", "--dry-run", "--json"]
-        plan = json.loads(subprocess.check_output(command, cwd=folder))
-    return [Path(unquote(urlsplit(artifact["url"]).path)) for artifact in plan["artifacts"]]
-
-
-def url_of(setting: Setting, job: Job, capped: bool = False) -> str:
-    """A cap that short ranges escape would flatter cudafetch, so it is tested first."""
-    if capped:
-        rate = setting.site.capped_rate(site.largest(job.source, "*"))
-        if rate > site.CAP * 1.05:
-            sys.exit(f"the cap does not hold: one connection gave {rate / 1e6:.1f} MB/s")
-    return setting.site.url(job.source, capped) + job.suffix
-
-
-def verified(setting: Setting, job: Job, url: str) -> Contender:
-    return Contender(VERIFIED, install(setting.binary, job, url), verifies=True)
-
-
-def unverified(setting: Setting, job: Job, url: str) -> list[Contender]:
-    binaries = {UNVERIFIED: setting.binary, PORTABLE: setting.portable}
-    return [
-        Contender(name, [*install(binary, job, url), "--no-verify"])
-        for name, binary in binaries.items()
-        if binary
-    ]
-
-
-def against_peers(setting: Setting, job: Job, url: str, how: str, limit: float) -> Case:
-    """Without the verification, which no peer has."""
-    files = planned(setting, job)
-    ours, peers = unverified(setting, job, url), job.peers(url, files)
-    names = tuple(contender.name for contender in peers)
-    size = sum(path.stat().st_size for path in files) / 1e6
-    targets = [Target(contender.name, names, limit) for contender in ours]
-    return Case(f"{job.title} ({size:,.0f} MB), {how}", [*ours, *peers], targets)
-
-
-def stream(name: str, program: str | Path, file: Path) -> Contender:
-    return Contender(name, [program, "--test", file], leaves=())
-
-
-def empty_cache(
-    setting: Setting, job: Job, decoder: str, verified_limit: float, limit: float
-) -> Case:
-    url = url_of(setting, job)
-    case = against_peers(setting, job, url, "empty cache", limit)
-    member = site.largest_member(site.largest(job.source, "*"))
-    case.contenders.insert(0, verified(setting, job, url))
-    case.contenders.append(stream(STREAM, peer(decoder), member))
-    case.targets.insert(0, Target(VERIFIED, case.targets[0].peers, verified_limit))
-    return case
-
-
-def capped(setting: Setting, job: Job) -> Case:
-    url = url_of(setting, job, capped=True)
-    case = against_peers(setting, job, url, f"{site.CAP / 1e6:.0f} MB/s a connection", 0.25)
-    case.contenders.insert(0, verified(setting, job, url))
-    case.targets.insert(0, Target(VERIFIED, (UNVERIFIED,), 1.15))
-    return replace(case, runs=0.3)
-
-
-def full_cache(setting: Setting, job: Job, limit: float) -> Case:
-    case = against_peers(setting, job, url_of(setting, job), "full cache", limit)
-    return replace(case, warm=True, runs=3)
-
-
-def large_set(setting: Setting, job: Job) -> Case:
-    case = against_peers(setting, job, url_of(setting, job), "torch-build and cuDNN", 0.75)
-    leaves = ("nvcc", "libcusolver.so.", "libcudnn.so.")
-    return replace(case, contenders=[replace(c, leaves=leaves) for c in case.contenders], runs=0.6)
-
-
-def tar_xz(setting: Setting, job: Job) -> Case:
-    url, largest = url_of(setting, job), site.largest(job.source, "*.tar.xz")
-    case = against_peers(setting, job, url, "with static libraries", 1.05)
-    contenders = [verified(setting, job, url), *case.contenders, stream(STREAM, "xz", largest)]
-    targets = [Target(VERIFIED, (UNVERIFIED,), 1.15), Target(UNVERIFIED, (STREAM,), 1.05)]
-    if setting.portable:
-        unpack = "tar -xJ --strip-components=1 -C prefix"
-        urls = [shlex.quote(setting.site.url(path)) for path in planned(setting, job)]
-        script = "\n".join(["mkdir prefix", *(f"curl -fsS {url} | {unpack}" for url in urls)])
-        contenders += [
-            stream(NEW_STREAM, peer("xz"), largest),
-            Contender(TAR, ["sh", "-ec", script]),
+    def built_in(self, release: str, link: Link, *names: str) -> list[str]:
+        """The options that put the built-in sources on loopback."""
+        folders = {
+            "--nvidia-archives": sources.archives(release, *names),
+            "--nvidia-wheels": sources.nvidia_wheels(release, *names),
+            "--conda-forge": sources.conda_channel(release, *names),
+        }
+        return [
+            word for name, path in folders.items() for word in (name, self.site.url(path, link))
         ]
-        targets += [Target(PORTABLE, (NEW_STREAM,), 1.05), Target(PORTABLE, (TAR,), 0.55)]
-    return Case(case.title, contenders, targets, runs=0.2)
+
+    def default(self, release: str, link: Link, *words: str, name: str = OURS) -> Contender:
+        names = sources.TORCH_BUILD if "torch-build" in words else ()
+        return self.install(release, *words, *self.built_in(release, link, *names), name=name)
+
+    def conda_peers(self, release: str, link: Link, *names: str) -> list[Contender]:
+        channel = sources.conda_channel(release, *names)
+        url = self.site.url(channel, link)
+        packages = sorted(path.name.rsplit("-", 2)[0] for path in channel.glob("*/*.conda"))
+        manifest = f'[workspace]\nchannels = ["{url}"]\nplatforms = ["linux-64"]\n[dependencies]\n'
+        manifest += "".join(f'{name} = "*"\n' for name in packages)
+        pixi: Command = [peer("pixi"), "install", "--quiet", "--manifest-path", "prefix/pixi.toml"]
+        micromamba: Command = [shutil.which("micromamba") or "micromamba", "create", "--yes"]
+        micromamba += ["--quiet", "--no-rc", "--prefix", "./prefix", "--channel", url, *packages]
+        return [
+            Contender("pixi", pixi, {"prefix/pixi.toml": manifest}),
+            Contender("micromamba", micromamba),
+        ]
+
+    def from_wheels(self, link: Link, *words: str, name: str = OURS) -> Contender:
+        url = self.site.url(sources.wheel_index(), link) + "/simple"
+        return self.install("13.0", "--from", url, *words, name=name)
+
+    def uv(self, link: Link) -> Contender:
+        """It is given exactly the wheels that cudafetch takes."""
+        plan: Command = [self.binary, "lock", "13.0", "--from", sources.wheel_index(), "-o", "-"]
+        names = [each["name"] for each in json.loads(subprocess.check_output(plan))["artifacts"]]
+        url = self.site.url(sources.wheel_index(), link) + "/simple"
+        uv: Command = [peer("uv"), "pip", "install", "--quiet", "--no-config", "--no-deps"]
+        uv += ["--python", sys.executable, "--index-url", url, "--target", "prefix"]
+        return Contender("uv", [*uv, *names])
 
 
-def new_prefix(setting: Setting, job: Job) -> Case:
-    url = url_of(setting, job)
-    earlier = Contender(RELEASED, install(site.released(), job, url), verifies=True)
-    return Case(
-        f"{job.title}, a new prefix from a full cache",
-        [verified(setting, job, url), earlier],
-        [Target(VERIFIED, (RELEASED,), 0.2)],
-        warm=True,
+def capped(setting: Setting) -> Case:
+    ours, peers = setting.default("12.4", Link.CAPPED), setting.conda_peers("12.4", Link.CAPPED)
+    return Case("`cudafetch 12.4`", Link.CAPPED, ours, peers, 0.5, runs=0.6)
+
+
+def free(setting: Setting) -> Case:
+    url = setting.site.url(sources.archives("12.4"), Link.FREE)
+    name = "the last release"
+    before = setting.install(
+        "12.4", "--from", f"redist+{url}", name=name, binary=sources.released()
     )
+    ours, peers = setting.default("12.4", Link.FREE), setting.conda_peers("12.4", Link.FREE)
+    return Case("`cudafetch 12.4`", Link.FREE, ours, [before], 0.2, runs=0.4, others=peers)
 
 
-def verify_alone(setting: Setting, job: Job) -> Case:
-    """With no compiler in the prefix, the largest process is the one that loads a library."""
-    url = url_of(setting, job)
-
-    def verify(name: str, binary: Path, *options: str) -> Contender:
-        before = [*install(binary, job, url), *options, "--no-verify"]
-        command: Command = [binary, "verify", "--cache", "cache", "--prefix", "prefix"]
-        return Contender(name, command, before=before, leaves=("libcublasLt.so.",), verifies=True)
-
-    contenders = [
-        verify("cudafetch verify", setting.binary),
-        verify("version 0.1.0", site.released()),
-        verify("cudafetch verify, only cuBLAS", setting.binary, "--only", "cublas"),
-    ]
-    target = Target(contenders[0].name, (contenders[1].name,), 0.5, "cpu_seconds")
-    return Case("The verification alone", contenders, [target], warm=True, runs=0.6)
+def free_13(setting: Setting) -> Case:
+    wheels = setting.from_wheels(Link.FREE, name="cudafetch --from wheels")
+    return Case("`cudafetch 13.0`", Link.FREE, setting.default("13.0", Link.FREE), [wheels], 1.25)
 
 
-def distant(setting: Setting, job: Job) -> Case:
-    """The round trips are counted by what a greater distance adds to the time."""
-    files = planned(setting, job)
+def shared_13(setting: Setting) -> Case:
+    peers = [*setting.conda_peers("13.0", Link.SHARED), setting.uv(Link.SHARED)]
+    ours = setting.default("13.0", Link.SHARED)
+    return Case("`cudafetch 13.0`", Link.SHARED, ours, peers, 1.1, runs=0.6)
 
-    def at(round_trip: float) -> list[Contender]:
-        port = relay(setting.site.secure_port, round_trip)
-        url = f"https://127.0.0.1:{port}{urlsplit(url_of(setting, job)).path}"
-        ours = Contender("cudafetch", install(setting.binary, job, url))
-        return [ours, *job.peers(url, files)]
 
-    near, far = at(NEAR), [replace(c, name=f"{c.name}, at {FAR * 1000:.0f} ms") for c in at(FAR)]
-    return Case(
-        f"{job.title}, TLS and {NEAR * 1000:.0f} ms of delay, to the first archive's first byte",
-        [*near, *far],
-        [
-            Target(one.name, (other.name,), 8 if one is near[0] else None, "round_trips")
-            for one, other in zip(near, far, strict=True)
-        ],
-        runs=0.4,
-        distances={c.name: NEAR for c in near} | {c.name: FAR for c in far},
+def beside_torch(setting: Setting) -> Case:
+    """The venv is ./prefix, made of hard links before the clock starts."""
+    ours = setting.default("12.4", Link.SHARED, "--with", "torch-build")
+    ours = replace(
+        ours,
+        command=["sh", "-c", 'VIRTUAL_ENV=$PWD/prefix exec "$@"', "sh", *ours.command[:-2]],
+        before=["cp", "-al", sources.torch_environment(), "prefix"],
     )
+    peers = setting.conda_peers("12.4", Link.SHARED, *sources.TORCH_BUILD)
+    return Case("`--with torch-build` beside torch", Link.SHARED, ours, peers, 0.4, 150, 0.6)
 
 
-# Each has a job, which is made only if the case is run.
-CASES: dict[str, tuple[Callable[[Setting, Job], Case], Callable[[], Job]]] = {
-    "conda": (partial(empty_cache, decoder="zstd", verified_limit=0.9, limit=0.55), conda),
-    "wheels": (partial(empty_cache, decoder="igzip", verified_limit=1.1, limit=0.75), wheels),
-    "new-prefix": (new_prefix, conda),
-    "verify": (verify_alone, conda),
-    "conda-warm": (partial(full_cache, limit=0.5), conda),
-    "wheels-warm": (partial(full_cache, limit=1.0), wheels),
-    "conda-capped": (capped, conda),
-    "wheels-capped": (capped, wheels),
-    "conda-large": (large_set, partial(conda, large=True)),
-    "wheels-large": (large_set, partial(wheels, large=True)),
-    "conda-distant": (distant, conda),
-    "wheels-distant": (distant, wheels),
-    "xz-distant": (distant, xz),
-    "xz": (tar_xz, xz),
+def build_only(setting: Setting) -> Case:
+    ours = replace(setting.default("12.4", Link.SHARED, "--build-only"), leaves=("cublas_v2.h",))
+    peers = setting.conda_peers("12.4", Link.SHARED)
+    return Case("`12.4 --build-only`", Link.SHARED, ours, peers, 0.7, 70)
+
+
+def build_only_torch(setting: Setting) -> Case:
+    ours = setting.default("12.4", Link.SHARED, "--build-only", "--with", "torch-build")
+    peers = setting.conda_peers("12.4", Link.SHARED, *sources.TORCH_BUILD)
+    job = "`12.4 --build-only --with torch-build`"
+    return Case(job, Link.SHARED, replace(ours, leaves=("cusolverDn.h",)), peers, 0.25, runs=0.6)
+
+
+def multi_block(setting: Setting) -> Case:
+    archives = sources.archives("13.0")
+    url = setting.site.url(archives, Link.FREE)
+    ours = setting.install("13.0", "--only", "cublas", "--from", url, "--no-verify")
+    test: Command = ["xz", "--test", "--threads=1", sources.largest(archives)]
+    xz = Contender("xz on one thread", test, leaves=())
+    job = "A multi-block `.tar.xz`, `--no-verify`"
+    return Case(job, Link.FREE, replace(ours, leaves=("libcublasLt.so.",)), [xz], 0.7, runs=0.6)
+
+
+def conda(setting: Setting) -> Case:
+    url = setting.site.url(sources.conda_channel("12.4"), Link.FREE)
+    ours, peers = setting.install("12.4", "--from", url), setting.conda_peers("12.4", Link.FREE)
+    return Case("12.4 from a conda channel", Link.FREE, ours, peers, 1.0)
+
+
+def wheels(setting: Setting) -> Case:
+    ours = setting.from_wheels(Link.FREE, "--no-verify")
+    return Case("13.0 from wheels, `--no-verify`", Link.FREE, ours, [setting.uv(Link.FREE)], 0.9)
+
+
+CASES: dict[str, Callable[[Setting], Case]] = {
+    case.__name__.replace("_", "-"): case
+    for case in (
+        capped,
+        free,
+        free_13,
+        shared_13,
+        beside_torch,
+        build_only,
+        build_only_torch,
+        multi_block,
+        conda,
+        wheels,
+    )
 }

@@ -8,12 +8,11 @@ text { font: 13px system-ui, sans-serif; fill: #1f2328 }
 .title { font-weight: 600 }
 .ours { fill: #1a7f37 }
 .peer { fill: #8c959f }
-.floor { fill: none; stroke: #8c959f; stroke-dasharray: 3 2 }
 """
 
 
 def _bar(name: str, seconds: float, longest: float, y: int) -> str:
-    kind = "ours" if "cudafetch" in name else "floor" if "stream" in name else "peer"
+    kind = "ours" if "cudafetch" in name else "peer"
     width = BARS * seconds / longest
     return (
         f'<text x="{LABELS}" y="{y}" text-anchor="end">{escape(name)}</text>'

@@ -34,6 +34,7 @@ class Sample:
     memory_mb: float = 0  # of the largest process; of cudafetch's first if it verifies
     largest_mb: float = 0  # of the largest process
     disk_mb: float = 0
+    download_mb: float = 0
 
 
 def environment(folder: Path) -> dict[str, str]:
@@ -92,7 +93,7 @@ def execute_watched(command: Command, folder: Path, meter: Command) -> tuple[flo
     return seconds, max(peaks)
 
 
-def run_once(contender: Contender, folder: Path, keep_cache: bool, under: Command) -> Sample:
+def run_once(contender: Contender, folder: Path, under: Command) -> Sample:
     prepare(contender, folder)
     os.sync()  # or this run pays for the last one's writes
 
@@ -105,18 +106,18 @@ def run_once(contender: Contender, folder: Path, keep_cache: bool, under: Comman
     user, system, largest = map(float, (folder / "usage").read_text().split())
     disk = int(subprocess.check_output(["du", "-sB1", folder]).split()[0])
     check_installed(contender, folder / "prefix")
-    shutil.rmtree(folder / "prefix" if keep_cache else folder)
+    shutil.rmtree(folder)
     return Sample(
         seconds, user + system, (own or largest) * 1024 / 1e6, largest * 1024 / 1e6, disk / 1e6
     )
 
 
-def profile(contender: Contender, folder: Path, keep_cache: bool) -> str:
+def profile(contender: Contender, folder: Path) -> str:
     """Where the processor time of one more run goes: by program and library, then by symbol."""
     data = folder.with_name("perf.data")
     perf = shutil.which("perf") or "perf"
     record: Command = [perf, "record", "--no-buildid", "--event=cpu-clock", "--freq=999"]
-    sample = run_once(contender, folder, keep_cache, [*record, "--output", data, "--"])
+    sample = run_once(contender, folder, [*record, "--output", data, "--"])
     lines = [f"{contender.name}: {sample.seconds:.2f} s, {sample.cpu_seconds:.2f} s of CPU"]
     for keys in ("comm,dso", "dso,symbol"):
         report: Command = [perf, "report", "--stdio", "--quiet", "--input", data, "--sort", keys]

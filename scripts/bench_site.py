@@ -9,30 +9,28 @@ import lzma
 import os
 import shutil
 import socket
-import ssl
-import struct
 import subprocess
 import sys
 import time
-import zipfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from enum import Enum
 from functools import cache
 from pathlib import Path
 
+from bench_link import SharedLink
+
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
-from support import Authority, real, real_sources
+from support import consumers, real, real_sources
 from support.channel import Channel
 from support.mirror import Mirror
-from support.packages import CACHE, Conda, Wheel, cached
+from support.packages import CACHE, Conda, cached
 from support.released import RELEASES
 from support.repack import Component, fingerprint, pack
-from support.wheel_index import WheelIndex
 
-RELEASE = "12.4"
-WHEEL_RELEASE = "13.0"  # no earlier wheel has an nvcc
 TORCH_BUILD = (
     "nvcc",
     "cublas",
@@ -44,13 +42,13 @@ TORCH_BUILD = (
     "nvtx",
     "nvjitlink",
 )
-CONDA_CUDNN = "9.10"
-WHEEL_CUDNN = Wheel("nvidia-cudnn-cu13==9.28.1.4")
-# They are decoded and dropped, so they need not be RELEASE's own.
+# They are decoded and dropped, so they need not be 12.4's own.
 STATIC = Conda("libcublas-static", "12.6")
 # The dictionary of `xz -6`, whose match finder would take 25 minutes over cuBLAS.
 XZ = {"dict_size": 8 << 20, "mf": lzma.MF_HC4, "depth": 2}
-CAP = 25_000_000  # bytes a second
+# CUDA 13's archives appear to have such blocks, and CUDA 12's a single one.
+XZ_BLOCKS = ("--threads=2", "--block-size=24MiB", "--lzma2=dict=8MiB,mf=hc4,depth=2")
+CAP, SHARED_CAP = 25_000_000, 125_000_000  # bytes a second
 PEERS = ("pixi=0.69.0", "uv=0.12.21", "xz=5.8", "zstd", "isa-l")
 SO_MAX_PACING_RATE = 47  # Linux's; Python has no name for it
 
@@ -61,25 +59,20 @@ pid nginx.pid;
 error_log stderr crit;
 events {{}}
 http {{
-    access_log off;
+    log_format size $body_bytes_sent;
+    access_log sizes.log size;
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
     uwsgi_temp_path .; scgi_temp_path .;
     sendfile on;
     tcp_nodelay on;
     root "{root}";
     autoindex on;
-    index index.json;
-    types {{ application/vnd.pypi.simple.v1+json json; }}
+    index index.json index.html;
+    types {{ application/vnd.pypi.simple.v1+json json; text/html html; }}
     default_type application/octet-stream;
-    log_format arrival "$msec $request_time $request_method $uri";
     server {{
         listen 127.0.0.1:{free};
         listen 127.0.0.1:{capped};
-        listen 127.0.0.1:{secure} ssl http2;
-        ssl_protocols TLSv1.3;
-        ssl_certificate server.pem;
-        ssl_certificate_key server.key;
-        access_log secure.log arrival if=$https;
         rewrite ^(.*)/simple(/.*) $1$2;
     }}
 }}
@@ -99,17 +92,16 @@ def peer(name: str) -> Path:
 
 
 def released() -> Path:
-    return RELEASES[0].binary(optimised=True)
+    return RELEASES[-1].binary(optimised=True)
 
 
-def conda_channel(large: bool = False) -> Path:
-    """The records keep only their dependency on cuda-version, so that all take the same files."""
-    packages = real_sources.conda_packages(RELEASE, *(TORCH_BUILD if large else ()))
-    packages.append(Conda(f"cuda-version={RELEASE}"))
-    if large:
-        packages += [
-            Conda(f"{name}={CONDA_CUDNN}", RELEASE) for name in ("libcudnn", "libcudnn-dev")
-        ]
+def torch_environment() -> Path:
+    return consumers.environment("torch-2.5.1")
+
+
+def conda_channel(release: str, *names: str) -> Path:
+    """The records keep only their dependency on cuda-version, so that no peer fetches a gcc."""
+    packages = [*real_sources.conda_packages(release, *names), Conda(f"cuda-version={release}")]
 
     def fill(folder: Path) -> None:
         channel = Channel(folder, index="repodata.json.zst")
@@ -121,96 +113,100 @@ def conda_channel(large: bool = False) -> Path:
     return cached(f"bench/conda-{fingerprint(packages)}", fill)
 
 
-def wheel_index(large: bool = False) -> Path:
-    if not large:
-        return real_sources.wheel_index(WHEEL_RELEASE)
-    toolkit = real.wheels(WHEEL_RELEASE, *TORCH_BUILD)
+def wheel_index() -> Path:
+    return real_sources.wheel_index("13.0")  # no earlier wheel has an nvcc
 
+
+def nvidia_wheels(release: str, *names: str) -> Path:
+    return real_sources.nvidia_wheels(release, *names)
+
+
+def _in_one_block(component: Component, label: str) -> Path:
+    if component.name == "libcublas":
+        component = replace(component, packages=(*component.packages, STATIC))
+    key = f"bench/xz-{component.name}-{fingerprint((component, XZ))}"
+    return cached(key, lambda folder: pack(component, label, folder, **XZ)) / "archive"
+
+
+def _in_blocks(component: Component, label: str) -> Path:
     def fill(folder: Path) -> None:
-        index = WheelIndex(folder, ("html", "json"))
-        for wheel in [*sorted(toolkit.iterdir()), WHEEL_CUDNN.file()]:
-            index.adopt(wheel)
+        with lzma.open(component.archive(label)) as tar, (folder / "archive").open("wb") as file:
+            subprocess.run(["xz", *XZ_BLOCKS], input=tar.read(), stdout=file, check=True)
 
-    return cached(f"bench/index-{fingerprint((toolkit.name, WHEEL_CUDNN))}", fill)
+    key = f"bench/xz-{component.name}-{fingerprint((component, XZ_BLOCKS))}"
+    return cached(key, fill) / "archive"
 
 
-def xz_mirror() -> Path:
-    """The conda packages' files in NVIDIA's layout, with cuBLAS's static libraries as there."""
-    release = real.cuda(RELEASE)
-
-    def archive(component: Component) -> Path:
-        if component.name == "libcublas":
-            component = replace(component, packages=(*component.packages, STATIC))
-        key = f"bench/xz-{component.name}-{fingerprint((component, XZ))}"
-        return cached(key, lambda folder: pack(component, release.label, folder, **XZ)) / "archive"
+def archives(release: str, *names: str) -> Path:
+    """Real packages' files in NVIDIA's layout. No case fetches those beyond the default set."""
+    toolkit, usual = real.cuda(release, *names), real.cuda(release).components
+    compress = _in_blocks if release.startswith("13.") else _in_one_block
 
     def fill(folder: Path) -> None:
         print("compressing the .tar.xz archives, once; it takes minutes", file=sys.stderr)
-        for component in release.components:
-            data, version = archive(component), component.version()
-            Mirror(folder).add(release.label, component.name, data=data, version=version)
+        for each in toolkit.components:
+            data = compress(each, toolkit.label) if each in usual else each.archive(toolkit.label)
+            Mirror(folder).add(toolkit.label, each.name, data=data, version=each.version())
 
-    return cached(f"bench/mirror-{fingerprint((release, XZ))}", fill)
-
-
-def read_through(source: Path) -> None:
-    """Brings it into the page cache, or the first contender would wait for the disk."""
-    files = [path for path in source.rglob("*") if path.is_file()]
-    subprocess.run(["cat", *files], stdout=subprocess.DEVNULL, check=True)
+    return cached(f"bench/mirror-{fingerprint((toolkit, XZ))}", fill)
 
 
-def largest(folder: Path, pattern: str) -> Path:
-    return max(folder.rglob(pattern), key=lambda path: path.stat().st_size)
+def largest(folder: Path) -> Path:
+    return max(folder.rglob("*"), key=lambda path: path.stat().st_size)
 
 
-def largest_member(archive: Path) -> Path:
-    """The largest stream of a zip in a file of its own: as it is stored, or else as gzip."""
-
-    def fill(folder: Path) -> None:
-        with zipfile.ZipFile(archive) as members, archive.open("rb") as file:
-            member = max(members.infolist(), key=lambda member: member.compress_size)
-            file.seek(member.header_offset + 26)
-            file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
-            data = file.read(member.compress_size)
-        if member.compress_type == zipfile.ZIP_STORED:
-            (folder / "stream.zst").write_bytes(data)
-        else:
-            trailer = struct.pack("<II", member.CRC, member.file_size % 2**32)
-            (folder / "stream.gz").write_bytes(b"\x1f\x8b\x08" + bytes(7) + data + trailer)
-
-    (stream,) = cached(f"bench/stream-{archive.name}", fill).iterdir()
-    return stream
+class Link(Enum):
+    FREE = "Unlimited"
+    CAPPED = f"{CAP // 10**6} MB/s a connection"
+    SHARED = f"{SHARED_CAP // 10**6} MB/s in all"
 
 
 class Site:
     """The URL of any file in the cache. As a wheel index's usually does, it may end in /simple."""
 
-    def __init__(self, folder: Path, free: int, capped: int, secure: int) -> None:
-        self._ports = {False: free, True: capped}
-        self.secure_port = secure
-        self.secure_log = folder / "secure.log"
-        self.bundle = folder / "bundle.pem"
+    def __init__(self, folder: Path, free: int, capped: int) -> None:
+        shared = SharedLink(free, SHARED_CAP).port
+        self._ports = {Link.FREE: free, Link.CAPPED: capped, Link.SHARED: shared}
+        self._log = folder / "sizes.log"
+        self._served: set[Path] = set()
 
-    def url(self, path: Path, capped: bool = False) -> str:
-        return f"http://127.0.0.1:{self._ports[capped]}/{path.relative_to(CACHE)}"
+    def url(self, path: Path, link: Link) -> str:
+        self._served.add(path)
+        return f"http://127.0.0.1:{self._ports[link]}/{path.relative_to(CACHE)}"
 
-    def capped_rate(self, path: Path, piece: int = 8 << 20, pieces: int = 4) -> float:
-        """Bytes a second for a client that asks for range after range on one connection."""
-        with closing(http.client.HTTPConnection("127.0.0.1", self._ports[True])) as connection:
-            start, received = time.perf_counter(), 0
-            for at in range(0, piece * pieces, piece):
-                wanted = {"Range": f"bytes={at}-{at + piece - 1}"}
-                connection.request("GET", f"/{path.relative_to(CACHE)}", headers=wanted)
-                received += len(connection.getresponse().read())
-            return received / (time.perf_counter() - start)
+    def read_through(self) -> None:
+        """Brings the sources into the page cache, or the first run would wait for the disk."""
+        files = [path for source in self._served for path in source.rglob("*") if path.is_file()]
+        subprocess.run(["cat", *files], stdout=subprocess.DEVNULL, check=True)
+        self._served.clear()
 
+    def bytes_sent(self) -> int:
+        return sum(map(int, self._log.read_text().split()))
 
-def _write_bundle(site: Site, authority: Authority) -> None:
-    """The system's certificates come too, since reading them is part of what a connection costs."""
-    system = ssl.get_default_verify_paths().cafile
-    site.bundle.write_text(
-        (Path(system).read_text() if system else "") + authority.path.read_text()
-    )
+    def _rate(self, path: Path, link: Link, connections: int) -> float:
+        """Bytes a second, for connections that each ask for range after range."""
+
+        def read(_: int, piece: int = 8 << 20) -> int:
+            received = 0
+            with closing(http.client.HTTPConnection("127.0.0.1", self._ports[link])) as connection:
+                for at in range(0, piece * 4, piece):
+                    wanted = {"Range": f"bytes={at}-{at + piece - 1}"}
+                    connection.request("GET", f"/{path.relative_to(CACHE)}", headers=wanted)
+                    received += len(connection.getresponse().read())
+            return received
+
+        start = time.perf_counter()
+        with ThreadPoolExecutor(connections) as pool:
+            return sum(pool.map(read, range(connections))) / (time.perf_counter() - start)
+
+    def check_caps(self) -> None:
+        """A cap that ranges or connections escape would flatter cudafetch."""
+        file = largest(conda_channel("12.4"))
+        for link, connections, cap in ((Link.CAPPED, 1, CAP), (Link.SHARED, 4, SHARED_CAP)):
+            rate = self._rate(file, link, connections)
+            print(f"{link.value}: measured {rate / 1e6:.1f} MB/s")
+            if rate > cap * 1.05:
+                sys.exit("the cap does not hold")
 
 
 @contextmanager
@@ -219,14 +215,12 @@ def serve(folder: Path) -> Iterator[Site]:
     with ExitStack() as stack:
         listeners = {
             name: stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            for name in ("free", "capped", "secure")
+            for name in ("free", "capped")
         }
         listeners["capped"].setsockopt(socket.SOL_SOCKET, SO_MAX_PACING_RATE, CAP)
         for listener in listeners.values():
             listener.setblocking(False)
         ports = {name: listener.getsockname()[1] for name, listener in listeners.items()}
-        site = Site(folder, **ports)
-        _write_bundle(site, Authority(folder))
         user = "user root;" if os.geteuid() == 0 else ""  # or its worker cannot read the cache
         (folder / "nginx.conf").write_text(NGINX.format(user=user, root=CACHE, **ports))
         program = shutil.which("nginx") or "/usr/sbin/nginx"
@@ -237,7 +231,7 @@ def serve(folder: Path) -> Iterator[Site]:
             pass_fds=inherited,
         )
     try:
-        yield site
+        yield Site(folder, **ports)
     finally:
         nginx.terminate()
         nginx.wait()

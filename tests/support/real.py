@@ -108,7 +108,7 @@ def _from_wheels(release: str, name: str) -> list[Component]:
     return found
 
 
-def _from_conda(release: str, name: str) -> list[Component]:
+def from_conda(release: str, name: str) -> list[Component]:
     def component(name: str, *specs: str) -> Component:
         return Component(_manifest_name(name), tuple(Conda(spec, release) for spec in specs))
 
@@ -178,7 +178,7 @@ def cuda(release: str, *names: str | Component) -> Release:
         elif release in FROM_DEBIAN:
             found += _from_debian(name, FROM_DEBIAN[release])
         else:
-            found += (_from_wheels if release in FROM_WHEELS else _from_conda)(release, name)
+            found += (_from_wheels if release in FROM_WHEELS else from_conda)(release, name)
     return Release("cuda", label(release), tuple(dict.fromkeys(found)))
 
 

@@ -15,14 +15,15 @@ from .wheel_index import WheelIndex, publish_as_nvidia
 from .wheelhouse import project
 
 # The compiler's packages must all have one version.
-NVCC_VERSIONS = {"12.4": "12.4.131", "13.2": "13.2.51"}
+NVCC_VERSIONS = {"12.4": "12.4.131", "13.0": "13.0.88", "13.2": "13.2.51"}
 
 
 def conda_packages(release: str, *names: str) -> list[Conda]:
     """Those that hold these components; by default the compiler set and cuBLAS."""
     found = {
         package
-        for component in real.cuda(release, *names).components
+        for name in names or real.DEFAULT
+        for component in real.from_conda(release, name)
         for package in component.packages
         if isinstance(package, Conda) and "crt-dev" not in package.spec
     }
