@@ -1,17 +1,12 @@
 #include "solver/build_only.h"
 
 #include "model/stubs.h"
+#include "util/map.h"
 #include "util/text.h"
 
 static bool has_whole(const struct plan *plan, const char *id)
 {
     return plan_has_product(plan, id) && !stubs_stand_for(&plan->packages, id);
-}
-
-static bool is_installed(const struct plan *installed, const struct plan *plan, const char *id)
-{
-    return installed && release_compare(installed->release, plan->release) == 0 &&
-           has_whole(installed, id);
 }
 
 /* The linker follows a whole library's DT_NEEDED, by sonames that no stub is named for. */
@@ -29,6 +24,19 @@ static bool is_needed_whole(struct arena *arena, const struct plan *plan,
     return false;
 }
 
+/* Null if its stubs would do. */
+static const char *why_whole(struct arena *arena, const struct request *request,
+                             const struct plan *installed, const struct plan *plan,
+                             const struct product *product)
+{
+    if (installed && release_compare(installed->release, plan->release) == 0 &&
+        has_whole(installed, product->id))
+        return "the prefix has that already";
+    if (strings_has(&request->expose, product->name))
+        return "--expose asks for that";
+    return is_needed_whole(arena, plan, product) ? "another whole library needs that" : NULL;
+}
+
 struct strings build_only_products(struct arena *arena, const struct request *request,
                                    const struct plan *plan, const struct plan *installed)
 {
@@ -37,8 +45,7 @@ struct strings build_only_products(struct arena *arena, const struct request *re
     if (!request->build_only || platform_is_windows(plan->platform))
         return ids;
     vec_each (product, &products)
-        if (product->traits & PRODUCT_HAS_STUBS && !is_installed(installed, plan, product->id) &&
-            !is_needed_whole(arena, plan, product) && !strings_has(&request->expose, product->name))
+        if (product->traits & PRODUCT_HAS_STUBS && !why_whole(arena, request, installed, plan, product))
             strings_push(arena, &ids, product->id);
     return ids;
 }
@@ -52,37 +59,25 @@ bool build_only_is_unmet(const struct request *request, const struct plan *plan)
     return false;
 }
 
-void build_only_warn(struct arena *arena, const char *lock_file, const struct plan *installed,
-                     struct plan *plan)
+void build_only_warn(struct arena *arena, const struct request *request, bool is_locked,
+                     const struct plan *installed, struct plan *plan)
 {
-    enum {
-        PINNED,
-        KEPT,
-        NEEDED,
-        NOT_OFFERED,
-        REASON_COUNT
-    };
-    const char *const reasons[REASON_COUNT] = {
-        [PINNED] = "the lock file pins that",
-        [KEPT] = "the prefix has that already",
-        [NEEDED] = "another whole library needs that",
-        [NOT_OFFERED] = "no source has stubs to take its place",
-    };
-    struct strings names[REASON_COUNT] = {0};
+    struct strings reasons = {0};
+    struct map names = {0}; /* by reason */
 
     vec_each (product, &products) {
-        if (!(product->traits & (PRODUCT_HAS_STUBS | PRODUCT_HAS_STATIC)) ||
+        if (!request->build_only || !(product->traits & PRODUCT_HAS_STATIC) ||
             !has_whole(plan, product->id))
             continue;
-        strings_push(arena,
-                     &names[lock_file                                    ? PINNED
-                            : is_installed(installed, plan, product->id) ? KEPT
-                            : is_needed_whole(arena, plan, product)      ? NEEDED
-                                                                         : NOT_OFFERED],
-                     product->name);
+
+        const char *why =
+            is_locked ? "the lock file pins that" : why_whole(arena, request, installed, plan, product);
+        why = why ? why : "no source has stubs to take its place";
+        if (strings_add(arena, &reasons, why))
+            map_put(arena, &names, why, arena_new(arena, struct strings));
+        strings_push(arena, (struct strings *)map_get(&names, why), product->name);
     }
-    for (size_t reason = 0; reason < REASON_COUNT; reason++)
-        if (names[reason].count)
-            strings_printf(arena, &plan->warnings, "--build-only takes the whole of %s: %s",
-                           strings_join(arena, &names[reason], ", "), reasons[reason]);
+    vec_each (why, &reasons)
+        strings_printf(arena, &plan->warnings, "--build-only takes the whole of %s: %s",
+                       strings_join(arena, map_get(&names, *why), ", "), *why);
 }

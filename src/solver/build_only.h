@@ -8,6 +8,6 @@ struct strings build_only_products(struct arena *arena, const struct request *re
                                    const struct plan *plan, const struct plan *installed);
 /* Whether the plan has a whole library of which another source may have stubs. */
 bool build_only_is_unmet(const struct request *request, const struct plan *plan);
-/* Warns of the libraries that are whole. `lock_file` pins the plan, or is null. */
-void build_only_warn(struct arena *arena, const char *lock_file, const struct plan *installed,
+/* Warns of the libraries that are whole. `installed` may be null. */
+void build_only_warn(struct arena *arena, const struct request *request, bool is_locked, const struct plan *installed,
                      struct plan *plan);

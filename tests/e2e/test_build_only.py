@@ -113,7 +113,8 @@ def test_other_options_combine_with_it(cudafetch, tmp_path):
     assert cublas("--with", "cublas=12.4.1") == {"libcublas-dev"}
     assert cublas("--with", "cutensor") == {"libcublas", "libcublas-dev"}
     assert cublas("--with", "cublas@12") == {"libcublas", "libcublas-dev"}
-    cudafetch.install("12.4", "--build-only", "--only", "cublas", "--expose", "cublas")
+    cudafetch("remove", "--prefix", cudafetch.prefix)
+    assert "--expose asks" in cudafetch.install("12.4", "--build-only", "--expose", "cublas").err
     assert has_cublas(cudafetch.prefix)
 
 
