@@ -6,7 +6,6 @@ import os
 import pytest
 from support import components, shared_library, snapshot
 from support.channel import Channel
-from support.channel import Channel
 from support.clients import NOBODY
 from support.elf import put
 from support.installed_wheels import LONG_AGO_NS, PLANNED, Venv

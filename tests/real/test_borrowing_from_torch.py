@@ -38,6 +38,7 @@ def test_an_extension_builds_after_a_small_download(cudafetch, serve, tmp_path, 
     assert server.sent("") < 150_000_000
     assert set(report["verify"].values()) == {"passed"}
     assert len(report["borrowed"]) == len(LIBRARIES)
+    cudafetch("doctor")
     assert modes_and_times(wheels) == before
 
     put(cudafetch.home / "setup.py", SETUP)
