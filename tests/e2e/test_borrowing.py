@@ -4,11 +4,12 @@ import json
 import os
 
 import pytest
-from support import components, shared_library, snapshot
+from support import Fault, components, shared_library, snapshot
 from support.channel import Channel
 from support.clients import NOBODY
 from support.elf import put
 from support.installed_wheels import LONG_AGO_NS, PLANNED, Venv
+from support.wheel_index import NvidiaIndex
 
 LIBRARY = "nvidia/cublas/lib/libcublas.so.12"
 HEADER = "nvidia/cublas/include/cublas.h"
@@ -181,6 +182,19 @@ def test_what_came_from_an_archive_stays(cudafetch, venv):
     install(cudafetch)
     venv.add_library()
     assert not install(cudafetch)["changed"]
+
+
+@pytest.mark.parametrize("index_fails", [False, True])
+def test_with_the_built_in_source(cudafetch, server, serve, venv, tmp_path, index_fails):
+    index = serve(NvidiaIndex(tmp_path / "wheels").cuda("12.4.1"))
+    cudafetch.use_built_in(server, index)
+    if index_fails:
+        index.inject(r"cufft.*whl", Fault(flip_at=10), times=None)
+    assert list(borrowed(install(cudafetch, "12.4", "--with", "cufft"))) == ["nvidia-cublas-cu12"]
+    assert cublas_in(venv.prefix) == FROM_WHEEL
+    assert bool(server.asked("/libcufft-")) == index_fails
+    assert not index.sent(r"cublas.*whl") and not server.asked(CUBLAS_ARCHIVE)
+    assert not install(cudafetch, "12.4", "--with", "cufft")["changed"]
 
 
 def test_a_wheel_completes_a_build_only_prefix(cudafetch, venv, tmp_path):
