@@ -7,10 +7,10 @@
 #include <string.h>
 
 /* Pieces are claimed in order, so that the unpacker, which needs them in order, never idles. */
-#define PIECE_SIZE (8 * MIB)
+#define LARGEST_PIECE (8 * MIB)
 /* libcurl hands over 16 KiB at a time, and each write to the file wakes its readers. */
 #define BATCH_SIZE (256 * KIB)
-#define SPLIT_FROM (48 * MIB)
+#define SPLIT_FROM (8 * MIB)
 /* Bytes a second. Beyond it the decoder soon sets the pace, and more connections would only fight
  * over the file. */
 #define FAST_ENOUGH 200e6
@@ -55,7 +55,7 @@ static void start_segment(struct download *download, unsigned number)
 /* Every job starts at once, so the first moments understate a fast link. Allow it a head start. */
 static bool is_slow(const struct download *download)
 {
-    const double head_start = 0.25;
+    const double head_start = 0.1;
 
     return (double)download->received <
            (clock_seconds() - download->started - head_start) * FAST_ENOUGH;
@@ -137,13 +137,21 @@ static bool get_piece(struct segment *segment, struct client *client, struct tra
     return false;
 }
 
+/* Even a small archive has a piece for each connection. */
+static uint64_t piece_size(const struct download *download)
+{
+    uint64_t share = download->part_file->expected / (PART_FILE_MAX_WRITERS - 1);
+
+    return download->split ? MIN(share / MIB * MIB, LARGEST_PIECE) : 0;
+}
+
 static bool claim(const struct segment *segment, bool first, struct transfer *transfer)
 {
     struct download *download = segment->download;
 
     if (segment->number != TAIL_SEGMENT)
-        return part_file_claim(download->part_file, segment->number,
-                               download->split ? PIECE_SIZE : 0, &transfer->offset, &transfer->end);
+        return part_file_claim(download->part_file, segment->number, piece_size(download),
+                               &transfer->offset, &transfer->end);
     if (first)
         return part_file_claim_tail(download->part_file, segment->number, &transfer->offset,
                                     &transfer->end);

@@ -70,26 +70,45 @@ static unsigned share_of_xz_threads(const struct pipeline *pipeline, const struc
     return MIN(MAX(share, 2), pipeline->spare_xz_threads);
 }
 
+struct run {
+    struct job *job;
+    bool gives_way, succeeded;
+    struct error error;
+};
+
+/* It needs a thread of its own, whose priority ends with it. */
+static void run_task(void *context)
+{
+    struct run *run = context;
+
+    if (run->gives_way)
+        thread_lower_priority();
+    run->succeeded = job_run(run->job, &run->error);
+}
+
 static void run_worker(void *context)
 {
     struct pipeline *pipeline = context;
-    struct error error;
 
     monitor_enter(&pipeline->monitor);
     while (!pipeline->failed && pipeline->next < pipeline->count) {
         struct task *task = &pipeline->items[pipeline->next++];
+        /* The largest archive cannot be split, so it must not be left to end alone on one core. */
+        struct run run = {&task->job, .gives_way = !task->urgent && task != pipeline->items};
+        struct thread thread;
 
         task->job.xz_threads = share_of_xz_threads(pipeline, &task->job);
         pipeline->spare_xz_threads -= task->job.xz_threads;
         monitor_leave_changed(&pipeline->monitor);
-        bool succeeded = job_run(&task->job, &error);
+        thread_start(&thread, run_task, &run);
+        thread_cleanup(&thread);
         monitor_enter(&pipeline->monitor);
 
         pipeline->spare_xz_threads += task->job.xz_threads;
-        task->done = succeeded;
-        if (!succeeded && !pipeline->failed) {
+        task->done = run.succeeded;
+        if (!run.succeeded && !pipeline->failed) {
             pipeline->failed = true;
-            pipeline->error = error;
+            pipeline->error = run.error;
             if (pipeline->fetch->culprit)
                 *pipeline->fetch->culprit = *task->job.package;
             vec_each (other, pipeline)

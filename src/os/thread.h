@@ -12,6 +12,11 @@ struct thread {
 void thread_start(struct thread *thread, void (*work)(void *context), void *context);
 void thread_cleanup(struct thread *thread);
 /*
+ * Has this thread, and those that it starts from now on, give way to the process's others where
+ * processors are scarce. It cannot be undone. Windows, where they would starve, ignores it.
+ */
+void thread_lower_priority(void);
+/*
  * Calls `work` once for each index below `count`, and returns when all are done. A long list is
  * shared between threads, in runs of neighbours.
  */

@@ -1,13 +1,16 @@
 """Network faults and limits, on an archive so large that it comes in ranges."""
 
+import os
 import re
 import signal
+from contextlib import suppress
 
 import pytest
 from support import Fault, Mirror, noise, wait_until
 from support.archives import pairs, tar_bytes, zip_bytes
 from support.clock import SkippingClock
 from support.components import contents
+from support.mirror import PLATFORM, WINDOWS
 
 MIB = 1 << 20
 CUBLAS = r"libcublas.*\.(xz|zip)$"
@@ -64,6 +67,28 @@ def test_a_slow_server_is_asked_for_several_ranges_at_once(server, large, instal
     assert {request.status for request in server.asked(CUBLAS)} == {206}
     assert server.sent(CUBLAS) == large.cublas.size
     assert server.most_connections > 4
+
+
+def test_an_archive_of_a_few_megabytes_has_a_range_for_each_connection(cudafetch, mirror, serve):
+    data = tar_bytes({"top/lib64/padding.bin": noise(13 * MIB)})
+    mirror.add("12.4.1", "libcublas", data=data)
+    server = serve(mirror)
+    server.inject(CUBLAS, SLOW, times=None)
+    cudafetch.install("12.4", "--from", server.url)
+    assert server.sent(CUBLAS) == len(data)
+    assert len(server.asked(CUBLAS)) == 8  # seven ranges of up to 2 MiB, and the tail
+
+
+@pytest.mark.skipif(PLATFORM == WINDOWS, reason="only Linux has a nice value for each thread")
+def test_smaller_archives_give_way_to_the_largest(cudafetch, server):
+    server.inject("cuda_nvcc", Fault(stall_at=10))
+    process = cudafetch.start_install("12.4")
+    wait_until(lambda: server.asked("cuda_nvcc"))
+    values = set()
+    for thread in os.listdir(f"/proc/{process.popen.pid}/task"):
+        with suppress(ProcessLookupError):
+            values.add(os.getpriority(os.PRIO_PROCESS, int(thread)))
+    assert values == {os.nice(0), min(os.nice(0) + 5, 19)}
 
 
 RECOVERABLE = {

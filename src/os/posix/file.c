@@ -118,9 +118,17 @@ bool file_read_at(struct file file, uint64_t offset, void *bytes, size_t size, s
 bool file_write_at(struct file file, uint64_t offset, const void *bytes, size_t size,
                    struct error *err)
 {
+    /*
+     * Linux caches a larger write in larger runs of pages, for which it passes over those that were
+     * just freed. A virtual machine must get the others back from its host, at many times the cost.
+     */
+    const size_t step = 64 * KIB;
+
     for (size_t done = 0; done < size;) {
-        ssize_t count = TEMP_FAILURE_RETRY(
-            pwrite(FD(file), (const char *)bytes + done, size - done, (off_t)(offset + done)));
+        size_t to_boundary = step - (offset + done) % step;
+        ssize_t count =
+            TEMP_FAILURE_RETRY(pwrite(FD(file), (const char *)bytes + done,
+                                      MIN(size - done, to_boundary), (off_t)(offset + done)));
 
         if (count < 0)
             return error_errno(err, "cannot write");

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 struct thread_state {
@@ -67,6 +68,12 @@ void thread_cleanup(struct thread *thread)
         pthread_join(thread->state->id, NULL);
     free(thread->state);
     thread->state = NULL;
+}
+
+void thread_lower_priority(void)
+{
+    /* Linux keeps a nice value for each thread. Five more is a third of the share. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
 }
 
 void thread_once(bool *done, void (*work)(void))

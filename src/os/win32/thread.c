@@ -58,6 +58,10 @@ void thread_cleanup(struct thread *thread)
     thread->state = NULL;
 }
 
+void thread_lower_priority(void)
+{
+}
+
 void thread_once(bool *done, void (*work)(void))
 {
     static SRWLOCK lock = SRWLOCK_INIT;
