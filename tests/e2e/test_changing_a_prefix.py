@@ -80,7 +80,8 @@ def test_a_mirror_with_a_newer_companion_serves_its_toolkit(cudafetch):
 def test_a_set_from_a_partial_source_says_what_it_lacks(cudafetch):
     cudafetch("mirror", "usb", "12.4")
     assert (
-        "lacks cufft, curand" in cudafetch.install("12.4", "--from", "usb", "--only", "runtime").err
+        "has no cufft, curand"
+        in cudafetch.install("12.4", "--from", "usb", "--only", "runtime").err
     )
 
 

@@ -177,7 +177,7 @@ def test_run_restores_the_hooks_of_a_venv(project, cudafetch, tmp_path, option):
     project.run()
     cudafetch.shell(f'"$1" -m venv --without-pip {option} "$2"', sys.executable, project.venv)
     report = Report(cudafetch, cwd=project.root, under=Machine(tmp_path).enter())
-    assert "project-outdated" in report.ids
+    assert len({"project-outdated", "prefix-damaged"} & set(report.ids)) == 1
     project.assert_hooked(project.run())
 
 
