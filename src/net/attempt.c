@@ -162,7 +162,10 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     read_reply(exchange);
     if (reply->status != 200 && reply->status != 206)
         return size * count; /* an error page, which must not put off a stall for ever */
+
+    double started = clock_seconds();
     exchange->stopped = !deliver(exchange, bytes, size * count);
+    exchange->last_heard += clock_seconds() - started; /* a slow disk is not the server's fault */
     exchange->unheard += size * count;
     if (exchange->unheard >= (exchange->net->patience > 0 ? TRICKLE : 1)) {
         exchange->unheard = 0;

@@ -12,7 +12,7 @@
 static const double time_for_index = 1.8, time_in_all = 2.7;
 
 /* The index, seen through a client that gives up when its time is over. */
-struct visit {
+struct index_visit {
     struct wheel_index *index;
     double started;
     struct net net;
@@ -21,33 +21,33 @@ struct visit {
 };
 
 /* A wheel, and what its server says of it. Many indexes give no size. */
-struct candidate {
-    const struct visit *visit;
+struct stand_in {
+    const struct index_visit *visit;
     struct package wheel;
     struct package *place; /* that it is to take */
     struct error error;
     bool failed;
 };
 
-struct candidates {
-    VEC(struct candidate);
+struct stand_ins {
+    VEC(struct stand_in);
 };
 
-static void visit_open(struct visit *visit, struct wheel_index *index)
+static void index_visit_open(struct index_visit *visit, struct wheel_index *index)
 {
     const struct metadata_cache *shared = index->source.metadata_cache;
 
-    *visit = (struct visit){.index = index,
-                            .started = clock_seconds(),
-                            .net = *shared->client.net,
-                            .metadata_cache = {shared->folder, {&visit->net}},
-                            .source = index->source};
+    *visit = (struct index_visit){.index = index,
+                                  .started = clock_seconds(),
+                                  .net = *shared->client.net,
+                                  .metadata_cache = {shared->folder, {&visit->net}},
+                                  .source = index->source};
     visit->net.patience = time_for_index;
     visit->net.deadline = visit->started + time_for_index - index->seconds_spent;
     visit->source.metadata_cache = &visit->metadata_cache;
 }
 
-static void visit_cleanup(struct visit *visit)
+static void index_visit_cleanup(struct index_visit *visit)
 {
     client_cleanup(&visit->metadata_cache.client);
     visit->index->source.state = visit->source.state;
@@ -69,7 +69,7 @@ bool stand_in_suits(const char *id, struct release release, enum platform platfo
 
 static void learn_size(void *context, size_t position)
 {
-    struct candidate *candidate = (struct candidate *)context + position;
+    struct stand_in *candidate = (struct stand_in *)context + position;
     struct archive_file *archive = &candidate->wheel.archive;
     AUTO(client) struct client client = {&candidate->visit->net};
     struct transfer transfer = {.url = archive->url, .is_archive = true, .headers_only = true};
@@ -84,7 +84,7 @@ static void learn_size(void *context, size_t position)
         archive->size = transfer.reply.size;
 }
 
-static bool learn_sizes(struct candidates *candidates, struct error *err)
+static bool learn_sizes(struct stand_ins *candidates, struct error *err)
 {
     thread_overlap(candidates->count, learn_size, candidates->items);
     vec_each (candidate, candidates) {
@@ -117,8 +117,9 @@ static const struct wheel *find_same_version(const struct wheels *wheels,
     return NULL;
 }
 
-static bool find_candidates(struct visit *visit, enum platform platform, struct package **archives,
-                            size_t count, struct candidates *candidates, struct error *err)
+static bool find_candidates(struct index_visit *visit, enum platform platform,
+                            struct package **archives, size_t count, struct stand_ins *candidates,
+                            struct error *err)
 {
     struct source *source = &visit->source;
     struct arena *arena = source->arena;
@@ -141,7 +142,7 @@ static bool find_candidates(struct visit *visit, enum platform platform, struct 
         if (wheel && !pypi_add_package(source, wheel, &found, err))
             return false;
         if (wheel)
-            vec_push(arena, candidates, (struct candidate){visit, found.items[0], archives[i]});
+            vec_push(arena, candidates, (struct stand_in){visit, found.items[0], archives[i]});
     }
     return learn_sizes(candidates, err);
 }
@@ -149,11 +150,11 @@ static bool find_candidates(struct visit *visit, enum platform platform, struct 
 void stand_in_replace(struct wheel_index *index, enum platform platform, struct package **archives,
                       size_t count)
 {
-    AUTO(visit) struct visit visit;
-    struct candidates candidates = {0};
+    AUTO(index_visit) struct index_visit visit;
+    struct stand_ins candidates = {0};
     struct error err;
 
-    visit_open(&visit, index);
+    index_visit_open(&visit, index);
     if (index->failure)
         return;
     if (!find_candidates(&visit, platform, archives, count, &candidates, &err)) {
@@ -166,11 +167,11 @@ void stand_in_replace(struct wheel_index *index, enum platform platform, struct 
 
 void stand_in_answer(struct wheel_index *index, const struct query *query, struct answer *answer)
 {
-    AUTO(visit) struct visit visit;
+    AUTO(index_visit) struct index_visit visit;
     struct answer own = {0};
     struct error err;
 
-    visit_open(&visit, index);
+    index_visit_open(&visit, index);
     if (index->failure)
         return;
     if (!pypi_kind.build(&visit.source, query, &own, &err)) {
@@ -180,8 +181,8 @@ void stand_in_answer(struct wheel_index *index, const struct query *query, struc
     if (!own.packages.count)
         return;
 
-    struct candidate candidate = {&visit, own.packages.items[0]};
-    if (!learn_sizes(&(struct candidates){&candidate, 1}, &err)) {
+    struct stand_in candidate = {&visit, own.packages.items[0]};
+    if (!learn_sizes(&(struct stand_ins){&candidate, 1}, &err)) {
         give_up(index, &err);
         return;
     }
