@@ -55,19 +55,17 @@ bool wheels_choose(struct session *session, const struct plan *installed,
         VEC(struct package *);
     } wanted = {0};
 
-    if (plan->keep_static || session->settings.lock_file)
+    if (plan->keep_static)
         return true;
     vec_each (package, &plan->packages) {
-        if (package->kind != PACKAGE_REDIST ||
-            !stand_in_suits(package->product, package->release, plan->platform))
+        if (!package->replaceable)
             continue;
 
         const struct package *same =
             installed->platform == plan->platform ? find_installed(installed, package) : NULL;
         if (same)
             keep_installed(same, package);
-        else if (package->replaceable &&
-                 (purpose == WHEELS_TO_RECORD || !is_cached(session, package)))
+        else if (index && (purpose == WHEELS_TO_RECORD || !is_cached(session, package)))
             vec_push(session->arena, &wanted, package);
     }
     if (wanted.count)

@@ -28,9 +28,7 @@ static unsigned completeness(const struct package *package)
 static bool stands_in_for(const struct plan *plan, const struct package *installed,
                           const struct package *offered)
 {
-    return installed->kind == PACKAGE_WHEEL && offered->kind == PACKAGE_REDIST &&
-           !plan->keep_static && !platform_is_windows(plan->platform) &&
-           product_is(installed->product, PRODUCT_WHOLE_IN_WHEEL) &&
+    return installed->kind == PACKAGE_WHEEL && offered->replaceable && !plan->keep_static &&
            (text_equal(installed->version, offered->version) ||
             product_is(installed->product, PRODUCT_PATCHED));
 }

@@ -95,6 +95,7 @@ bool source_locate_named(struct arena *arena, struct net *net,
                            source->is_off ? source : &source->wheel_index->source, err))
             return false;
     }
+    source->is_built_in = true;
     return true;
 }
 
@@ -156,9 +157,9 @@ static void consider_wheels(struct source *source, const struct query *query, st
 {
     const struct product *product = query->product;
 
-    if (!source->wheel_index || query->keep_static)
+    if (!source->is_built_in || query->keep_static)
         return;
-    if (product && product->traits & PRODUCT_WHEEL_FIRST &&
+    if (source->wheel_index && product && product->traits & PRODUCT_WHEEL_FIRST &&
         stand_in_suits(product->id, query->release, query->platform))
         stand_in_answer(source->wheel_index, query, answer);
     vec_each (package, &answer->packages)

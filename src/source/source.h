@@ -14,7 +14,8 @@ struct source {
     struct source *repository;       /* the apt repository inside it; null until that is asked */
     struct wheel_index *wheel_index; /* whose wheels stand in for its archives, or null */
     bool unreachable;                /* source_find has failed, and does not try again */
-    bool is_off;                     /* a built-in one that has no address; `url` is its name */
+    bool is_built_in;
+    bool is_off; /* a built-in one that has no address; `url` is its name */
 };
 
 struct source_kind {
