@@ -70,7 +70,7 @@ static unsigned share_of_xz_threads(const struct pipeline *pipeline, const struc
     return MIN(MAX(share, 2), pipeline->spare_xz_threads);
 }
 
-struct run {
+struct task_run {
     struct job *job;
     bool gives_way, succeeded;
     struct error error;
@@ -79,7 +79,7 @@ struct run {
 /* It needs a thread of its own, whose priority ends with it. */
 static void run_task(void *context)
 {
-    struct run *run = context;
+    struct task_run *run = context;
 
     if (run->gives_way)
         thread_lower_priority();
@@ -94,7 +94,7 @@ static void run_worker(void *context)
     while (!pipeline->failed && pipeline->next < pipeline->count) {
         struct task *task = &pipeline->items[pipeline->next++];
         /* The largest archive cannot be split, so it must not be left to end alone on one core. */
-        struct run run = {&task->job, .gives_way = !task->urgent && task != pipeline->items};
+        struct task_run run = {&task->job, .gives_way = !task->urgent && task != pipeline->items};
         struct thread thread;
 
         task->job.xz_threads = share_of_xz_threads(pipeline, &task->job);
