@@ -191,8 +191,8 @@ void borrow_choose(const struct session *session, const struct receipt *installe
         const struct loan *earlier = is_installed ? receipt_loan_for(installed, package) : NULL;
 
         /* What the prefix has from an archive stays as it is. */
-        if (!may_be_borrowed(plan, package) ||
-            receipt_loan_for(receipt, package) || ((is_installed || adding) && !earlier))
+        if (!may_be_borrowed(plan, package) || receipt_loan_for(receipt, package) ||
+            ((is_installed || adding) && !earlier))
             continue;
 
         const struct loan *loan = choose(&lender, package, earlier);

@@ -7,14 +7,15 @@
  * lib64 is on run paths. The loader would follow a link to the stub, but cannot load a script. The
  * path is absolute, since GNU ld before 2.35 does not look beside the script.
  */
-static bool write_script(struct writer *writer, const char *root, const char *name, struct error *err)
+static bool write_script(struct writer *writer, const char *root, const char *name,
+                         struct error *err)
 {
     const char *path = path_join(writer->arena, "lib64", name);
     const char *script = arena_printf(
         writer->arena,
         "/* GNU ld script, written by cudafetch: --build-only left this library out */\n"
-        "INPUT(\"%s/lib64/stubs/%s\")\n", root,
-        name);
+        "INPUT(\"%s/lib64/stubs/%s\")\n",
+        root, name);
 
     return writer_find(writer, path) || writer_add_text(writer, path, script, err);
 }

@@ -5,4 +5,5 @@
 #include "prefix/receipt.h"
 
 /* Fails if a stubbed product has brought no stub. */
-MUST_CHECK bool stubs_write(struct writer *writer, const struct receipt *receipt, struct error *err);
+MUST_CHECK bool stubs_write(struct writer *writer, const struct receipt *receipt,
+                            struct error *err);

@@ -45,7 +45,8 @@ struct strings build_only_products(struct arena *arena, const struct request *re
     if (!request->build_only || platform_is_windows(plan->platform))
         return ids;
     vec_each (product, &products)
-        if (product->traits & PRODUCT_HAS_STUBS && !why_whole(arena, request, installed, plan, product))
+        if (product->traits & PRODUCT_HAS_STUBS &&
+            !why_whole(arena, request, installed, plan, product))
             strings_push(arena, &ids, product->id);
     return ids;
 }
@@ -70,8 +71,8 @@ void build_only_warn(struct arena *arena, const struct request *request, bool is
             !has_whole(plan, product->id))
             continue;
 
-        const char *why =
-            is_locked ? "the lock file pins that" : why_whole(arena, request, installed, plan, product);
+        const char *why = is_locked ? "the lock file pins that"
+                                    : why_whole(arena, request, installed, plan, product);
         why = why ? why : "no source has stubs to take its place";
         if (strings_add(arena, &reasons, why))
             map_put(arena, &names, why, arena_new(arena, struct strings));

@@ -236,7 +236,7 @@ bool solve_lock(const struct solver *solver, const char *path, struct plan *plan
             strings_printf(arena, &plan->warnings, "%s: %s; write the lock file anew", path,
                            package_wrong_build(arena, package));
     unmet_warn(arena, request, plan->keep_static, plan);
-build_only_warn(arena, request, true, NULL, plan);
+    build_only_warn(arena, request, true, NULL, plan);
     return true;
 }
 
@@ -297,6 +297,6 @@ bool solve_request(const struct solver *solver, struct plan *plan, struct error 
         strings_push(solver->arena, &plan->reasons,
                      "the prefix holds this release; name a version, or `latest`, to change it");
     unmet_warn(solver->arena, &request, request.keep_static, plan);
-build_only_warn(solver->arena, &request, false, installed, plan);
+    build_only_warn(solver->arena, &request, false, installed, plan);
     return true;
 }
