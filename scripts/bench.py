@@ -1,7 +1,7 @@
 """Times installs of real CUDA packages from nginx on loopback, against the peers.
 
 The contenders of a case take turns, so that a busy spell slows them alike: trust the ratios within
-one run, not the seconds between runs. docs/performance.md has the method.
+one run, not the seconds between runs. docs/dev/benchmarks.md has the method.
 """
 
 import argparse

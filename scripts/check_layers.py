@@ -1,4 +1,4 @@
-"""Checks that each folder of src/ includes only the layers below it (docs/architecture.md)."""
+"""Checks that each folder of src/ includes only the layers below it (docs/dev/architecture.md)."""
 
 import re
 import sys

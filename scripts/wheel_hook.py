@@ -42,5 +42,5 @@ class ProgramHook(BuildHookInterface[Any]):
         settings = ["BUILD=build/wheel", f"DESTDIR={tree}", "PREFIX="]
         command = ["make", "-s", f"-j{os.cpu_count() or 1}", "install", *settings]
         if subprocess.run(command, cwd=self.root, check=False).returncode:
-            raise SystemExit("cannot compile cudafetch; docs/packaging.md lists what that needs")
+            raise SystemExit("cannot compile cudafetch; docs/dev/packaging.md lists what it needs")
         return tree

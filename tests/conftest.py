@@ -1,4 +1,4 @@
-"""Fixtures for every suite. docs/testing.md has an overview."""
+"""Fixtures for every suite. docs/dev/testing.md has an overview."""
 
 import functools
 import os

@@ -1,4 +1,4 @@
-/* Each row follows the source of the package's wheel. docs/scoreboard.md has the versions tried. */
+/* Each row follows the source of the package's wheel. docs/dev/scoreboard.md has the versions. */
 #include "catalog/consumers.h"
 
 #define BLAS "libcublasLt libcublas "

@@ -1,4 +1,4 @@
-/* A host as JSON: what `detect --json` prints and `--host` reads (docs/detection.md). */
+/* A host as JSON: what `detect --json` prints and `--host` reads (docs/reference/detection.md). */
 #pragma once
 
 #include "model/host.h"

@@ -6,7 +6,7 @@
 #include "prefix/exposed.h"
 #include "util/json.h"
 
-/* Worst first, which is the order of a report. docs/doctor.md describes each. */
+/* Worst first, which is the order of a report. docs/reference/doctor.md describes each. */
 enum fault {
     FAULT_DRIVER_MISSING,
     FAULT_DRIVER_MISMATCH,

@@ -1,6 +1,6 @@
 /* A libcuda.so.1 for machines with no GPU. It keeps the documented rules of the Driver API and
- * interprets PTX, so a wrong kernel, argument or grid gives a wrong answer. docs/testing.md lists
- * the TEST_DRIVER_* variables that set it up. It is for one thread at a time. */
+ * interprets PTX, so a wrong kernel, argument or grid gives a wrong answer. docs/dev/testing.md
+ * lists the TEST_DRIVER_* variables that set it up. It is for one thread at a time. */
 #ifndef TEST_DRIVER_H
 #define TEST_DRIVER_H
 

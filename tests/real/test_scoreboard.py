@@ -1,4 +1,4 @@
-"""doctor against the real loader, on current wheels. docs/scoreboard.md has the method."""
+"""doctor against the real loader, on current wheels. docs/dev/scoreboard.md has the method."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What the end-to-end tests are built from. docs/testing.md has an overview."""
+"""What the end-to-end tests are built from. docs/dev/testing.md has an overview."""
 
 from .archives import File, Hardlink, Special, Symlink, noise, shared_library
 from .mirror import Archive, Mirror

@@ -34,7 +34,7 @@ def sysroot() -> Path:
 
 
 def cross_make(*targets: str) -> str:
-    """Runs make as docs/packaging.md does, and returns its output."""
+    """Runs make as docs/dev/packaging.md does, and returns its output."""
     for tool in (COMPILER, QEMU):
         if not shutil.which(tool):
             raise Unavailable(f"{tool} is not installed")

@@ -1,4 +1,4 @@
-"""Holds every command that a test's output offers to its word. docs/testing.md has the rules."""
+"""Holds every command that a test's output offers to its word. See docs/dev/testing.md."""
 
 import functools
 import json

@@ -1,4 +1,4 @@
-"""The packages on the scoreboard, one row each. docs/scoreboard.md has the method."""
+"""The packages on the scoreboard, one row each. docs/dev/scoreboard.md has the method."""
 
 import functools
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""What doctor scored, as the table of docs/scoreboard.md."""
+"""What doctor scored, as the table of docs/dev/scoreboard.md."""
 
 from dataclasses import dataclass, field
 

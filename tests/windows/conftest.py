@@ -1,4 +1,4 @@
-"""cudafetch.exe under Wine. `make test-windows` runs these; docs/windows.md has the method."""
+"""cudafetch.exe under Wine. `make test-windows` runs these; see docs/dev/testing.md."""
 
 import os
 import re
