@@ -126,7 +126,7 @@ check: all $(TEST_DRIVER) build/asan/cudafetch build/tsan/cudafetch
 	+$(SUBMAKE) BUILD=build/asan CFLAGS='$(ASAN)' units
 	CUDAFETCH_BINARY=$(CURDIR)/build/asan/cudafetch $(PYTEST) tests/e2e
 	$(PYTEST) tests/e2e -m memory_cap
-	CUDAFETCH_BINARY=$(CURDIR)/build/tsan/cudafetch pytest tests/e2e/test_ranged_downloads.py -k cuts_and_refusals
+	CUDAFETCH_BINARY=$(CURDIR)/build/tsan/cudafetch pytest tests/e2e/network/test_ranged_downloads.py -k cuts_and_refusals
 
 units: $(UNITS)
 	@set -e; for unit in $(UNITS); do $(EMULATOR) $$unit; done
