@@ -118,7 +118,7 @@ clean: ## Remove all that was built
 	rm -rf build dist
 
 help: ## Show this list
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile $(wildcard scripts/*.mk)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile $(wildcard scripts/mk/*.mk)
 
 # What follows serves the targets above, once scripts/setup.sh has provided the tools.
 
@@ -156,7 +156,7 @@ check-style: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(C_FILES)))
 	ruff check --quiet
 	ruff format --quiet --diff
 	mypy --no-error-summary
-	python3 scripts/check_layers.py
+	python3 scripts/lint/layers.py
 
 $(BUILD)/lint/%.ok: % .clang-tidy
 	@mkdir -p $(@D)
@@ -164,7 +164,7 @@ $(BUILD)/lint/%.ok: % .clang-tidy
 	clang-tidy --quiet $< -- $(LANGUAGE) $(INCLUDES) $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@
 
-include $(wildcard scripts/*.mk)
+include $(wildcard scripts/mk/*.mk)
 -include $(OBJECTS:.o=.d) $(ENGINE_OBJECTS:.o=.d) $(UNITS:=.d) $(SOURCES:%=$(BUILD)/lint/%.ok.d)
 
 .PHONY: all libraries install demo test test-real test-gpu lint clean help check units check-style FORCE

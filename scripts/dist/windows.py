@@ -1,6 +1,6 @@
 """Packs build/windows/cudafetch.exe as a zip and a wheel.
 
-    dist_windows.py LIBRARIES FOLDER
+    windows.py LIBRARIES FOLDER
 
 LIBRARIES is what windows_libraries.py filled. FOLDER gets both downloads, which hold the same
 files: the program, its completion and the licences.

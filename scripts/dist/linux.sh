@@ -1,20 +1,20 @@
 #!/bin/sh
 # Builds what runs on any Linux with glibc 2.28, with conda-forge's compiler and libraries.
 #
-#   scripts/dist.sh tree    build/portable/tree: the program, its libraries and their licences
-#   scripts/dist.sh all     that, and in dist/ its tarball, a wheel, an sdist, what
+#   scripts/dist/linux.sh tree    build/portable/tree: the program, its libraries and their licences
+#   scripts/dist/linux.sh all     that, and in dist/ its tarball, a wheel, an sdist, what
 #                           `make dist-windows` makes, and SHA256SUMS
 #
 # It needs make and micromamba. CUDAFETCH_TOOLS is the folder for micromamba's packages.
 set -eu
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/../.."
 umask 022
 
 glibc=2.28
 machine=$(uname -m)
 subdir=linux-$(echo "$machine" | sed 's/^x86_64$/64/')
 tools=${CUDAFETCH_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/cudafetch-tools}
-toolchain=$tools/dist-$(cksum <scripts/dist-requirements.txt | cut -d ' ' -f 1)
+toolchain=$tools/dist-$(cksum <scripts/dist/requirements.txt | cut -d ' ' -f 1)
 build=build/portable
 tree=$build/tree
 
@@ -25,7 +25,7 @@ make_toolchain() {
     echo "dist: installing the compiler and the libraries into $toolchain" >&2
     rm -rf "$toolchain"
     micromamba create --yes --quiet --root-prefix "$tools/micromamba" --prefix "$toolchain" \
-        --override-channels --channel conda-forge --file scripts/dist-requirements.txt \
+        --override-channels --channel conda-forge --file scripts/dist/requirements.txt \
         "gcc_impl_$subdir" "sysroot_$subdir=$glibc"
     touch "$toolchain/complete"
 }
@@ -44,7 +44,7 @@ make_tree() {
         PKG_CONFIG=true CPPFLAGS="-isystem $toolchain/include" LIBS="$libs" \
         CFLAGS='-O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE' \
         LDFLAGS="-pie -s -Wl,-z,relro,-z,now,--as-needed -L$toolchain/lib -Wl,-rpath,$toolchain/lib"
-    python scripts/bundle.py --conda "$toolchain" --glibc "$glibc" --tools "$triplet-" \
+    python scripts/dist/bundle.py --conda "$toolchain" --glibc "$glibc" --tools "$triplet-" \
         "$tree" --static libarchive "sysroot_$subdir" # the activation engine has glibc linked in
 }
 
@@ -75,7 +75,7 @@ make_downloads() {
     (cd dist && sha256sum bootstrap.* cudafetch-* | tee SHA256SUMS)
 }
 
-case ${1:-} in tree | all) ;; *) fail "usage: dist.sh tree|all" ;; esac
+case ${1:-} in tree | all) ;; *) fail "usage: scripts/dist/linux.sh tree|all" ;; esac
 mkdir -p "$tools"
 (
     flock 9

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import bench_site as sources
-from bench_run import Command, Contender
-from bench_site import Link, Site, peer
+import sources
+from run import Command, Contender
+from sources import Link, Site, peer
 
 OURS = "cudafetch"
 

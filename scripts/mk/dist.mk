@@ -31,9 +31,9 @@ uninstall: ## Remove what `make install` put under PREFIX
 	cd "$(DESTDIR)$(PREFIX)/" && rm -f bin/cudafetch $(SHARED) share/licenses/cudafetch/LICENSE
 
 portable: ## Build build/portable/tree, which runs on any Linux with glibc 2.28
-	@JOBS=$(JOBS) scripts/dist.sh tree
+	@JOBS=$(JOBS) scripts/dist/linux.sh tree
 
 dist: ## Pack that as a tarball and a wheel, with an sdist, dist-windows and checksums, in dist/
-	@JOBS=$(JOBS) scripts/dist.sh all
+	@JOBS=$(JOBS) scripts/dist/linux.sh all
 
 .PHONY: install-shared uninstall portable dist

@@ -1,6 +1,6 @@
 """Times `cudafetch detect` beyond the driver's own start-up, and `doctor` on an environment.
 
-    scripts/bench_detect.py [--driver FOLDER] [--environment VENV]
+    scripts/bench/detect.py [--driver FOLDER] [--environment VENV]
 
 The start-up is that of a bare C program that loads the same driver and calls cuInit. The commands
 take turns, so that a busy machine slows them alike.

@@ -5,7 +5,7 @@ WINDOWS_CC ?= x86_64-w64-mingw32-gcc
 check-style: check-portable
 
 check-portable:
-	scripts/check_portable.sh $(BUILD)/lint/portable '$(CC) $(INCLUDES)' \
+	scripts/lint/portable.sh $(BUILD)/lint/portable '$(CC) $(INCLUDES)' \
 	    $(WINDOWS_CC) $(filter-out -D_GNU_SOURCE,$(LANGUAGE))
 
 .PHONY: check-portable

@@ -20,9 +20,9 @@ from enum import Enum
 from functools import cache
 from pathlib import Path
 
-from bench_link import SharedLink
+from link import SharedLink
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests"))
 
 from support import consumers, real, real_sources
 from support.channel import Channel

@@ -10,11 +10,11 @@ UNDER_WINE = scripts/setup.sh wine -- env PYTHONPATH=tests python3 -m support.wi
 SHORT_SET := not (addition or rollback or removal or zips or large)
 
 windows: ## Build build/windows/cudafetch.exe
-	@scripts/setup.sh exe -- env PYTHONPATH=tests JOBS=$(JOBS) python3 scripts/windows_libraries.py $(WINDOWS_LIBRARIES)
+	@scripts/setup.sh exe -- env PYTHONPATH=tests JOBS=$(JOBS) python3 scripts/dist/windows_libraries.py $(WINDOWS_LIBRARIES)
 	@+$(SUBMAKE) SYSTEM=win32 BUILD=build/windows build/windows/cudafetch.exe
 
 dist-windows: windows ## Pack that as a zip and a wheel, with checksums, in dist/
-	@scripts/setup.sh wine -- env PYTHONPATH=tests python3 scripts/dist_windows.py $(WINDOWS_LIBRARIES) $(WINDOWS_DIST)
+	@scripts/setup.sh wine -- env PYTHONPATH=tests python3 scripts/dist/windows.py $(WINDOWS_LIBRARIES) $(WINDOWS_DIST)
 	@cp scripts/bootstrap.ps1 $(WINDOWS_DIST)
 	@cd $(WINDOWS_DIST) && sha256sum bootstrap.* cudafetch-* >SHA256SUMS
 

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-CHECKOUT = HERE.parents[1]
+CHECKOUT = HERE.parents[2]
 sys.path.insert(0, str(CHECKOUT / "tests"))
 
 from support import real_sources  # noqa: E402

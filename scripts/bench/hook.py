@@ -1,6 +1,6 @@
 """Times what the .pth hook adds to a Python that uses no CUDA.
 
-    scripts/bench_hook.py VENV [--code 'import numpy']...
+    scripts/bench/hook.py VENV [--code 'import numpy']...
 
 VENV has a toolkit, and is left as it is. Its Python is compared with that of a temporary twin,
 which has the same packages and no hook. They take turns, so that a busy machine slows them alike.
@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bench_detect import medians
+from detect import medians
 
 PTH = "cudafetch-hook.pth"
 CODE = ["pass", "import ctypes, json, ssl, sqlite3"]

@@ -3,6 +3,6 @@
 check-style: check-products
 
 check-products:
-	python3 scripts/check_products.py
+	python3 scripts/lint/products.py
 
 .PHONY: check-products

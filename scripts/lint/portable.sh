@@ -1,7 +1,7 @@
 #!/bin/sh
 # Checks that src/ needs nothing of POSIX or Win32, outside os/SYSTEM/ and the ELF code in binary/.
 #
-#   scripts/check_portable.sh WORK_FOLDER 'CC FLAGS...' WINDOWS_CC [FLAGS...]
+#   scripts/lint/portable.sh WORK_FOLDER 'CC FLAGS...' WINDOWS_CC [FLAGS...]
 #
 # The native compiler's command only serves to find the libraries' headers.
 set -eu

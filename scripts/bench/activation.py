@@ -1,6 +1,6 @@
 """Times the activation of a prefix in each shell, beyond the shell's own start-up.
 
-    scripts/bench_activation.py PREFIX [--environment VENV] [--project FOLDER]
+    scripts/bench/activation.py PREFIX [--environment VENV] [--project FOLDER]
 
 The commands take turns, so that a busy machine slows them alike.
 """
@@ -9,7 +9,7 @@ import argparse
 import os
 import shutil
 
-from bench_detect import medians
+from detect import medians
 
 # Shell: the options that skip its start-up files, and the command that activates
 SHELLS = {

@@ -1,6 +1,6 @@
 """Times `cudafetch doctor` on an environment with torch, and what --trace adds to `import torch`.
 
-    scripts/bench_doctor.py VENV [--driver FOLDER]
+    scripts/bench/doctor.py VENV [--driver FOLDER]
 
 The commands take turns, so that a busy machine slows them alike. It exits with 1 if a target is
 missed.
@@ -11,7 +11,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from bench_detect import medians
+from detect import medians
 
 DOCTOR_TARGET_MS = 300
 TRACE_TARGET_PERCENT = 20

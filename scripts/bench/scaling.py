@@ -1,6 +1,6 @@
 """Times cudafetch on a synthetic release of the usual size, and on one ten times as large.
 
-    scripts/setup.sh test -- python3 scripts/bench_scaling.py [--instructions]
+    scripts/setup.sh test -- python3 scripts/bench/scaling.py [--instructions]
 
 The usual size is about that of CUDA 13: 3,000 files, 60 components in a manifest, 60 releases.
 A ratio of ten or less means that time grows no faster than the input. With --instructions,
@@ -18,7 +18,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests"))
 
 from support import Cudafetch, Mirror, Server
 

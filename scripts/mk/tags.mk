@@ -3,6 +3,6 @@
 check-style: check-tags
 
 check-tags:
-	python3 scripts/check_tags.py
+	python3 scripts/lint/tags.py
 
 .PHONY: check-tags

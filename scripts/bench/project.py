@@ -1,6 +1,6 @@
 """Times `cudafetch run` in up-to-date projects with the real CUDA 12.4, against the last release.
 
-    scripts/bench_project.py [--baseline BINARY]
+    scripts/bench/project.py [--baseline BINARY]
 
 Each binary runs /bin/true in a project that it installed itself. "upgraded" is this one in the
 baseline's project. They take turns, so that a busy machine slows them alike.
@@ -13,11 +13,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests"))
 
-from bench_detect import medians
 from support import real
 from support.released import RELEASES
+
+from detect import medians
 
 KINDS = [(), ("lock",), ("venv",), ("venv", "lock")]
 

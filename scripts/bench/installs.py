@@ -16,11 +16,11 @@ import tempfile
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-import bench_site
-from bench_cases import CASES, Case, Setting
-from bench_chart import chart
-from bench_report import report
-from bench_run import Command, Sample, profile, run_once
+import sources
+from cases import CASES, Case, Setting
+from chart import chart
+from report import report
+from run import Command, Sample, profile, run_once
 
 FORMAT = 3
 
@@ -58,7 +58,7 @@ def summarise(samples: list[Sample]) -> Figures:
     )
 
 
-def run_case(case: Case, site: bench_site.Site, runs: int, folder: Path) -> Outcome:
+def run_case(case: Case, site: sources.Site, runs: int, folder: Path) -> Outcome:
     contenders = [case.ours, *case.rivals, *case.others]
     samples: dict[str, list[Sample]] = {contender.name: [] for contender in contenders}
     order = random.Random(0)
@@ -88,7 +88,7 @@ def show(outcome: Outcome) -> None:
 def describe_machine() -> dict[str, object]:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     models = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
-    programs: Command = ["micromamba", "xz", *map(bench_site.peer, ["pixi", "uv"])]
+    programs: Command = ["micromamba", "xz", *map(sources.peer, ["pixi", "uv"])]
     return {
         "processor": models[0] if models else platform.machine(),
         "cores": len(os.sched_getaffinity(0)),
@@ -142,7 +142,7 @@ def main() -> None:
     output = arguments.output.absolute()
     output.mkdir(parents=True, exist_ok=True)
     outcomes = {}
-    with tempfile.TemporaryDirectory(dir=output) as work, bench_site.serve(Path(work)) as site:
+    with tempfile.TemporaryDirectory(dir=output) as work, sources.serve(Path(work)) as site:
         setting, folder = Setting(site, arguments.binary.absolute()), Path(work, "run")
         site.check_caps()
         for name in arguments.cases or CASES:

@@ -1,6 +1,0 @@
-# For example: make bench BENCH='--runs 3 conda wheels'. `scripts/bench.py --help` has the options.
-
-bench: ## Time installs of real CUDA against uv, pixi and micromamba
-	@scripts/setup.sh bench -- sh -c '$(SUBMAKE) all && python3 scripts/bench.py "$$@"' sh $(BENCH)
-
-.PHONY: bench
