@@ -105,6 +105,9 @@ demo: ## Install and verify NVIDIA's CUDA 13 wheels under build/
 test: ## Unit and end-to-end tests, under ASan and UBSan
 	@scripts/setup.sh test -- $(SUBMAKE) check
 
+test-quick: ## Unit tests and the main end-to-end cases, on the plain build
+	@scripts/setup.sh test -- sh -c '$(SUBMAKE) all $(TEST_DRIVER) units && $(PYTEST) tests/e2e -m quick'
+
 test-real: ## Tests on real toolkits and their consumers (large downloads)
 	@scripts/setup.sh real -- sh -c '$(SUBMAKE) all $(TEST_DRIVER) build/tsan/cudafetch && pytest tests/real'
 
@@ -167,4 +170,4 @@ $(BUILD)/lint/%.ok: % .clang-tidy
 include $(wildcard scripts/mk/*.mk)
 -include $(OBJECTS:.o=.d) $(ENGINE_OBJECTS:.o=.d) $(UNITS:=.d) $(SOURCES:%=$(BUILD)/lint/%.ok.d)
 
-.PHONY: all libraries install demo test test-real test-gpu lint clean help check units check-style FORCE
+.PHONY: all libraries install demo test test-quick test-real test-gpu lint clean help check units check-style FORCE

@@ -132,6 +132,7 @@ def test_programs_get_a_run_path_unless_the_user_declines_it(cudafetch, install,
     assert run_path(cudafetch, "without") is None
 
 
+@pytest.mark.quick
 def test_without_the_headers_a_program_links_against_the_driver_itself(cudafetch, mirror, tmp_path):
     cudafetch.install("12.4", "--only", "curand")
     machine = Machine(tmp_path)

@@ -33,6 +33,7 @@ def library_path(cudafetch, under=(), **env):
 
 
 @pytest.mark.parametrize(("version", "hidden"), [("3.8", False), ("3.11", True)])
+@pytest.mark.quick
 def test_a_users_wheel_counts_only_for_the_python_in_use(
     cudafetch, prefix, tmp_path, version, hidden
 ):

@@ -30,6 +30,7 @@ def printed(cudafetch, format, env=None, **options):
 
 
 @odd_names
+@pytest.mark.quick
 def test_json(cudafetch, mirror, tmp_path, name):
     expected = prepare(cudafetch, tmp_path, name, ODD_START)
     document = printed(cudafetch, "json", ODD_START).json

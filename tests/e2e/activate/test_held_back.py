@@ -48,6 +48,7 @@ def exposed(cudafetch, environment, names=EVERYTHING):
     return {name for name in names if winner(name).is_relative_to(cudafetch.prefix)}
 
 
+@pytest.mark.quick
 def test_outside_python_every_library_is_exposed(cudafetch):
     assert exposed(cudafetch, activated(cudafetch)) == EVERYTHING
 

@@ -55,6 +55,7 @@ def conda(tmp_path, mirror):
 
 
 @each_shell
+@pytest.mark.quick
 def test_a_venv_activates_and_deactivates_its_toolkit(cudafetch, venv, name):
     assert "now activates the toolkit" in install_in(cudafetch, venv, "12.4").err
     steps = [LOOK, enter(venv), LOOK, enter(venv), LOOK, DEACTIVATE, LOOK]

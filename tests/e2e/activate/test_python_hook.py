@@ -29,6 +29,7 @@ def project(cudafetch, mirror, tmp_path):
     return project
 
 
+@pytest.mark.quick
 def test_child_processes_find_nvcc_and_cuda_home(project):
     child = 'import os; os.system("command -v nvcc; printenv CUDA_HOME LD_LIBRARY_PATH")'
     found = project.python(child).out

@@ -23,6 +23,7 @@ def holds(search_path, name):
     return any((Path(folder) / name).exists() for folder in search_path.split(":"))
 
 
+@pytest.mark.quick
 def test_build_tools_are_pointed_at_the_prefix(cudafetch):
     found, prefix = variables(cudafetch, "set -u; " + ACTIVATE), str(cudafetch.prefix)
     assert found["CUDA_HOME"] == found["CUDA_PATH"] == found["CUDAToolkit_ROOT"] == prefix
@@ -41,6 +42,7 @@ def test_neither_a_stub_nor_the_current_folder_is_on_the_loaders_path(cudafetch)
 @pytest.mark.parametrize(
     "before", [{}, {"CUDA_HOME": "/it's/$mine", "LD_LIBRARY_PATH": "/a b:/c", "CUDA_PATH": ""}]
 )
+@pytest.mark.quick
 def test_deactivating_restores_the_environment(cudafetch, before):
     expected = variables(cudafetch, "", **before)
     assert variables(cudafetch, ACTIVATE + DEACTIVATE, **before) == expected

@@ -112,6 +112,7 @@ def test_deactivating_first_or_twice_changes_nothing(cudafetch, mirror, name):
 
 
 @each_shell
+@pytest.mark.quick
 def test_another_prefix_replaces_the_first(cudafetch, mirror, tmp_path, name):
     old, new = tmp_path / "old", tmp_path / "new"
     cudafetch("11.8", "--no-verify", "--prefix", old)

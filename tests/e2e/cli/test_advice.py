@@ -24,6 +24,7 @@ def only_gcc(cudafetch, major):
     return put(folder / "g++", f"#!/bin/sh\necho '{banner}'\n", 0o755)
 
 
+@pytest.mark.quick
 def test_a_refusal_offers_the_same_install_of_a_release_that_fits(cudafetch, mirror, tmp_path):
     prefix, cache = tmp_path / "Jo's cuda", tmp_path / "a cache"
     options = ["--with", "cufft", "--prefix", prefix, "--cache", cache, "--from", mirror.root]

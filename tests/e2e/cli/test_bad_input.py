@@ -22,6 +22,7 @@ def fails(cudafetch, server):
     return run
 
 
+@pytest.mark.quick
 def test_a_version_that_does_not_exist(fails):
     error = fails(2, "12.3")
     assert "12.2" in error
@@ -43,6 +44,7 @@ def test_an_unknown_option(fails):
     assert "--prefx" in fails(2, "12.4", "--prefx", "somewhere")
 
 
+@pytest.mark.quick
 def test_an_archive_that_does_not_match_its_digest(fails, mirror, cudafetch):
     with mirror.edit("12.4.1") as manifest:
         manifest["libcublas"]["linux-x86_64"]["sha256"] = "ab" * 32

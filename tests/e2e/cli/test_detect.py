@@ -26,6 +26,7 @@ def kinds(host):
     return [file["kind"] for file in host["driver"]["files"]]
 
 
+@pytest.mark.quick
 def test_a_working_driver_and_every_gpu_are_reported(cudafetch, tmp_path):
     cudafetch.use_driver("12.2", gpus="NVIDIA A100:80,NVIDIA L4:89")
     folder = place_driver(tmp_path / "driver", "535.104.05")
@@ -49,6 +50,7 @@ def test_a_working_driver_and_every_gpu_are_reported(cudafetch, tmp_path):
 
 
 @no_real_driver
+@pytest.mark.quick
 def test_no_driver_is_a_fact_and_not_an_error(cudafetch):
     host = detect(cudafetch)
     assert (host["driver"]["state"], host["driver"]["cuda"], host["gpus"]) == ("absent", None, [])

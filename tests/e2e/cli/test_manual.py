@@ -22,6 +22,7 @@ def need(program):
     return shutil.which(program)
 
 
+@pytest.mark.quick
 def test_help_fits_a_terminal_of_80_columns(cudafetch):
     pages = [cudafetch("--help"), *(cudafetch("help", name) for name in commands(cudafetch))]
     assert not [line for page in pages for line in page.out.splitlines() if len(line) > 80]

@@ -6,6 +6,7 @@ pytestmark = pytest.mark.usefixtures("mirror")
 
 
 @pytest.mark.parametrize("words", ["lock", "mirror usb"])
+@pytest.mark.quick
 def test_a_mistyped_prefix_is_not_taken_for_an_empty_one(cudafetch, words):
     cudafetch.use_driver("13.0")
     assert "no toolkit" in cudafetch(*words.split(), "--prefix", "typo", expect=2).err

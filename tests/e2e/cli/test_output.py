@@ -33,6 +33,7 @@ def test_doctor_s_error_has_colour_only_on_a_terminal(cudafetch, machine, tmp_pa
     assert "\x1b" not in cudafetch("doctor", file, expect=1).text
 
 
+@pytest.mark.quick
 def test_prose_is_wrapped_and_paths_and_commands_are_not(cudafetch, machine, tmp_path):
     file = put_library(tmp_path / ("long " + "x" * 60), "a.so", *NEEDED)
     lines = in_terminal(cudafetch, "doctor", file, expect=1, NO_COLOR="1").splitlines()

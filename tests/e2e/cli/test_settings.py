@@ -55,6 +55,7 @@ def test_a_project_s_file_with_a_key_that_is_the_user_s_still_opens(cudafetch):
     assert "cache" not in values(cudafetch) and values(cudafetch)["with"] == ["cufft"]
 
 
+@pytest.mark.quick
 def test_the_first_layer_that_has_a_value_wins(cudafetch, tmp_path):
     site = write(tmp_path / "elsewhere.yaml", "connections: 3\nprefix: /site\n")
     cudafetch.env |= {"CUDAFETCH_SITE_CONFIG": site, "XDG_CONFIG_HOME": tmp_path / "xdg"}

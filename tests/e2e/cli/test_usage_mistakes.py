@@ -5,6 +5,7 @@ from support.server import Fault
 
 
 @pytest.mark.parametrize("version", [[], ["12.4"]])
+@pytest.mark.quick
 def test_run_without_the_dashes_leaves_the_options_to_the_command(cudafetch, mirror, version):
     cudafetch.install("12.4")
     run = ["run", *version, "--prefix", cudafetch.prefix]

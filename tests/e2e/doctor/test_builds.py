@@ -189,6 +189,7 @@ def test_a_header_from_outside_the_prefix_is_unchecked(cudafetch, examine, toolk
     assert list(unchecked(examine(project))) == ["cusparse.h"]
 
 
+@pytest.mark.quick
 def test_a_lone_source_leads_to_its_own_headers(examine, project):
     put(project / "main.cu", '#include "clocks.cuh"')
     put(project / "clocks.cuh", '#include "clocks.cuh"\n#include <nvml.h>')

@@ -115,6 +115,7 @@ def system_toolkit(machine, major, *names):
 
 
 @pytest.mark.parametrize("major", [11, 12])
+@pytest.mark.quick
 def test_ctranslate2_says_in_its_library_which_cublas_it_opens(
     mirror, site, examine, fix, load, major
 ):

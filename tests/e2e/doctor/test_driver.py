@@ -44,6 +44,7 @@ def examine(cudafetch, machine, *arguments):
     return Report(cudafetch, *arguments, under=machine.enter())
 
 
+@pytest.mark.quick
 def test_a_healthy_machine_gets_no_finding(cudafetch, machine):
     machine.card()
     machine.kernel_module("550.90.07")
@@ -78,6 +79,7 @@ def test_no_driver_is_a_fault_only_where_there_is_a_card(cudafetch, machine):
     assert "--gpus" in examine(cudafetch, machine).only("driver-missing")
 
 
+@pytest.mark.quick
 def test_a_stub_in_front_of_the_driver(cudafetch, machine, attempt, tmp_path):
     stubs = place_refusing_driver(tmp_path / "lib64/stubs", "0", "0.0", 34)
     cudafetch.env["LD_LIBRARY_PATH"] = f"{stubs}:{TEST_DRIVER}"

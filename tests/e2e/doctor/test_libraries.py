@@ -64,6 +64,7 @@ def prepend(cudafetch, folder):
     cudafetch.env["LD_LIBRARY_PATH"] = f"{folder}:{cudafetch.env['LD_LIBRARY_PATH']}"
 
 
+@pytest.mark.quick
 def test_all_that_is_missing_is_named_at_once(cudafetch, examine, tmp_path):
     needed = ["libcudnn.so.8", "libcurand.so.10", "libcufft.so.10", "libcudart.so.11.0"]
     report = examine(put_library(tmp_path, "provider.so", *needed, "libnvrtc.so.11.2"))
@@ -81,6 +82,7 @@ def test_a_major_that_cannot_be_known_is_left_open(examine, tmp_path):
     examine(put_library(tmp_path, "a.so", "libcusolver.so.11")).only("library-missing", "11 or 12")
 
 
+@pytest.mark.quick
 def test_cuda_12_s_library_goes_beside_cuda_13(cudafetch, mirror, examine, fix, load, tmp_path):
     cudafetch.install("13.0")
     program = put_library(tmp_path, "app.so", "libcublasLt.so.12")

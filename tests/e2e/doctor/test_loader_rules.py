@@ -97,6 +97,7 @@ def compare(cudafetch, main, library_path, under=()):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.quick
 def test_doctor_resolves_as_the_real_loader_does(cudafetch, tmp_path, seed):
     chance, outcomes = random.Random(seed), []
     for case in range(CASES):

@@ -49,6 +49,7 @@ def test_a_name_that_is_found_and_lacks_what_it_needs(cudafetch, tmp_path):
     assert list(report.missing) == ["libcublasLt.so.12"]
 
 
+@pytest.mark.quick
 def test_fix_by_name(cudafetch, mirror):
     cudafetch("doctor", "--fix", "--prefix", cudafetch.prefix, "libcublasLt.so.12")
     assert (cudafetch.prefix / "lib64/libcublasLt.so.12").exists()

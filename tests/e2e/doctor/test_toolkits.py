@@ -49,6 +49,7 @@ def system(cudafetch, tmp_path):
     return root
 
 
+@pytest.mark.quick
 def test_a_sound_toolkit_gets_no_finding(cudafetch, examine, system):
     cudafetch.env["CUDA_HOME"] = system
     assert examine().ids == []
@@ -64,6 +65,7 @@ def test_our_own_prefix_gets_no_finding(cudafetch, mirror, examine, release):
     ("name", "component"),
     [("nv/target", "cccl"), ("thrust/version.h", "cccl"), ("crt/host_config.h", "crt")],
 )
+@pytest.mark.quick
 def test_a_lacking_header_is_named_with_its_component(examine, system, name, component):
     (system / "include" / name).unlink()
     fix = examine().only("toolkit-incomplete", f"{name}, from the component {component}")

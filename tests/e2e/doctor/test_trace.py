@@ -64,6 +64,7 @@ def reasons(report):
     return " ".join(each["reason"] for each in report.json["unchecked"])
 
 
+@pytest.mark.quick
 def test_a_library_that_is_opened_by_name_and_never_found(trace, opener):
     report = trace(opener, "libcublas.so.12")
     fix = report.only("library-missing", "libcublas.so.12", opener)

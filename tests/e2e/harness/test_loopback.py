@@ -5,6 +5,7 @@ import pytest
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
 @pytest.mark.parametrize("way", ["directly", "from a script"])
+@pytest.mark.quick
 def test_a_request_for_another_host_fails_the_test_and_is_not_sent(
     cudafetch, mirror, serve, scheme, way
 ):

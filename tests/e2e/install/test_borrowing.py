@@ -46,6 +46,7 @@ def cublas_in(prefix):
 FROM_WHEEL, FROM_ARCHIVE = f"the wheel of cublas {PLANNED}", "libcublas 12.4.1"
 
 
+@pytest.mark.quick
 def test_a_wheel_is_not_fetched_or_copied(cudafetch, server, venv):
     assert borrowed(install(cudafetch)) == {"nvidia-cublas-cu12": PLANNED}
     assert server.asked() and not server.asked(CUBLAS_ARCHIVE)

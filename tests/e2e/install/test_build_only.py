@@ -33,6 +33,7 @@ def has_cublas(prefix):
     return (prefix / "lib64/libcublas.so.12").exists()
 
 
+@pytest.mark.quick
 def test_with_no_source_everything_comes_from_conda_forge(cudafetch, built_in):
     conda, nvidia = built_in
     done = cudafetch.install("12.4", "--build-only", "--json").json

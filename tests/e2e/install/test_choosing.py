@@ -11,6 +11,7 @@ def picked(cudafetch, *arguments):
     ("driver", "release"),
     [("11.8", "11.8.0"), ("12.3", "12.2.2"), ("12.4", "12.4.1"), ("13.1", "13.0.2")],
 )
+@pytest.mark.quick
 def test_with_no_version_the_newest_release_that_fits_is_picked(cudafetch, server, driver, release):
     cudafetch.use_driver(driver)
     assert picked(cudafetch) == release
@@ -24,6 +25,7 @@ def test_a_newer_driver_runs_the_release_that_was_asked_for(cudafetch, mirror, a
     assert picked(cudafetch, asked) == release
 
 
+@pytest.mark.quick
 def test_a_release_newer_than_the_driver_is_refused_before_any_download(cudafetch, server):
     cudafetch.use_driver("12.2")
     result = cudafetch("12.4", "--prefix", cudafetch.prefix, expect=3)

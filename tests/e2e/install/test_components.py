@@ -12,6 +12,7 @@ def archives(server):
     return [r.path.split("/")[3] for r in server.requests if r.path.endswith(".tar.xz")]
 
 
+@pytest.mark.quick
 def test_adding_a_component_keeps_the_rest_and_fetches_only_it(cudafetch, server, mirror):
     mirror.cudnn("9.1.0")
     cudafetch.install("12.4.0", "--with", "cudnn")

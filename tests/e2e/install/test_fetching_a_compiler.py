@@ -36,6 +36,7 @@ def plan(cudafetch, *arguments, **options):
 
 
 @pytest.mark.parametrize("major", [None, 16])
+@pytest.mark.quick
 def test_it_is_added_where_none_fits_and_the_plan_says_so(cudafetch, sources, major):
     own_compiler(cudafetch, major)
     planned = plan(cudafetch, "11.8", *sources)

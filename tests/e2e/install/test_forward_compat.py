@@ -67,6 +67,7 @@ def words(text):
     return " ".join(text.split())
 
 
+@pytest.mark.quick
 def test_only_the_compat_libraries_of_a_whole_driver_are_installed(installed):
     assert sorted(os.listdir(installed / "compat")) == [
         "libcuda.so.1",

@@ -69,6 +69,7 @@ def outside(tmp_path):
 
 
 @pytest.mark.parametrize("members", NAMES_AND_LINKS + TAR_ONLY)
+@pytest.mark.quick
 def test_an_unsafe_tar_is_refused(cudafetch, mirror, outside, members):
     archive = mirror.add("12.4.1", "libcublas", data=tar_xz_bytes(members(outside)))
     assert "libcublas" in cudafetch.install("12.4", expect=5).err

@@ -9,6 +9,7 @@ import pytest
 from support import Fault, Wheelhouse, noise, snapshot, wait_until
 
 
+@pytest.mark.quick
 def test_a_version_alone_installs_into_the_users_data_folder(cudafetch, server):
     cudafetch("11.8", "--no-verify")
     nvcc = cudafetch.home / ".local/share/cudafetch/cuda-11.8/bin/nvcc"
@@ -16,6 +17,7 @@ def test_a_version_alone_installs_into_the_users_data_folder(cudafetch, server):
 
 
 @pytest.mark.parametrize(("release", "major"), [("11.8", 11), ("12.4", 12), ("13.0", 13)])
+@pytest.mark.quick
 def test_the_prefix_has_the_conventional_layout(cudafetch, server, release, major):
     cudafetch.install(release)
     files = snapshot(cudafetch.prefix)
@@ -43,6 +45,7 @@ def test_many_files_are_all_placed_and_one_name_only_once(cudafetch, mirror):
     assert (cudafetch.prefix / "lib64/twin").read_text() == "first"
 
 
+@pytest.mark.quick
 def test_only_the_compiler_and_cublas_are_fetched_and_each_once(cudafetch, server):
     cudafetch.install("12.4")
     components = sorted(request.path.split("/")[3] for request in server.asked())

@@ -17,6 +17,7 @@ CHAIN = {
 }
 
 
+@pytest.mark.quick
 def test_the_libraries_of_torchs_wheels_are_not_shadowed(cudafetch, tmp_path):
     source = Mirror(tmp_path / "arm").cuda("12.4.1", platforms=["linux-sbsa"])
     for component, (soname, needed) in CHAIN.items():

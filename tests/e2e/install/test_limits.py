@@ -49,6 +49,7 @@ def test_an_index_nested_a_hundred_thousand_deep(refused, mirror):
     assert "redistrib_12.4.1.json" in refused(4)
 
 
+@pytest.mark.quick
 def test_a_download_that_goes_on_past_its_size(refused, mirror, server):
     os.truncate(mirror.archives["12.4.1", "libcublas"].path, 4 << 30)
     assert "libcublas" in refused(5)

@@ -25,6 +25,7 @@ def test_a_lock_pins_every_digest_and_fetches_nothing(cudafetch, lock, server, m
     assert (cudafetch.home / "again.lock").read_text() == lock.read_text()
 
 
+@pytest.mark.quick
 def test_a_lock_installs_the_same_after_the_source_has_moved_on(cudafetch, lock, mirror):
     mirror.cuda("12.4.2")
     mirror.manifest("12.4.1").unlink()

@@ -18,6 +18,7 @@ def pick(cudafetch, *arguments, **options):
 
 
 @pytest.mark.parametrize("driver", ["12.2", "535.104.05", "535"])
+@pytest.mark.quick
 def test_a_driver_may_be_described(cudafetch, driver):
     cudafetch.use_driver("13.0")
     assert pick(cudafetch, "--driver", driver) == "12.2.2"

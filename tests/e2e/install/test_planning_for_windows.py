@@ -19,6 +19,7 @@ def parts(lock):
     return {artifact["part"] for artifact in lock["artifacts"]}
 
 
+@pytest.mark.quick
 def test_nvcc_brings_nvrtc_and_the_files_for_visual_studio(cudafetch, both):
     windows = cudafetch("lock", "12.4", *FOR_WINDOWS, "-o", "-").json
     linux = cudafetch("lock", "12.4", "-o", "-").json

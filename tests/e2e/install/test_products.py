@@ -73,6 +73,7 @@ def test_a_library_comes_from_each_kind_of_source(cudafetch, mirror, tmp_path, n
 
 
 @pytest.mark.parametrize("name", LIBRARIES)
+@pytest.mark.quick
 def test_doctor_fetches_a_missing_library(cudafetch, mirror, tmp_path, name):
     soname = publish(name, "redist", mirror, None)[1]
     program = put_library(tmp_path, "app.so", soname, "libcudart.so.12")

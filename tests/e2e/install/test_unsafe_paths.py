@@ -14,6 +14,7 @@ def compiler(path):
 
 
 @pytest.mark.parametrize("path", [f"{COMMAND}/g++", "`id`/g++", 'a"b/g++', "g++;id", "my g++"])
+@pytest.mark.quick
 def test_a_chosen_compiler_s_path_would_be_interpreted(cudafetch, mirror, path):
     result = cudafetch.install("13.0", "--ccbin", compiler(cudafetch.home / path), expect=2)
     assert "nvcc passes it through a shell" in result.err and not cudafetch.prefix.exists()

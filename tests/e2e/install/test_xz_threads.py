@@ -38,6 +38,7 @@ def large_blocks():
 
 
 @pytest.mark.parametrize("under", [[], ["taskset", "-c", str(min(os.sched_getaffinity(0)))]])
+@pytest.mark.quick
 def test_the_files_are_whole(cudafetch, mirror, server, small_blocks, under):
     mirror.add("12.4.1", "libcublas", data=small_blocks)
     cudafetch.install("12.4", under=under)

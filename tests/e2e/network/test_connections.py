@@ -34,6 +34,7 @@ def closed_port():
 
 
 @pytest.mark.parametrize("status", [301, 302, 307])
+@pytest.mark.quick
 def test_a_redirect_to_another_host_is_followed(cudafetch, server, mirror, serve, status):
     other = serve(mirror, host="127.0.0.2")
     server.inject("", Fault(redirect=other.url, status=status), times=None)
@@ -61,6 +62,7 @@ def test_a_server_cannot_redirect_to_a_local_file(cudafetch, server, mirror):
     assert not (cudafetch.prefix / "bin/nvcc").exists()
 
 
+@pytest.mark.quick
 def test_an_unknown_certificate_is_refused_with_the_remedy(cudafetch, mirror, serve, authority):
     secure = serve(mirror, tls=authority)
     error = cudafetch.install("12.4", "--from", secure.url, expect=4).err

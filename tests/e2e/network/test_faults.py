@@ -45,6 +45,7 @@ def recovers(cudafetch, server, releases):
     return install
 
 
+@pytest.mark.quick
 def test_a_download_cut_once_resumes(server, releases, cublas, recovers):
     server.inject(cublas, Fault(cut_at=releases.cublas.size * 6 // 10))
     recovers()

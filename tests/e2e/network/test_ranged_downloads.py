@@ -62,6 +62,7 @@ def holds(cudafetch, large):
     return path.exists() and path.read_bytes() == large.padding
 
 
+@pytest.mark.quick
 def test_a_slow_server_is_asked_for_several_ranges_at_once(server, large, installs):
     installs()
     assert {request.status for request in server.asked(CUBLAS)} == {206}

@@ -80,6 +80,7 @@ def edit_lock(cudafetch, change):
 
 @pytest.mark.parametrize("form", ["html", "json"])
 @pytest.mark.parametrize("folder", ["", "/repo"])
+@pytest.mark.quick
 def test_an_index_repeats_my_token_in_its_links(cudafetch, serve, tmp_path, folder, form):
     path = f"{folder}/t/{TOKEN}/simple"
     wheel_index(tmp_path / f"site{path}", f"{quote(path)}/files/{{}}", form)

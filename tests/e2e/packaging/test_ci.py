@@ -38,6 +38,7 @@ def bootstrap(cudafetch, *arguments, **options):
     return cudafetch.shell(script, BOOTSTRAP, *arguments, "--no-verify", **options)
 
 
+@pytest.mark.quick
 def test_a_job_downloads_cudafetch_once_and_gets_a_toolkit(cudafetch, server, serve, release):
     downloads = serve(release)
     cudafetch.env["CUDAFETCH_RELEASE"] = downloads.url

@@ -33,6 +33,7 @@ def works(page, link):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(CHECKOUT).as_posix())
+@pytest.mark.quick
 def test_every_link_leads_to_a_file_and_a_heading(page):
     assert [link for link in links(page) if not works(page, link)] == []
 

@@ -20,6 +20,7 @@ def python(cudafetch, mirror):
     return run
 
 
+@pytest.mark.quick
 def test_a_build_script_gets_the_root_and_the_environment(cudafetch, python):
     cudafetch.env["MINE"] = "a=b\nc"
     nvcc, release, environment, leaked = python("""

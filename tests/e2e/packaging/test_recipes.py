@@ -10,6 +10,7 @@ from support.elf import put
 RECIPES = CHECKOUT / "recipes"
 
 
+@pytest.mark.quick
 def test_the_conda_package_has_the_programs_version(cudafetch):
     version = yaml.safe_load((RECIPES / "cudafetch/recipe.yaml").read_text())["context"]["version"]
     assert cudafetch("--version").out.startswith(f"cudafetch {version}\n")

@@ -24,6 +24,7 @@ def tool(cudafetch, tmp_path):
     return add
 
 
+@pytest.mark.quick
 def test_with_everything_there_it_is_silent_and_runs_the_command(cudafetch, tool):
     for name in ("cc", "make", "pkg-config"):
         tool(name)

@@ -13,6 +13,7 @@ def names(result):
     return [artifact["name"] for artifact in result.json["artifacts"]]
 
 
+@pytest.mark.quick
 def test_a_file_that_replaced_ours_is_kept_by_the_repair(cudafetch):
     cudafetch.install("12.4")
     (cudafetch.prefix / "include/cuda.h").unlink()

@@ -42,6 +42,7 @@ def test_an_install_that_is_killed_changes_nothing(
 
 
 @FIRST_OR_UPGRADE
+@pytest.mark.quick
 def test_a_kill_before_each_step_of_the_switch(cudafetch, origin, releases, faulty_libc, before):
     for step in itertools.count():
         cudafetch.prefix = cudafetch.home / f"cuda{step}"

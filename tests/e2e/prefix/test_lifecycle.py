@@ -15,6 +15,7 @@ def on_prefix(cudafetch, command, **options):
     return cudafetch(command, "--prefix", cudafetch.prefix, **options)
 
 
+@pytest.mark.quick
 def test_repeating_an_install_changes_nothing(cudafetch, origin):
     def state():
         paths = (path for path in cudafetch.prefix.rglob("*") if not path.is_dir())
@@ -65,6 +66,7 @@ def test_the_cache_may_lie_in_a_new_prefix_and_outlasts_it(cudafetch):
         assert os.listdir(cudafetch.prefix) == ["cache"]
 
 
+@pytest.mark.quick
 def test_list_shows_the_prefixes_that_still_exist(cudafetch):
     cudafetch.install(OLD)
     cudafetch.install(NEW, "--prefix", cudafetch.home / "other")

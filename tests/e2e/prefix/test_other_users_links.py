@@ -32,6 +32,7 @@ def secret(tmp_path):
 
 
 @pytest.mark.parametrize("link", [their_link, lambda path, target: os.link(target, path)])
+@pytest.mark.quick
 def test_root_repeats_an_install_in_a_venv_that_links_to_root_s_file(
     cudafetch, tmp_path, secret, link
 ):

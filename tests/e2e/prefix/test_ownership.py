@@ -78,6 +78,7 @@ def test_an_edit_in_a_prefix_outlasts_every_command(cudafetch, tmp_path, edit, c
         assert_kept_and_named(cudafetch.prefix, result)
 
 
+@pytest.mark.quick
 def test_a_repair_restores_a_script_that_was_edited(cudafetch):
     cudafetch.install("12.4")
     before = snapshot(cudafetch.prefix)

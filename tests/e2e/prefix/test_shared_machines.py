@@ -44,6 +44,7 @@ def examine(cudafetch, tmp_path):
 
 
 @pytest.mark.parametrize("cure", ["install", "fix"])
+@pytest.mark.quick
 def test_a_file_copied_over_a_neighbour_s_library_is_found(cudafetch, neighbour, examine, cure):
     whole = snapshot(cudafetch.prefix)
     assert examine().ids == []

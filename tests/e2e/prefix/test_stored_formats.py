@@ -34,6 +34,7 @@ def stored(tmp_path):
     return tmp_path
 
 
+@pytest.mark.quick
 def test_a_prefix_is_listed_activated_rolled_back_and_removed(cudafetch, stored):
     prefix = ["--prefix", stored / "prefix"]
     (listed,) = cudafetch("list", *prefix, "--json").json["prefixes"]
@@ -46,6 +47,7 @@ def test_a_prefix_is_listed_activated_rolled_back_and_removed(cudafetch, stored)
     assert not (stored / "prefix").exists()
 
 
+@pytest.mark.quick
 def test_a_store_and_a_lock_file_install_with_no_source(cudafetch, stored):
     cache = ["--cache", stored / "cache"]
     assert cudafetch("cache", "verify", *cache, "--json").json["damaged"] == []

@@ -28,6 +28,7 @@ COMMANDS = ["env", "remove --dry-run", "install --with cufft --no-verify --dry-r
         ),
     ],
 )
+@pytest.mark.quick
 def test_every_command_means_the_same_prefix(cudafetch, variables, meant):
     for root in (*(make_venv(cudafetch.home / name) / "opt/cuda" for name in "ab"), "cuda"):
         cudafetch.install("12.4", "--only", "cudart", "--prefix", root)

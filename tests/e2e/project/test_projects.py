@@ -38,6 +38,7 @@ def listed(cudafetch):
     return {each["project"]: each for each in cudafetch("list", "--json").json["prefixes"]}
 
 
+@pytest.mark.quick
 def test_run_installs_what_the_project_lacks_and_then_asks_for_nothing(cudafetch, server, project):
     folder = project("version: 11.8\nwith: [cufft]\n") / "src"
     first = cudafetch("run", *NVCC, cwd=folder)
@@ -51,6 +52,7 @@ def test_run_installs_what_the_project_lacks_and_then_asks_for_nothing(cudafetch
     assert len(server.asked()) == asked
 
 
+@pytest.mark.quick
 def test_a_change_to_the_file_takes_effect_at_the_next_run(cudafetch, project):
     folder = project("version: 12.2\n")
     cudafetch("run", "true", cwd=folder)

@@ -38,6 +38,7 @@ def own_venv(cudafetch):
 
 
 @pytest.mark.parametrize("line", ["", "list", "env", "verify", "lock", "install --dry-run"])
+@pytest.mark.quick
 def test_a_clone_s_compiler_is_not_run_by_a_command_that_only_looks(cudafetch, clone, line):
     clone.declare(version=12.4, ccbin="./g++")
     cudafetch(*line.split(), cwd=clone.root, expect=2 if line in ("env", "verify") else 0)

@@ -61,6 +61,7 @@ def replace_blas(repository, data):
     repository.package("libcublas", "11.3.1", "11.3.109", data)
 
 
+@pytest.mark.quick
 def test_driver_465_gets_cuda_11_3(cudafetch, nvidia):
     result = cudafetch.install("--driver", "465.27")
     assert "Chose CUDA 11.3.1" in result.text

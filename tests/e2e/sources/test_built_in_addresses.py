@@ -3,6 +3,7 @@
 import pytest
 
 
+@pytest.mark.quick
 def test_with_no_source_the_archives_come_from_the_address(cudafetch, mirror, serve):
     server = serve(mirror)
     cudafetch.use_built_in(server)

@@ -49,6 +49,7 @@ def assert_holds_all(prefix):
 
 
 @pytest.mark.parametrize("where", ["server", "folder", "forced"])
+@pytest.mark.quick
 def test_addons_and_companions(cudafetch, kind, source, server, where):
     given = {"server": server.url, "folder": source, "forced": f"{kind.__name__}+{server.url}"}
     cudafetch.install(*ALL, "--from", given[where])

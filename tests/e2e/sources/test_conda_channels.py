@@ -45,6 +45,7 @@ def pad(channel, records):
 
 @pytest.mark.parametrize("suffix", [".conda", ".tar.bz2"])
 @pytest.mark.parametrize("index", ["repodata.json", "repodata.json.zst"])
+@pytest.mark.quick
 def test_each_format_of_package_and_repodata(cudafetch, serve, tmp_path, suffix, index):
     cudafetch.use_source(serve(Channel(tmp_path / "channel", suffix, index).cuda("12.4.1")))
     cudafetch.install("12.4")

@@ -48,6 +48,7 @@ def unpatched(chosen):
     return [item for item in chosen.items() if not item[1]["path"].startswith("cublas/redist/")]
 
 
+@pytest.mark.quick
 def test_each_release_resolves_to_a_whole_compiler_with_its_digests(plan, published):
     for label in installable(published):
         manifest, chosen = published.read("cuda", label), plan(label)

@@ -30,6 +30,7 @@ def bundle(cudafetch, serve, tmp_path):
     return server
 
 
+@pytest.mark.quick
 def test_an_archive_that_holds_several_packages_is_copied_once(cudafetch, bundle):
     size = next((bundle.root / "linux-64").glob("*.conda")).stat().st_size
     made = cudafetch("mirror", "usb", "11.8", "--only", "runtime")

@@ -36,6 +36,7 @@ def change(index, project, **members):
         list(files.values())[-1].update(members)
 
 
+@pytest.mark.quick
 def test_an_index_gives_the_prefix_that_a_folder_of_its_wheels_does(cudafetch, index, server):
     prefixes = []
     for source in (server.url, index, index.root / "files"):

@@ -54,6 +54,7 @@ def locked_wheels(cudafetch, *words):
     return wheels_in(cudafetch("lock", *words, "-o", "-").json["artifacts"])
 
 
+@pytest.mark.quick
 def test_a_large_library_comes_as_a_wheel_and_only_its_page_is_read(cudafetch, nvidia):
     assert "warning" not in cudafetch.install("12.4").err
     assert installed_wheels(cudafetch) == {"libcublas"}

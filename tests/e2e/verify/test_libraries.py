@@ -41,6 +41,7 @@ def add_to_cufft(mirror, name, content):
     mirror.add("12.4.1", "libcufft", extra={f"lib/{name}": File(content, 0o755)})
 
 
+@pytest.mark.quick
 def test_a_prefix_without_nvcc_has_its_libraries_verified(cudafetch, mirror):
     out = install(cudafetch, "cublas,cudart").out
     assert "passed: 3 loaded from this prefix" in out
