@@ -8,11 +8,11 @@ import subprocess
 
 import pytest
 from support import CHECKOUT, DATA, Authority, Mirror, Server, real
-from support.machine import Namespace, Proxy
-from support.mirror import PLATFORM, WINDOWS
-from support.packages import Unavailable
-from support.upgrade import KINDS, Releases
-from support.wine import new_user
+from support.downloads.packages import Unavailable
+from support.machines.machine import Namespace, Proxy
+from support.sources.mirror import PLATFORM, WINDOWS
+from support.sources.upgrade import KINDS, Releases
+from support.windows.wine import new_user
 
 
 def pytest_configure():

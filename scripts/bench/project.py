@@ -16,7 +16,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests"))
 
 from support import real
-from support.released import RELEASES
+from support.downloads.released import RELEASES
 
 from detect import medians
 

@@ -24,12 +24,13 @@ from link import SharedLink
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tests"))
 
-from support import consumers, real, real_sources
-from support.channel import Channel
-from support.mirror import Mirror
-from support.packages import CACHE, Conda, cached
-from support.released import RELEASES
-from support.repack import Component, fingerprint, pack
+from support import real
+from support.downloads import consumers, real_sources
+from support.downloads.packages import CACHE, Conda, cached
+from support.downloads.released import RELEASES
+from support.downloads.repack import Component, fingerprint, pack
+from support.sources.channel import Channel
+from support.sources.mirror import Mirror
 
 TORCH_BUILD = (
     "nvcc",

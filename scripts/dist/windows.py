@@ -15,8 +15,8 @@ import time
 import zipfile
 from pathlib import Path
 
-from support.runner import CHECKOUT
-from support.wine import EXE, wine
+from support.run.runner import CHECKOUT
+from support.windows.wine import EXE, wine
 
 ZIP = "cudafetch-windows-x86_64.zip"
 

@@ -16,7 +16,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.packages import debian_sources
+from support.downloads.packages import debian_sources
 
 TARGET = "x86_64-w64-mingw32"
 CFLAGS = "-O2 -w -ffunction-sections -fdata-sections -D_WIN32_WINNT=0x0A00"

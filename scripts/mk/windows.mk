@@ -6,7 +6,7 @@ WINDOWS_DIST := dist
 WINDOWS_CFLAGS ?= -O2
 # MinGW checks formats as the old msvcrt reads them, but its own printf, which we link, is C99's.
 WINDOWS_FLAGS := -D_WIN32_WINNT=0x0A00 -D__USE_MINGW_ANSI_STDIO -Wno-format -Wno-attributes
-UNDER_WINE = scripts/setup.sh wine -- env PYTHONPATH=tests python3 -m support.wine
+UNDER_WINE = scripts/setup.sh wine -- env PYTHONPATH=tests python3 -m support.windows.wine
 SHORT_SET := not (addition or rollback or removal or zips or large)
 
 windows: ## Build build/windows/cudafetch.exe

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from support import CHECKOUT, real
-from support.arm import BUILD, ArmUser, cross_make
+from support.machines.arm import BUILD, ArmUser, cross_make
 
 
 @pytest.fixture(scope="module")

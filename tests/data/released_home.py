@@ -10,11 +10,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.components import compiler_set
-from support.elf import put, put_library
-from support.environments import make_conda, make_kernel
-from support.runner import Cudafetch
-from support.upgrade import KINDS
+from support.binaries.elf import put, put_library
+from support.machines.environments import make_conda, make_kernel
+from support.run.runner import Cudafetch
+from support.sources.components import compiler_set
+from support.sources.upgrade import KINDS
 
 HOME, WORK = Path("/mnt/home"), Path("/mnt/work")
 

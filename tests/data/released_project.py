@@ -11,10 +11,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.components import compiler_set
-from support.elf import put
-from support.mirror import Mirror
-from support.runner import Cudafetch
+from support.binaries.elf import put
+from support.run.runner import Cudafetch
+from support.sources.components import compiler_set
+from support.sources.mirror import Mirror
 
 HOME, WORK = Path("/mnt/home"), Path("/mnt/work")
 PROJECT = HOME / "app"

@@ -11,7 +11,7 @@ enum {
     TEXT_SIZE = 256
 };
 
-/* NVIDIA's layout. tests/support/compat.py writes the JSON over the text. */
+/* NVIDIA's layout. tests/support/sources/compat.py writes the JSON over the text. */
 __attribute__((section(".note.cuda.fwd_compatibility"), aligned(4), used)) static const struct {
     uint32_t owner_size, text_size, type;
     char owner[20], text[TEXT_SIZE];

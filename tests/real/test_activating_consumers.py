@@ -6,11 +6,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import DATA, consumers, real
-from support.consumers import new_venv, packages_of, site_packages, venv_with
-from support.elf import put
-from support.make_believe import MULTIARCH, Machine
-from support.shells import program
+from support import DATA, real
+from support.binaries.elf import put
+from support.downloads import consumers
+from support.downloads.consumers import new_venv, packages_of, site_packages, venv_with
+from support.machines.make_believe import MULTIARCH, Machine
+from support.run.shells import program
 
 TOOLKIT = ("nvcc", "cublas", "cusparse", "cusolver", "nvjitlink", "nvrtc")
 ACTIVATE = '. "$PREFIX/activate.sh"; '

@@ -3,9 +3,9 @@
 from itertools import product
 
 import pytest
-from support.clients import client
-from support.elf import put
-from support.shells import LOOK, Shell, Step, changes, entries, everywhere, program
+from support.binaries.elf import put
+from support.downloads.clients import client
+from support.run.shells import LOOK, Shell, Step, changes, entries, everywhere, program
 
 
 def conda_hook(name, shell):

@@ -3,8 +3,9 @@
 import shutil
 
 import pytest
-from support import DATA, consumers, real, real_sources
-from support.elf import put
+from support import DATA, real
+from support.binaries.elf import put
+from support.downloads import consumers, real_sources
 
 LIBRARIES = ("cublas", "cusparse", "cusolver", "curand", "cufft", "nvrtc", "nvtx", "nvjitlink")
 SETUP = """

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import pytest
-from support import DATA, consumers, real_sources
-from support.make_believe import Machine
-from support.shells import program
+from support import DATA
+from support.downloads import consumers, real_sources
+from support.machines.make_believe import Machine
+from support.run.shells import program
 
 TORCH_BUILD = ("nvcc", "cublas", "cusparse", "cusolver", "curand", "cufft", "nvrtc", "nvtx")
 BLAS = """

@@ -6,9 +6,10 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from support import Cudafetch, Server, real, real_sources
-from support.packages import Wheel
-from support.runner import snapshot
+from support import Cudafetch, Server, real
+from support.downloads import real_sources
+from support.downloads.packages import Wheel
+from support.run.runner import snapshot
 
 PASSED = {"libraries": "passed", "compile": "passed", "link": "passed", "run": "passed"}
 AS_WHEELS = {"12.4": {"libcublas"}, "13.0": {"libcublas", "cuda_nvcc", "libnvvm"}}

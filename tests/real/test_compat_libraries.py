@@ -4,10 +4,10 @@ import os
 
 import pytest
 from support import real
-from support.channel import Channel
-from support.make_believe import Machine
-from support.real_sources import channel_of
-from support.shells import under_run
+from support.downloads.real_sources import channel_of
+from support.machines.make_believe import Machine
+from support.run.shells import under_run
+from support.sources.channel import Channel
 
 # The library's branch: its release, and the older branches in its note
 LIBRARIES = {

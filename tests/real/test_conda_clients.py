@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 from support import CHECKOUT, DATA, real
-from support.clients import REGISTRY, User, client
-from support.packages import CACHE
+from support.downloads.clients import REGISTRY, User, client
+from support.downloads.packages import CACHE
 
 # Builds and runs a program, and prints which compilers did it.
 USE_IT = f"nvcc {DATA}/release.cu -o release && ./release && command -v nvcc"

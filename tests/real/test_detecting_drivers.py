@@ -2,7 +2,7 @@
 
 import pytest
 from support import real
-from support.runner import machine_has_driver
+from support.run.runner import machine_has_driver
 
 pytestmark = pytest.mark.skipif(machine_has_driver(), reason="this machine's driver is preferred")
 

@@ -9,9 +9,9 @@ import tarfile
 
 import pytest
 from support import CHECKOUT, DATA, real
-from support.action import ACTION, Job
-from support.clients import User, client, conda_environment, copy_checkout
-from support.packages import Unavailable
+from support.downloads.clients import User, client, conda_environment, copy_checkout
+from support.downloads.packages import Unavailable
+from support.run.action import ACTION, Job
 
 MACHINE = os.uname().machine
 TARBALL = f"cudafetch-linux-{MACHINE}.tar.gz"

@@ -4,11 +4,12 @@ import json
 import sys
 
 import pytest
-from support import DATA, consumers, real
-from support.doctor import Report
-from support.elf import compile_c, put, put_library
-from support.make_believe import MULTIARCH, Machine
-from support.packages import Wheel
+from support import DATA, real
+from support.binaries.elf import compile_c, put, put_library
+from support.downloads import consumers
+from support.downloads.packages import Wheel
+from support.machines.make_believe import MULTIARCH, Machine
+from support.run.doctor import Report
 
 LOAD = "import ctypes, sys; [ctypes.CDLL(path, ctypes.RTLD_GLOBAL) for path in sys.argv[1:]]"
 

@@ -4,11 +4,12 @@ import os
 import shutil
 
 import pytest
-from support import consumers, real
-from support.doctor import Report
-from support.elf import put
-from support.make_believe import MULTIARCH, Machine
-from support.packages import CACHE, Conda, _locked, _run
+from support import real
+from support.binaries.elf import put
+from support.downloads import consumers
+from support.downloads.packages import CACHE, Conda, _locked, _run
+from support.machines.make_believe import MULTIARCH, Machine
+from support.run.doctor import Report
 
 SETUP = """
 from setuptools import setup

@@ -2,7 +2,7 @@
 
 import pytest
 from support import real
-from support.runner import machine_has_driver
+from support.run.runner import machine_has_driver
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import CHECKOUT, DATA, consumers, debian, real, real_sources
-from support.clients import NOBODY
-from support.elf import put
-from support.packages import CACHE
+from support import CHECKOUT, DATA, real
+from support.binaries.elf import put
+from support.downloads import consumers, real_sources
+from support.downloads.clients import NOBODY
+from support.downloads.packages import CACHE
+from support.machines import debian
 
 PASSED = dict.fromkeys(("libraries", "compile", "link", "run"), "passed")
 CRC32_CHECK = 0xCBF43926  # of "123456789"

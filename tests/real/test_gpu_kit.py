@@ -6,9 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from support.elf import fake_runtime
-from support.packages import Unavailable, Wheel
-from support.runner import CHECKOUT, machine_has_driver
+from support.binaries.elf import fake_runtime
+from support.downloads.packages import Unavailable, Wheel
+from support.run.runner import CHECKOUT, machine_has_driver
 
 
 @pytest.fixture(scope="module")

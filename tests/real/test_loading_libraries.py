@@ -4,8 +4,9 @@ import os
 import shutil
 
 import pytest
-from support import real, real_sources
-from support.packages import Wheel
+from support import real
+from support.downloads import real_sources
+from support.downloads.packages import Wheel
 
 LIBRARIES = ["cublas", "cufft", "cupti", "curand", "cusolver", "cusparse", "npp", "nvjpeg", "nvrtc"]
 SINCE_12 = ["nvjitlink", "nvfatbin", "cufile"]

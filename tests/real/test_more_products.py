@@ -1,8 +1,9 @@
 """NVIDIA's other libraries install from real wheels and conda packages, and load; its tools run."""
 
 import pytest
-from support import real, real_sources
-from support.packages import Conda
+from support import real
+from support.downloads import real_sources
+from support.downloads.packages import Conda
 
 # Name: the wheel for CUDA 13; conda-forge's packages, and the release that they go with; a header
 LIBRARIES = {

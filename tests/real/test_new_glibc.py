@@ -4,7 +4,8 @@ import os
 import shutil
 
 import pytest
-from support import debian, real
+from support import real
+from support.machines import debian
 
 CLANG = {"trixie": "19", "forky": "21"}
 

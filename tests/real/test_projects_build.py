@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from support import DATA, real
-from support.elf import put
+from support.binaries.elf import put
 
 RELEASES = {"11.8": "11.8 11080", "12.4": "12.4 12040"}
 MAKEFILE = """\

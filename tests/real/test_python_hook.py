@@ -4,13 +4,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import real, scoreboard
-from support.doctor import Report
-from support.elf import put
-from support.linked_environment import resolve
-from support.make_believe import MULTIARCH, Machine
-from support.packages import Wheel
-from support.runner import DATA
+from support import real
+from support.binaries.elf import put
+from support.downloads import scoreboard
+from support.downloads.linked_environment import resolve
+from support.downloads.packages import Wheel
+from support.machines.make_believe import MULTIARCH, Machine
+from support.run.doctor import Report
+from support.run.runner import DATA
 
 PINS = {"onnxruntime-gpu": "1.20.2", "ctranslate2": "4.9.4", "cuda-pathfinder": "1.10.2"}
 MAPS = "\nprint(open('/proc/self/maps').read())"

@@ -4,12 +4,13 @@ import dataclasses
 import textwrap
 
 import pytest
-from support import real, scoreboard
-from support.elf import put_library
-from support.linked_environment import link
-from support.packages import Wheel
-from support.scoreboard import CURRENT, Row
-from support.workstation import Workstation, scratch_environment
+from support import real
+from support.binaries.elf import put_library
+from support.downloads import scoreboard
+from support.downloads.linked_environment import link
+from support.downloads.packages import Wheel
+from support.downloads.scoreboard import CURRENT, Row
+from support.machines.workstation import Workstation, scratch_environment
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import re
 import shlex
 
 import pytest
-from support import scoreboard
-from support.packages import Wheel
-from support.runner import CHECKOUT
-from support.scoreboard import ROWS
-from support.scoreboard_table import Score, Table
-from support.workstation import Workstation, scratch_environment
+from support.downloads import scoreboard
+from support.downloads.packages import Wheel
+from support.downloads.scoreboard import ROWS
+from support.downloads.scoreboard_table import Score, Table
+from support.machines.workstation import Workstation, scratch_environment
+from support.run.runner import CHECKOUT
 
 OTHER_MAJOR = {12: 13, 13: 12}
 

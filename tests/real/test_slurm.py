@@ -7,7 +7,7 @@ import socket
 
 import pytest
 from support import CHECKOUT, DATA, real, wait_until
-from support.runner import TEST_DRIVER
+from support.run.runner import TEST_DRIVER
 
 RECIPES = CHECKOUT / "recipes/slurm"
 

@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 from support import CHECKOUT, Fault
-from support.server import ARCHIVES
-from support.upgrade import LARGE, NEW, OLD
+from support.sources.server import ARCHIVES
+from support.sources.upgrade import LARGE, NEW, OLD
 
 
 @pytest.mark.parametrize("before", [None, OLD], ids=["install", "upgrade"])

@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import DATA, Cudafetch, Server, real, real_sources
-from support.elf import fake_runtime
+from support import DATA, Cudafetch, Server, real
+from support.binaries.elf import fake_runtime
+from support.downloads import real_sources
 
 PASSED = {"libraries": "passed", "compile": "passed", "link": "passed", "run": "passed"}
 SOURCES = {

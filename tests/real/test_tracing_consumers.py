@@ -1,9 +1,9 @@
 """doctor --trace on real programs, on a machine with a driver and no toolkit."""
 
 import pytest
-from support import consumers
-from support.doctor import Report
-from support.make_believe import MULTIARCH, Machine
+from support.downloads import consumers
+from support.machines.make_believe import MULTIARCH, Machine
+from support.run.doctor import Report
 
 ONNX = """
 import onnxruntime, onnxruntime.datasets

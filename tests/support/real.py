@@ -24,10 +24,10 @@ from pathlib import Path
 if not __package__:
     sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
-from support.components import numbers
-from support.mirror import Mirror
-from support.packages import Conda, Deb, Package, Wheel, cached
-from support.repack import Component, fingerprint
+from support.downloads.packages import Conda, Deb, Package, Wheel, cached
+from support.downloads.repack import Component, fingerprint
+from support.sources.components import numbers
+from support.sources.mirror import Mirror
 
 DEFAULT = ("nvcc", "cublas")
 

@@ -9,12 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 from support import Mirror
-from support.clients import windows_environment
-from support.components import all_components
-from support.elf import put
-from support.mirror import WINDOWS
-from support.packages import Wheel
-from support.wine import EXE, MINGW, WindowsUser, compile_c, native
+from support.binaries.elf import put
+from support.downloads.clients import windows_environment
+from support.downloads.packages import Wheel
+from support.sources.components import all_components
+from support.sources.mirror import WINDOWS
+from support.windows.wine import EXE, MINGW, WindowsUser, compile_c, native
 
 HERE = Path(__file__).parent
 REPLACED = {"MoveFileExW": "faulty_move", "Sleep": "faulty_sleep"}

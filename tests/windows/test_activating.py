@@ -4,9 +4,9 @@ import json
 import subprocess
 
 import pytest
-from support.clients import client
-from support.powershell import powershell
-from support.wine import native
+from support.downloads.clients import client
+from support.windows.powershell import powershell
+from support.windows.wine import native
 
 ODD = 'C:\\a;"C:\\R&D (x86)";C:\\50%;C:\\wow!;C:\\^é'
 SET = ["CUDAFETCH_ACTIVE", "CUDA_PATH", "CUDA_PATH_V12_4", "CUDA_HOME", "CUDAToolkit_ROOT"]

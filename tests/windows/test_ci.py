@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from support import Fault
-from support.action import WindowsJob
-from support.powershell import powershell
-from support.wine import native
+from support.run.action import WindowsJob
+from support.windows.powershell import powershell
+from support.windows.wine import native
 
 ZIP = "cudafetch-windows-x86_64.zip"
 CARRY_ON = "$ErrorActionPreference = 'Continue'\n"

@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from support.powershell import powershell
+from support.windows.powershell import powershell
 
 # For each line, what its last word may become. A | in it is the cursor.
 ASK = """

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 from support import CHECKOUT
-from support.clients import client, windows_environment
-from support.powershell import powershell
-from support.wine import native
+from support.downloads.clients import client, windows_environment
+from support.windows.powershell import powershell
+from support.windows.wine import native
 
 MISSING = "CUDA 12.4 is not installed in this environment"
 

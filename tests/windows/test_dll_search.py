@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import pe
-from support.doctor import Report
-from support.elf import put
-from support.wine import native, wine
+from support.binaries import pe
+from support.binaries.elf import put
+from support.run.doctor import Report
+from support.windows.wine import native, wine
 
 ALTERED, PYTHON = "0x8", "0x1100"  # LoadLibraryEx's flags, as onnxruntime and as Python pass them
 LAYOUTS = 30  # of each kind

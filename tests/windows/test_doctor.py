@@ -4,12 +4,12 @@ import os
 import shutil
 
 import pytest
-from support import pe
-from support.doctor import Report
-from support.elf import put
-from support.mirror import WINDOWS
-from support.powershell import powershell
-from support.wine import native
+from support.binaries import pe
+from support.binaries.elf import put
+from support.run.doctor import Report
+from support.sources.mirror import WINDOWS
+from support.windows.powershell import powershell
+from support.windows.wine import native
 
 LT, BLAS = "cublasLt64_11.dll", "cublas64_11.dll"
 

@@ -1,8 +1,9 @@
 """Real packages for Windows, in a venv of conda-forge's Python that is never activated."""
 
 import pytest
-from support import real, real_sources
-from support.doctor import Report
+from support import real
+from support.downloads import real_sources
+from support.run.doctor import Report
 
 NUMPY = "numpy==1.26.4"  # NumPy 2 calls crealf, which Wine lacks
 ONNXRUNTIME = "onnxruntime-gpu==1.32.0"

@@ -5,12 +5,12 @@ import shutil
 import zipfile
 
 import pytest
-from support import pe
-from support.clients import windows_environment
-from support.doctor import Report
-from support.elf import put
-from support.packages import Wheel
-from support.wine import native, python_of_advice
+from support.binaries import pe
+from support.binaries.elf import put
+from support.downloads.clients import windows_environment
+from support.downloads.packages import Wheel
+from support.run.doctor import Report
+from support.windows.wine import native, python_of_advice
 
 FFT = "cufft64_11.dll"
 

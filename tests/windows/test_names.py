@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 from support import Symlink
-from support.channel import Channel
-from support.mirror import WINDOWS
-from support.runner import BINARY
-from support.wine import EXE, MINGW, native
+from support.run.runner import BINARY
+from support.sources.channel import Channel
+from support.sources.mirror import WINDOWS
+from support.windows.wine import EXE, MINGW, native
 
 UNSAFE = {
     "..\\..\\outside": "backslash",

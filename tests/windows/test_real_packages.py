@@ -4,14 +4,16 @@ import shutil
 import zipfile
 
 import pytest
-from support import Mirror, pe, real, real_sources
-from support.archives import pairs, zip_bytes
-from support.clients import windows_environment
-from support.doctor import Report
-from support.elf import put
-from support.mirror import WINDOWS, top_folder
-from support.packages import cached
-from support.wine import native
+from support import Mirror, real
+from support.binaries import pe
+from support.binaries.elf import put
+from support.downloads import real_sources
+from support.downloads.clients import windows_environment
+from support.downloads.packages import cached
+from support.run.doctor import Report
+from support.sources.archives import pairs, zip_bytes
+from support.sources.mirror import WINDOWS, top_folder
+from support.windows.wine import native
 
 PRODUCTS = {"nvidia_cuda_runtime": "cuda_cudart", "nvidia_nvvm": "libnvvm"}
 PRODUCTS |= {"nvidia_cublas": "libcublas"}

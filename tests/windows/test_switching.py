@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.runner import snapshot
+from support.run.runner import snapshot
 
 CHANGES = {
     "upgrade": ["install", "13.0", "--no-verify"],

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import real
-from support.wine import compile_c, native
+from support.windows.wine import compile_c, native
 
 HERE = Path(__file__).parent
 

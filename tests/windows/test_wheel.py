@@ -3,9 +3,9 @@
 import zipfile
 
 import pytest
-from support.clients import windows_environment
-from support.mirror import WINDOWS
-from support.wine import WindowsUser, compile_c, native
+from support.downloads.clients import windows_environment
+from support.sources.mirror import WINDOWS
+from support.windows.wine import WindowsUser, compile_c, native
 
 ENSURE = """
 import ctypes, json, os, cudafetch

@@ -4,11 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import pe
-from support.doctor import Report
-from support.elf import put
-from support.wine import compile_c, native, python_of_advice
-from support.wine import test_driver as built_driver
+from support.binaries import pe
+from support.binaries.elf import put
+from support.run.doctor import Report
+from support.windows.wine import compile_c, native, python_of_advice
+from support.windows.wine import test_driver as built_driver
 
 BLAS, SPARSE = "cublas64_11.dll", "cusparse64_11.dll"
 PROGRAM = """

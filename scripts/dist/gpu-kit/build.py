@@ -10,9 +10,9 @@ HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[2]
 sys.path.insert(0, str(CHECKOUT / "tests"))
 
-from support import real_sources  # noqa: E402
-from support.channel import Channel  # noqa: E402
-from support.packages import CACHE, Conda  # noqa: E402
+from support.downloads import real_sources  # noqa: E402
+from support.downloads.packages import CACHE, Conda  # noqa: E402
+from support.sources.channel import Channel  # noqa: E402
 
 RELEASE = "12.4"
 SIZE_LIMIT = 55_000_000

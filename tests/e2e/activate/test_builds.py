@@ -4,10 +4,10 @@ import re
 
 import pytest
 from support import real
-from support.doctor import venv
-from support.elf import put, put_library
-from support.make_believe import MULTIARCH, Machine
-from support.shells import program
+from support.binaries.elf import put, put_library
+from support.machines.make_believe import MULTIARCH, Machine
+from support.run.doctor import venv
+from support.run.shells import program
 
 ACTIVATE = '. "$PREFIX/activate.sh"; '
 ASKS_THE_DRIVER = """

@@ -5,10 +5,20 @@ import subprocess
 
 import pytest
 from support import Mirror
-from support.elf import as_32_bit, compile_c, put, put_library
-from support.make_believe import MULTIARCH, Machine, place_driver
-from support.runner import TEST_DRIVER
-from support.shells import LOOK, SHELLS, Shell, changes, entries, modules, parse, source, under_run
+from support.binaries.elf import as_32_bit, compile_c, put, put_library
+from support.machines.make_believe import MULTIARCH, Machine, place_driver
+from support.run.runner import TEST_DRIVER
+from support.run.shells import (
+    LOOK,
+    SHELLS,
+    Shell,
+    changes,
+    entries,
+    modules,
+    parse,
+    source,
+    under_run,
+)
 
 SITE = "lib/python3.11/site-packages"
 KERNELS = ".local/share/jupyter/kernels"

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from dotenv import dotenv_values
 from support import wait_until
-from support.packages import Unavailable
-from support.shells import changes, under_run
+from support.downloads.packages import Unavailable
+from support.run.shells import changes, under_run
 
 GENERATOR = Path("/usr/lib/systemd/user-environment-generators/30-systemd-environment-d-generator")
 odd_names = pytest.mark.parametrize("name", ["plain", "a b", "it's #1", "工具 & (more)=*!"])

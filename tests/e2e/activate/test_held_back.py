@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.elf import as_32_bit, put, put_library
-from support.make_believe import MULTIARCH, Machine, place_driver
-from support.runner import TEST_DRIVER
-from support.shells import LOOK, Shell, changes, entries, source, under_run
+from support.binaries.elf import as_32_bit, put, put_library
+from support.machines.make_believe import MULTIARCH, Machine, place_driver
+from support.run.runner import TEST_DRIVER
+from support.run.shells import LOOK, Shell, changes, entries, source, under_run
 
 SITE = "lib/python3.11/site-packages"
 EVERYTHING = {"cudart.so.12", "cublas.so.12", "cublasLt.so.12", "curand.so.10"}

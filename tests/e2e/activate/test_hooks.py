@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 from support import snapshot
-from support.elf import put
-from support.environments import make_conda, make_venv
-from support.runner import TEST_DRIVER
-from support.shells import LOOK, SHELLS, Shell, changes, entries, everywhere, source
+from support.binaries.elf import put
+from support.machines.environments import make_conda, make_venv
+from support.run.runner import TEST_DRIVER
+from support.run.shells import LOOK, SHELLS, Shell, changes, entries, everywhere, source
 
 each_shell = pytest.mark.parametrize("name", SHELLS)
 DEACTIVATE = everywhere("deactivate")

@@ -4,12 +4,12 @@ import os
 
 import pytest
 from support import snapshot
-from support.consumers import site_packages
-from support.doctor import Report
-from support.elf import compile_c, put, put_library
-from support.environments import make_conda, make_venv
-from support.hooked import BLAS, HOME, MAPS, OPEN_BLAS, Project
-from support.make_believe import place_driver
+from support.binaries.elf import compile_c, put, put_library
+from support.downloads.consumers import site_packages
+from support.machines.environments import make_conda, make_venv
+from support.machines.make_believe import place_driver
+from support.run.doctor import Report
+from support.run.hooked import BLAS, HOME, MAPS, OPEN_BLAS, Project
 
 PATHFINDER = """
 import ctypes

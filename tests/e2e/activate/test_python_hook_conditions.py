@@ -5,9 +5,9 @@ import shutil
 import subprocess
 
 import pytest
-from support.elf import compile_c, put_library
-from support.hooked import BLAS, MAPS, OPEN_BLAS, Project
-from support.runner import machine_has_driver
+from support.binaries.elf import compile_c, put_library
+from support.run.hooked import BLAS, MAPS, OPEN_BLAS, Project
+from support.run.runner import machine_has_driver
 
 THREADS = """
 import importlib, threading

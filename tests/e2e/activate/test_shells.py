@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from support.shells import (
+from support.run.shells import (
     LOOK,
     SHELLS,
     Shell,

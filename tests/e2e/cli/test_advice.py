@@ -5,9 +5,9 @@ import sys
 
 import pytest
 from support import Fault, Mirror, shared_library
-from support.elf import put
-from support.make_believe import Machine
-from support.offers import offered
+from support.binaries.elf import put
+from support.machines.make_believe import Machine
+from support.run.offers import offered
 
 
 def offers(result):

@@ -5,10 +5,10 @@ import os
 import shutil
 
 import pytest
-from support.clock import SkippingClock
-from support.elf import as_32_bit, as_arm, compile_c, elf_library, put
-from support.make_believe import MULTIARCH, Machine, place_driver, place_refusing_driver
-from support.runner import TEST_DRIVER, machine_has_driver, wait_until
+from support.binaries.elf import as_32_bit, as_arm, compile_c, elf_library, put
+from support.machines.make_believe import MULTIARCH, Machine, place_driver, place_refusing_driver
+from support.run.clock import SkippingClock
+from support.run.runner import TEST_DRIVER, machine_has_driver, wait_until
 
 no_real_driver = pytest.mark.skipif(machine_has_driver(), reason="this machine's driver is found")
 

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from support.packages import Unavailable
+from support.downloads.packages import Unavailable
 
 
 def commands(cudafetch):

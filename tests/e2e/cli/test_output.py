@@ -4,13 +4,13 @@ import re
 import shlex
 
 import pytest
-from support.archives import noise
-from support.clock import SkippingClock
-from support.doctor import venv
-from support.elf import put, put_library
-from support.make_believe import Machine, place_driver
-from support.runner import wait_until
-from support.server import Fault
+from support.binaries.elf import put, put_library
+from support.machines.make_believe import Machine, place_driver
+from support.run.clock import SkippingClock
+from support.run.doctor import venv
+from support.run.runner import wait_until
+from support.sources.archives import noise
+from support.sources.server import Fault
 
 NEEDED = ["libcudnn.so.9", "libcufft.so.11", "libcudart.so.12"]
 

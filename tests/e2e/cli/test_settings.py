@@ -5,8 +5,8 @@ import os
 import shutil
 
 import pytest
-from support.offers import offered
-from support.packages import Unavailable
+from support.downloads.packages import Unavailable
+from support.run.offers import offered
 
 CLEAN = "version: 12.10\nwith:\n  - cudnn=9\n  - cufft\nstatic: true\n"
 SECRET = "hunter2"

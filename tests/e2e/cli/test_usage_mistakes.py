@@ -1,7 +1,7 @@
 """Common slips on the command line do what was meant, or say how."""
 
 import pytest
-from support.server import Fault
+from support.sources.server import Fault
 
 
 @pytest.mark.parametrize("version", [[], ["12.4"]])

@@ -4,10 +4,10 @@ import os
 import shutil
 
 import pytest
-from support import components
-from support.doctor import SITE, Report, venv
-from support.elf import put, put_library
-from support.make_believe import Machine
+from support.binaries.elf import put, put_library
+from support.machines.make_believe import Machine
+from support.run.doctor import SITE, Report, venv
+from support.sources import components
 
 TORCH_HEADERS = ["cusparse.h", "cublas_v2.h", "cublasLt.h", "cusolverDn.h"]
 CMAKE = "cmake_minimum_required(VERSION 3.18)\nproject(app LANGUAGES CXX CUDA)\n"

@@ -5,10 +5,10 @@ tests/real/test_scoreboard.py has the packages themselves.
 """
 
 import pytest
-from support import components
-from support.doctor import Report, venv
-from support.elf import compile_c, elf_library, put, put_library
-from support.make_believe import Machine
+from support.binaries.elf import compile_c, elf_library, put, put_library
+from support.machines.make_believe import Machine
+from support.run.doctor import Report, venv
+from support.sources import components
 
 OPEN = """
 #include <dlfcn.h>

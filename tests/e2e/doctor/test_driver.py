@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from support.doctor import Report, venv
-from support.elf import compile_c, put, put_library
-from support.make_believe import MULTIARCH, Machine, place_driver, place_refusing_driver
-from support.runner import TEST_DRIVER, machine_has_driver
+from support.binaries.elf import compile_c, put, put_library
+from support.machines.make_believe import MULTIARCH, Machine, place_driver, place_refusing_driver
+from support.run.doctor import Report, venv
+from support.run.runner import TEST_DRIVER, machine_has_driver
 
 OPEN_DRIVER = """
 #include <dlfcn.h>

@@ -4,9 +4,9 @@ import random
 
 import pytest
 from support import Mirror, snapshot
-from support.doctor import Report, venv
-from support.elf import compile_c, elf_library, put, put_library
-from support.make_believe import Machine
+from support.binaries.elf import compile_c, elf_library, put, put_library
+from support.machines.make_believe import Machine
+from support.run.doctor import Report, venv
 
 LOAD = """
 #include <dlfcn.h>

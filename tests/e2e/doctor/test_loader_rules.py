@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 import pytest
-from support.elf import as_32_bit, as_arm, elf_library, put
-from support.make_believe import Machine
+from support.binaries.elf import as_32_bit, as_arm, elf_library, put
+from support.machines.make_believe import Machine
 
 LOADER = Path("/lib64/ld-linux-x86-64.so.2")
 NAMES = [f"lib{letter}.so.1" for letter in "abcdef"]

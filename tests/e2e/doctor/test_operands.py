@@ -1,9 +1,9 @@
 """What doctor is pointed at: a library's name from an error message, or a Python environment."""
 
 import pytest
-from support.doctor import SITE, Report, venv
-from support.elf import put, put_library
-from support.make_believe import Machine
+from support.binaries.elf import put, put_library
+from support.machines.make_believe import Machine
+from support.run.doctor import SITE, Report, venv
 
 
 @pytest.fixture(autouse=True)

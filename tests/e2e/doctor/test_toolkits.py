@@ -4,9 +4,9 @@ import json
 import shutil
 
 import pytest
-from support.doctor import SITE, Report, venv
-from support.elf import compile_c, put
-from support.make_believe import Machine
+from support.binaries.elf import compile_c, put
+from support.machines.make_believe import Machine
+from support.run.doctor import SITE, Report, venv
 
 MATH = "include/crt/math_functions.h"
 FILES = ["bin/nvcc.profile", "include/cuda_runtime.h", "include/cuda_fp16.h", "include/nv/target"]

@@ -7,10 +7,10 @@ import signal
 import sys
 
 import pytest
-from support.doctor import Report, venv
-from support.elf import compile_c, put, put_library
-from support.make_believe import Machine
-from support.runner import wait_until
+from support.binaries.elf import compile_c, put, put_library
+from support.machines.make_believe import Machine
+from support.run.doctor import Report, venv
+from support.run.runner import wait_until
 
 # Opens each word. "?NAME" may fail, "NAME#SYMBOL" also looks for a symbol, and "fork" forks.
 OPEN = """

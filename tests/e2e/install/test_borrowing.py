@@ -4,12 +4,13 @@ import json
 import os
 
 import pytest
-from support import Fault, components, shared_library, snapshot
-from support.channel import Channel
-from support.clients import NOBODY
-from support.elf import put
-from support.installed_wheels import LONG_AGO_NS, PLANNED, Venv
-from support.wheel_index import NvidiaIndex
+from support import Fault, shared_library, snapshot
+from support.binaries.elf import put
+from support.downloads.clients import NOBODY
+from support.machines.installed_wheels import LONG_AGO_NS, PLANNED, Venv
+from support.sources import components
+from support.sources.channel import Channel
+from support.sources.wheel_index import NvidiaIndex
 
 LIBRARY = "nvidia/cublas/lib/libcublas.so.12"
 HEADER = "nvidia/cublas/include/cublas.h"

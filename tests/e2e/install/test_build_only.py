@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from support.channel import Channel
-from support.doctor import Report
-from support.elf import elf_library, put
-from support.environments import make_venv
-from support.make_believe import Machine
+from support.binaries.elf import elf_library, put
+from support.machines.environments import make_venv
+from support.machines.make_believe import Machine
+from support.run.doctor import Report
+from support.sources.channel import Channel
 
 NAMES = ["cuda_nvcc", "cuda_cudart", "cuda_cccl", "libcublas", "libcufft", "libnvjitlink"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import Fault
-from support.components import library
+from support.sources.components import library
 
 
 def archives(server):

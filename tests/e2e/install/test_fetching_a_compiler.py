@@ -4,8 +4,8 @@ import json
 
 import pytest
 from support import snapshot
-from support.channel import Channel
-from support.elf import put
+from support.binaries.elf import put
+from support.sources.channel import Channel
 
 
 @pytest.fixture

@@ -6,12 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import compat, real, snapshot
-from support.channel import Channel
-from support.doctor import Report
-from support.make_believe import Machine
-from support.mirror import Mirror
-from support.shells import LOOK, Shell, entries, evaluate, modules, source, under_run
+from support import real, snapshot
+from support.machines.make_believe import Machine
+from support.run.doctor import Report
+from support.run.shells import LOOK, Shell, entries, evaluate, modules, source, under_run
+from support.sources import compat
+from support.sources.channel import Channel
+from support.sources.mirror import Mirror
 
 FLAG = "--forward-compat"
 LINKS = "activation/compat"

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 from support import File, Hardlink, Special, Symlink, Wheelhouse, snapshot
-from support.archives import tar_xz_bytes
+from support.sources.archives import tar_xz_bytes
 
 UP = "../" * 30
 

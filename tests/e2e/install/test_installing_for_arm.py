@@ -4,10 +4,10 @@ import json
 
 import pytest
 from support import Mirror
-from support.archives import File, Symlink
-from support.components import compiler_set
-from support.elf import as_arm, elf_library, put
-from support.shells import entries, under_run
+from support.binaries.elf import as_arm, elf_library, put
+from support.run.shells import entries, under_run
+from support.sources.archives import File, Symlink
+from support.sources.components import compiler_set
 
 # Each needs the next, so torch's own nvJitLink is safe only if all three stay off the path.
 CHAIN = {

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import Wheelhouse, snapshot
-from support.channel import Channel
+from support.sources.channel import Channel
 
 SAVED_ELSEWHERE = pytest.mark.parametrize(
     ("encoding", "newline"), [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("utf-8-sig", "\r\n")]

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from support import Wheelhouse
-from support.channel import Channel
+from support.sources.channel import Channel
 
 pytestmark = pytest.mark.usefixtures("mirror")
 needs_gcc_11 = pytest.mark.needs("g++-11")

@@ -2,11 +2,11 @@
 
 import pytest
 from support import Fault, File, Symlink, Wheelhouse, snapshot
-from support.channel import Channel
-from support.components import library
-from support.doctor import Report
-from support.elf import elf_library, put_library
-from support.make_believe import Machine
+from support.binaries.elf import elf_library, put_library
+from support.machines.make_believe import Machine
+from support.run.doctor import Report
+from support.sources.channel import Channel
+from support.sources.components import library
 
 pytestmark = pytest.mark.usefixtures("mirror")
 

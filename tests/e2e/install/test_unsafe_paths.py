@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from support.doctor import Report
-from support.elf import put
+from support.binaries.elf import put
+from support.run.doctor import Report
 
 COMMAND = "$(touch MARK)"
 

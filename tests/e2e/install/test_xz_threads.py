@@ -7,8 +7,8 @@ import sys
 import zlib
 
 import pytest
-from support.archives import noise, tar_bytes
-from support.machine import Namespace
+from support.machines.machine import Namespace
+from support.sources.archives import noise, tar_bytes
 
 pytestmark = pytest.mark.memory_cap
 

@@ -5,10 +5,10 @@ import socket
 
 import pytest
 from support import Fault, wait_until
-from support.clock import SkippingClock
-from support.machine import Proxy
-from support.upgrade import NEW, OLD
-from support.wheel_index import WheelIndex
+from support.machines.machine import Proxy
+from support.run.clock import SkippingClock
+from support.sources.upgrade import NEW, OLD
+from support.sources.wheel_index import WheelIndex
 
 PASSWORD = "hunter2secret"
 LOGIN = f"alice:{PASSWORD}"

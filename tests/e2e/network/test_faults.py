@@ -6,8 +6,8 @@ import time
 
 import pytest
 from support import Fault, wait_until
-from support.clock import SkippingClock
-from support.upgrade import KINDS, NEW, OLD
+from support.run.clock import SkippingClock
+from support.sources.upgrade import KINDS, NEW, OLD
 
 PORTAL = b"<!DOCTYPE html><html><body>Please sign in to the guest network</body></html>"
 

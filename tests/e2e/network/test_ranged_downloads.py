@@ -7,10 +7,10 @@ from contextlib import suppress
 
 import pytest
 from support import Fault, Mirror, noise, wait_until
-from support.archives import pairs, tar_bytes, zip_bytes
-from support.clock import SkippingClock
-from support.components import contents
-from support.mirror import PLATFORM, WINDOWS
+from support.run.clock import SkippingClock
+from support.sources.archives import pairs, tar_bytes, zip_bytes
+from support.sources.components import contents
+from support.sources.mirror import PLATFORM, WINDOWS
 
 MIB = 1 << 20
 CUBLAS = r"libcublas.*\.(xz|zip)$"

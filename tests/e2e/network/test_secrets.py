@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 import pytest
 from support import Fault
-from support.channel import Channel
-from support.wheel_index import WheelIndex
+from support.sources.channel import Channel
+from support.sources.wheel_index import WheelIndex
 
 TOKEN = "tk-9f2+Qx7=hunter2"
 PASSWORD = "correct-horse"

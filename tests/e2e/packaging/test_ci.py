@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 from support import CHECKOUT
-from support.action import Job
-from support.channel import Channel
-from support.elf import put
+from support.binaries.elf import put
+from support.run.action import Job
+from support.sources.channel import Channel
 
 BOOTSTRAP = CHECKOUT / "scripts/bootstrap.sh"
 TARBALL = f"cudafetch-linux-{os.uname().machine}.tar.gz"

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 from support import CHECKOUT
-from support.elf import put
+from support.binaries.elf import put
 
 RECIPES = CHECKOUT / "recipes"
 

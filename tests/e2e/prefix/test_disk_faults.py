@@ -7,8 +7,8 @@ import signal
 
 import pytest
 from support import Fault, snapshot, wait_until
-from support.machine import UNPRIVILEGED
-from support.upgrade import LARGE, NEW, OLD
+from support.machines.machine import UNPRIVILEGED
+from support.sources.upgrade import LARGE, NEW, OLD
 
 FIRST_OR_UPGRADE = pytest.mark.parametrize("before", [None, OLD], ids=["first", "upgrade"])
 

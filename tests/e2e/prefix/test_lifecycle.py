@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from support import Fault, snapshot
-from support.upgrade import LARGE, NEW, OLD
+from support.sources.upgrade import LARGE, NEW, OLD
 
 pytestmark = pytest.mark.usefixtures("origin")
 

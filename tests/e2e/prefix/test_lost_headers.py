@@ -4,7 +4,7 @@ import os
 import time
 
 import pytest
-from support.elf import put
+from support.binaries.elf import put
 
 HEADER = "include/thrust/detail/sort.h"
 

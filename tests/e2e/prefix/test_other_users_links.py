@@ -5,8 +5,8 @@ import shutil
 import stat
 
 import pytest
-from support.elf import put
-from support.environments import make_venv
+from support.binaries.elf import put
+from support.machines.environments import make_venv
 
 pytestmark = [
     pytest.mark.skipif(os.geteuid() != 0, reason="only root can make another user's link"),

@@ -9,9 +9,9 @@ import stat
 
 import pytest
 from support import Wheelhouse, snapshot
-from support.elf import put, put_library
-from support.environments import make_conda, make_kernel, make_venv
-from support.upgrade import KINDS
+from support.binaries.elf import put, put_library
+from support.machines.environments import make_conda, make_kernel, make_venv
+from support.sources.upgrade import KINDS
 
 pytestmark = pytest.mark.usefixtures("mirror")
 

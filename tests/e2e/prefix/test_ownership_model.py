@@ -11,8 +11,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.elf import put_library
-from support.environments import make_conda, make_kernel, make_venv
+from support.binaries.elf import put_library
+from support.machines.environments import make_conda, make_kernel, make_venv
 
 SEQUENCES = int(os.environ.get("CUDAFETCH_TEST_SEQUENCES", "20"))
 STEPS = 24

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 from support import snapshot
-from support.doctor import Report
-from support.elf import put
-from support.environments import make_venv
-from support.make_believe import Machine
+from support.binaries.elf import put
+from support.machines.environments import make_venv
+from support.machines.make_believe import Machine
+from support.run.doctor import Report
 
 pytestmark = pytest.mark.usefixtures("mirror")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")

@@ -4,7 +4,7 @@ The files tests/data/format-1* were written by cudafetch 0.1.0 from synthetic so
 made again: a new format gets files of its own.
 
 format-1.tar.gz           Opened in another place. Its prefix held 11.8.0, then 12.4.1 with cuDNN.
-format-1-interface.json   What support/interface.py saw.
+format-1-interface.json   What support/run/interface.py saw.
 
 The tests of a whole home folder build each earlier release from git history, and have it write one.
 """
@@ -16,13 +16,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import CHECKOUT, interface, snapshot
-from support.doctor import Report
-from support.environments import make_kernel
-from support.make_believe import Machine
-from support.released import RELEASES
-from support.runner import DATA
-from support.upgrade import KINDS
+from support import CHECKOUT, snapshot
+from support.downloads.released import RELEASES
+from support.machines.environments import make_kernel
+from support.machines.make_believe import Machine
+from support.run import interface
+from support.run.doctor import Report
+from support.run.runner import DATA
+from support.sources.upgrade import KINDS
 
 HOME = Path("/mnt/home")
 PROJECT = HOME / "app"

@@ -14,12 +14,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import compat, snapshot
-from support.consumers import site_packages
-from support.elf import put
-from support.environments import make_venv
-from support.installed_wheels import Venv
-from support.runner import Cudafetch
+from support import snapshot
+from support.binaries.elf import put
+from support.downloads.consumers import site_packages
+from support.machines.environments import make_venv
+from support.machines.installed_wheels import Venv
+from support.run.runner import Cudafetch
+from support.sources import compat
 
 SEQUENCES = int(os.environ.get("CUDAFETCH_TEST_SEQUENCES", "4"))
 ROUNDS = 10

@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.doctor import Report
-from support.elf import put, put_library
-from support.environments import make_venv
-from support.make_believe import Machine
+from support.binaries.elf import put, put_library
+from support.machines.environments import make_venv
+from support.machines.make_believe import Machine
+from support.run.doctor import Report
 
 NVCC = ["--", "nvcc", "--version"]
 

@@ -5,9 +5,9 @@ import os
 import shutil
 
 import pytest
-from support.clone import SHELL_CODE, Clone, state_of
-from support.elf import put
-from support.environments import make_venv
+from support.binaries.elf import put
+from support.machines.clone import SHELL_CODE, Clone, state_of
+from support.machines.environments import make_venv
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make another user's folder")
 

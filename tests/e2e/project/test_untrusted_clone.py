@@ -7,9 +7,9 @@ import shutil
 import subprocess
 
 import pytest
-from support.clone import SHELL_CODE, Clone, state_of
-from support.elf import put
-from support.environments import make_kernel, make_venv
+from support.binaries.elf import put
+from support.machines.clone import SHELL_CODE, Clone, state_of
+from support.machines.environments import make_kernel, make_venv
 
 # Without --dry-run, these may run the clone's programs, as make does. All others only look.
 CONSENT = {"install", "run", "--fix", "--trace"}

@@ -8,13 +8,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import compat, components
-from support.archives import File
-from support.doctor import Report
-from support.elf import put
-from support.environments import make_venv
-from support.hooked import HOME, MAPS, OPEN_BLAS
-from support.make_believe import Machine
+from support.binaries.elf import put
+from support.machines.environments import make_venv
+from support.machines.make_believe import Machine
+from support.run.doctor import Report
+from support.run.hooked import HOME, MAPS, OPEN_BLAS
+from support.sources import compat, components
+from support.sources.archives import File
 
 NVCC = ["--", "nvcc", "--version"]
 UV = f"""#!/bin/sh -e

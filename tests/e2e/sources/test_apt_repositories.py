@@ -12,11 +12,11 @@ import tarfile
 
 import pytest
 from support import Fault, Hardlink, Special, Symlink, shared_library, snapshot
-from support.apt import BELOW_NVIDIA, TARGET, AptRepository, ar_bytes, deb_bytes
-from support.archives import tar_bytes, tar_xz_bytes
-from support.channel import zstd_bytes
-from support.components import compiler_set
-from support.elf import put
+from support.binaries.elf import put
+from support.sources.apt import BELOW_NVIDIA, TARGET, AptRepository, ar_bytes, deb_bytes
+from support.sources.archives import tar_bytes, tar_xz_bytes
+from support.sources.channel import zstd_bytes
+from support.sources.components import compiler_set
 
 TOP = "./usr/local/cuda-11.3"
 NAMES = [*compiler_set("11.3.1"), "libcublas"]

@@ -2,10 +2,10 @@
 
 import pytest
 from support import Fault, shared_library, snapshot
-from support.archives import pairs
-from support.channel import Channel
-from support.components import library
-from support.wheel_index import WheelIndex
+from support.sources.archives import pairs
+from support.sources.channel import Channel
+from support.sources.components import library
+from support.sources.wheel_index import WheelIndex
 
 ALL = ["13.0", "--with", "cudnn,nccl,cublas@11"]
 

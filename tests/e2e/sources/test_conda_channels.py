@@ -6,7 +6,7 @@ import re
 
 import pytest
 from support import Fault, snapshot
-from support.channel import Channel, zstd_bytes
+from support.sources.channel import Channel, zstd_bytes
 
 CUBLAS = "libcublas-12.4.1.1-h0_0.conda"
 FOR_12_4 = ["cuda-version >=12.4,<12.5.0a0"]

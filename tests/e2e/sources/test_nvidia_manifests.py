@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from support.components import numbers
-from support.manifests import NVIDIAS, Manifests
+from support.sources.components import numbers
+from support.sources.manifests import NVIDIAS, Manifests
 
 PLATFORMS = {
     "linux-x86_64": "x86-64",

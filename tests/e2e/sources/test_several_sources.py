@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 from support import Fault, Mirror, Wheelhouse, snapshot
-from support.channel import Channel
-from support.components import compiler_set, library
-from support.elf import put
-from support.upgrade import KINDS
+from support.binaries.elf import put
+from support.sources.channel import Channel
+from support.sources.components import compiler_set, library
+from support.sources.upgrade import KINDS
 
 MATH = "include/crt/math_functions.h"
 

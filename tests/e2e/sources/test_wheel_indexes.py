@@ -4,8 +4,8 @@ import os
 
 import pytest
 from support import Fault, Wheelhouse, snapshot, wait_until
-from support.components import library
-from support.wheel_index import WheelIndex
+from support.sources.components import library
+from support.sources.wheel_index import WheelIndex
 
 
 @pytest.fixture(autouse=True)

@@ -5,12 +5,12 @@ import shutil
 from dataclasses import dataclass
 
 import pytest
-from support import components
-from support.archives import noise
-from support.mirror import Mirror
-from support.runner import snapshot
-from support.server import Fault, Server
-from support.wheel_index import NvidiaIndex
+from support.run.runner import snapshot
+from support.sources import components
+from support.sources.archives import noise
+from support.sources.mirror import Mirror
+from support.sources.server import Fault, Server
+from support.sources.wheel_index import NvidiaIndex
 
 WARNING = "took NVIDIA's archives"
 

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from support import Fault, real, snapshot
-from support.elf import put
-from support.mirror import Mirror
-from support.runner import wait_until
+from support.binaries.elf import put
+from support.run.runner import wait_until
+from support.sources.mirror import Mirror
 
 pytestmark = pytest.mark.real_compiler
 

@@ -2,10 +2,10 @@
 
 import pytest
 from support import snapshot
-from support.archives import File
-from support.elf import as_arm, compile_c, elf_library, put
-from support.make_believe import place_driver
-from support.runner import machine_has_driver
+from support.binaries.elf import as_arm, compile_c, elf_library, put
+from support.machines.make_believe import place_driver
+from support.run.runner import machine_has_driver
+from support.sources.archives import File
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""Small libraries and programs for the real loaders."""

@@ -1,0 +1,1 @@
+"""Real packages and programs, fetched or built once and then cached."""

@@ -1,0 +1,1 @@
+"""Machines, and what their users have on them."""

@@ -1,0 +1,1 @@
+"""Running cudafetch and other programs, and checking what they print."""

@@ -1,0 +1,1 @@
+"""Each kind of source, its synthetic packages, and a server for it."""

@@ -1,0 +1,1 @@
+"""Wine, and Windows' programs under it."""
