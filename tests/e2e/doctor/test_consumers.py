@@ -1,7 +1,7 @@
 """doctor and activation on packages that open CUDA's libraries by name, as small stand-ins.
 
 Each stand-in has the real package's file names and metadata, and really calls dlopen.
-tests/real/test_scoreboard.py has the packages themselves.
+tests/real/doctor/test_scoreboard.py has the packages themselves.
 """
 
 import pytest
