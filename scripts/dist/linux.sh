@@ -3,7 +3,7 @@
 #
 #   scripts/dist/linux.sh tree    build/portable/tree: the program, its libraries and their licences
 #   scripts/dist/linux.sh all     that, and in dist/ its tarball, a wheel, an sdist, what
-#                           `make dist-windows` makes, and SHA256SUMS
+#                                 `make dist-windows` makes, and SHA256SUMS
 #
 # It needs make and micromamba. CUDAFETCH_TOOLS is the folder for micromamba's packages.
 set -eu
