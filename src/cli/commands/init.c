@@ -91,7 +91,7 @@ const struct command command_init = {
     "Make this folder a project, by writing " PROJECT_FILE,
     "Writes a commented " PROJECT_FILE " here, which says what toolkit the commands use\n"
     "in this folder and below it. It never overwrites one, and installs nothing.",
-    ACCEPT(WITH) | ACCEPT(ONLY) | ACCEPT(STATIC),
+    ACCEPT(WITH) | ACCEPT(ONLY) | ACCEPT(STATIC) | ACCEPT(BUILD_ONLY),
     1,
     run,
 };

@@ -195,6 +195,11 @@ def test_a_project_follows_its_key(cudafetch, built_in, locked):
     cudafetch(*check, cwd=project)
 
 
+def test_init_writes_the_key(cudafetch):
+    cudafetch("init", "12.4", "--build-only")
+    assert "\nbuild-only: true\n" in (cudafetch.home / "cudafetch.yaml").read_text()
+
+
 def test_doctor_explains_the_prefix_and_its_advice_works(cudafetch, built_in):
     cudafetch.use_driver("12.4")
     cudafetch.install("12.4", "--build-only")
