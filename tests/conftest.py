@@ -144,6 +144,15 @@ def _enter_namespace(cudafetch, network):
 
 
 @pytest.fixture
+def unverified(cudafetch):
+    """A driver, and settings that skip the verification, which synthetic archives cannot pass."""
+    cudafetch.use_driver("13.0")
+    settings = cudafetch.home / ".config/cudafetch/config.yaml"
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text("no-verify: true\n")
+
+
+@pytest.fixture
 def mounts(cudafetch):
     """A mount namespace, in which `cudafetch` now runs."""
     yield from _enter_namespace(cudafetch, network=False)

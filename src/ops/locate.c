@@ -307,7 +307,7 @@ static bool is_projects_own(const struct locator *locator, const struct location
                    text_equal(location->root, project_root_in_venv(locator->session)));
 }
 
-static struct location location_for(const struct session *session, struct wish wish, size_t *count)
+struct location locate(const struct session *session, struct wish wish)
 {
     struct locator locator = {session, session->arena, wish, session->settings.request.selector};
     struct locator preferred = locator;
@@ -318,14 +318,18 @@ static struct location location_for(const struct session *session, struct wish w
         locator.meaning = WITH_NVCC;
     preferred.meaning = WITH_NVCC;
 
-    struct location location = find(locator, count);
+    size_t count = 0;
+    struct location location = find(locator, &count);
     /* The version in the user's settings chooses among several. */
     if (!location.root && !locator.selector.typed && (wish.purpose & (FOR_USE | FOR_FIX)) &&
         usual && selector_parse(usual, &preferred.selector, &ignored))
         location = find(preferred, &(size_t){0});
+    location.is_ambiguous = !location.root && count;
     if (!location.root)
         return location;
 
+    location.is_elsewhere = location.origin == ORIGIN_DATA && environment_of(session) &&
+                            !text_equal(location.root, of_release(&locator));
     /* A clone may since have taken the place of a venv or a project that the cache remembers. */
     location.is_found =
         (location.origin == ORIGIN_PROJECT ||
@@ -338,11 +342,6 @@ static struct location location_for(const struct session *session, struct wish w
         (location.origin == ORIGIN_ENVIRONMENT && wish.purpose == FOR_FIX))
         location.base = base_of(&locator);
     return location;
-}
-
-struct location locate(const struct session *session, struct wish wish)
-{
-    return location_for(session, wish, &(size_t){0});
 }
 
 struct prefixes locate_all(const struct session *session)
@@ -375,91 +374,4 @@ struct prefixes locate_all(const struct session *session)
             vec_push(arena, &found, prefix);
     }
     return found;
-}
-
-static bool no_toolkit(const struct selector *selector, const char *root, bool offer_install,
-                       struct error *err)
-{
-    error_set(err, ERROR_USAGE, "there is no toolkit from cudafetch in %s", root);
-    error_offer(err, "list", .without = "prefix", .remark = "the prefixes that have one");
-    return offer_install && error_offer(err, "install", selector->typed, .prefix = root);
-}
-
-static bool ask_which(const struct session *session, enum purpose purpose, size_t count,
-                      struct error *err)
-{
-    const char *typed = session->settings.request.selector.typed;
-    struct prefixes all = locate_all(session);
-
-    if (count)
-        error_set(err, ERROR_USAGE, "there are several prefixes to choose from");
-    else
-        error_set(err, ERROR_USAGE, "no CUDA %s is installed", typed ? typed : "toolkit");
-    vec_each (prefix, &all)
-        error_detail(err, "%-8s %s",
-                     release_text(session->arena, prefix->current.receipt.plan.release),
-                     prefix->root);
-    if (!count && purpose != FOR_CHANGE)
-        error_offer(err, "install", typed, .remark = "installs it");
-    return error_hint(err, "%s--prefix DIR", count && !typed ? "a version, or " : "");
-}
-
-/* Any other toolkit would be the wrong one for that project, and nothing would show it. */
-static bool refuse_without_project(const struct session *session, struct error *err)
-{
-    const char *file = session->settings.project.passed_over;
-    const char *folder = path_parent(session->arena, file);
-
-    error_set(err, ERROR_USAGE, "%s belongs to another user, so it was not followed", file);
-    error_hint(err, PROJECT_VARIABLE "=%s\tin the environment, if you trust that project",
-               text_shell_word(session->arena, folder));
-    return error_hint(err, "a version, or --prefix DIR\tfor a toolkit of your own");
-}
-
-bool locate_open(const struct session *session, struct wish wish, struct location *location,
-                 struct prefix *prefix, struct error *err)
-{
-    const struct selector *selector = &session->settings.request.selector;
-    size_t count = 0;
-
-    *location = location_for(session, wish, &count);
-    if (session->settings.project.passed_over && !selector->typed &&
-        (!location->root || location->origin > ORIGIN_VARIABLE))
-        return refuse_without_project(session, err);
-    if (!location->root)
-        return ask_which(session, wish.purpose, count, err);
-    if (wish.purpose == FOR_CHANGE && location->origin == ORIGIN_DATA && environment_of(session) &&
-        !text_equal(location->root,
-                    of_release(&(struct locator){session, session->arena, wish, *selector}))) {
-        error_set(err, ERROR_USAGE, "the active environment has no CUDA %s",
-                  selector->typed ? selector->typed : "toolkit");
-        return error_offer(err, .prefix = location->root,
-                           .remark = "the one that is installed elsewhere");
-    }
-
-    struct prefix opened;
-    if (!prefix_open(session->arena, location->root, &opened, err) ||
-        (location->origin == ORIGIN_PROJECT && !project_check_claim(session, &opened, err)))
-        return false;
-    *prefix = opened;
-    if (means(prefix, selector, ANY_PREFIX) ||
-        (location->origin == ORIGIN_PROJECT && wish.purpose != FOR_CHANGE))
-        return true;
-    if (!prefix->current.folder)
-        return no_toolkit(selector, prefix->root, wish.purpose != FOR_CHANGE, err);
-    error_set(err, ERROR_USAGE, "%s holds CUDA %s, not %s", prefix->root,
-              release_text(session->arena, prefix->current.receipt.plan.release), selector->typed);
-    return error_hint(err, "either the version or --prefix, not both");
-}
-
-bool locate_open_to_copy(const struct session *session, bool release_is_named,
-                         struct prefix *prefix, struct error *err)
-{
-    if (!prefix_open(session->arena, session->settings.prefix, prefix, err))
-        return false;
-    if (!prefix->current.folder && release_is_named)
-        session_say(session, TONE_WARNING, "there is no toolkit in %s to take components from",
-                    prefix->root);
-    return prefix->current.folder || release_is_named ||
-           no_toolkit(&session->settings.request.selector, prefix->root, true, err);
 }

@@ -34,8 +34,10 @@ struct location {
     const char
         *root; /* which need not exist; null if nothing is installed, or the release decides */
     enum origin origin;
-    bool is_found;    /* the user did not name or activate it, so it may be a stranger's */
-    const char *base; /* the read-only toolkit that libraries there would sit on, or null */
+    bool is_found;     /* the user did not name or activate it, so it may be a stranger's */
+    const char *base;  /* the read-only toolkit that libraries there would sit on, or null */
+    bool is_ambiguous; /* there is no root, because several prefixes match */
+    bool is_elsewhere; /* a Python environment is active, and this is merely the only match */
 };
 
 struct location locate(const struct session *session, struct wish wish);

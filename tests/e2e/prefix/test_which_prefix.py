@@ -41,10 +41,7 @@ NVCC = ["--", "nvcc", "--version"]
 
 
 @pytest.fixture
-def project(cudafetch):
-    """Synthetic archives cannot pass the verification."""
-    cudafetch.use_driver("13.0")
-    put(cudafetch.home / ".config/cudafetch/config.yaml", "no-verify: true\n")
+def project(cudafetch, unverified):
     return lambda name, text: put(cudafetch.home / name / "cudafetch.yaml", text).parent
 
 

@@ -11,13 +11,7 @@ from support.machines.make_believe import Machine
 from support.run.doctor import Report
 
 NVCC = ["--", "nvcc", "--version"]
-
-
-@pytest.fixture(autouse=True)
-def settings(cudafetch, server):
-    """Synthetic archives cannot pass the verification."""
-    cudafetch.use_driver("13.0")
-    put(cudafetch.home / ".config/cudafetch/config.yaml", "no-verify: true\n")
+pytestmark = pytest.mark.usefixtures("server", "unverified")
 
 
 @pytest.fixture

@@ -10,13 +10,7 @@ from support.machines.clone import SHELL_CODE, Clone, state_of
 from support.machines.environments import make_venv
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make another user's folder")
-
-
-@pytest.fixture(autouse=True)
-def settings(cudafetch, mirror):
-    """Synthetic archives cannot pass the verification."""
-    cudafetch.use_driver("13.0")
-    put(cudafetch.home / ".config/cudafetch/config.yaml", "no-verify: true\n")
+pytestmark = pytest.mark.usefixtures("mirror", "unverified")
 
 
 @pytest.fixture
