@@ -2,51 +2,14 @@
 #include "doctor/compilers/observed.h"
 
 #include "catalog/releases.h"
-#include "catalog/soname.h"
 #include "doctor/compilers/host_compiler.h"
+#include "doctor/compilers/missing_file.h"
 #include "doctor/compilers/toolkit.h"
 #include "doctor/install.h"
 #include "doctor/system/system.h"
-#include "os/folder.h"
 #include "os/system.h"
 
 #include <stdlib.h>
-
-#define SYSTEM_LIBRARIES "/usr/local/lib /usr/lib64 /usr/lib/*-linux-gnu /usr/lib"
-
-struct inquiry {
-    const struct snapshot *snapshot;
-    struct arena *arena;
-    struct report *report;
-    const char *name; /* the complaint's */
-    const struct observed_build *build;
-    const struct toolkit *toolkit; /* that the build ran, or else would get here; or null */
-    bool was_seen;
-};
-
-/* The release that the build must keep to, or zero. */
-static struct release torch_release(const struct inquiry *inquiry)
-{
-    return inquiry->build->by_python ? inquiry->snapshot->python.torch_cuda : (struct release){0};
-}
-
-static void offer_toolkit(const struct inquiry *inquiry, struct finding *finding, const char *with)
-{
-    const struct toolkit *toolkit = inquiry->toolkit;
-    struct release torch = torch_release(inquiry);
-    struct install_advice install = {toolkit ? toolkit->release : torch, with};
-
-    if (toolkit && toolkit->ours)
-        install = (struct install_advice){.with = with, .prefix = toolkit->root};
-    else if (torch.major)
-        install.with = with ? arena_printf(inquiry->arena, "torch-build,%s", with) : "torch-build";
-    finding_offer_install(finding, install, torch.major ? REACH_SAME_MAJOR : REACH_ANY_RELEASE);
-}
-
-static const char *component_to_add(const char *component)
-{
-    return product_is(component, PRODUCT_FOR_NVCC) ? NULL : component;
-}
 
 /* Those that lead a build to an nvcc that is not there. */
 static struct strings dead_variables(const struct snapshot *snapshot)
@@ -78,14 +41,14 @@ static const struct toolkit *good_toolkit(const struct inquiry *inquiry, unsigne
 static void offer_first_nvcc(const struct inquiry *inquiry, struct finding *finding)
 {
     const struct snapshot *snapshot = inquiry->snapshot;
-    unsigned major = torch_release(inquiry).major;
+    unsigned major = inquiry_torch_release(inquiry).major;
     struct inquiry anew = *inquiry;
 
     if (snapshot->prefix && file_is_program(toolkit_nvcc(inquiry->arena, snapshot->prefix)) &&
         (!major || snapshot->receipt->plan.release.major == major))
         finding_offer(finding, STEP_ACTIVATE, snapshot->prefix);
     anew.toolkit = NULL;
-    offer_toolkit(&anew, finding, NULL);
+    inquiry_offer_toolkit(&anew, finding, NULL);
 }
 
 static bool explain_no_nvcc(const struct inquiry *inquiry)
@@ -93,7 +56,7 @@ static bool explain_no_nvcc(const struct inquiry *inquiry)
     const struct snapshot *snapshot = inquiry->snapshot;
     struct arena *arena = inquiry->arena;
     const char *path = inquiry->name && file_is_absolute(inquiry->name) ? inquiry->name : NULL;
-    const struct toolkit *good = good_toolkit(inquiry, torch_release(inquiry).major);
+    const struct toolkit *good = good_toolkit(inquiry, inquiry_torch_release(inquiry).major);
     const struct strings dead = dead_variables(snapshot);
     bool is_cached = path && text_equal(path, inquiry->build->cache.nvcc);
     bool by_home = !inquiry->build->by_cmake && !text_equal(inquiry->name, "nvcc");
@@ -140,222 +103,6 @@ static bool explain_no_nvcc(const struct inquiry *inquiry)
     finding_advise(finding,
                    "name %s in the build's files or options, since it does not go by %s here",
                    good->nvcc, by_home ? "CUDA_HOME" : "PATH");
-    return true;
-}
-
-/* How a compiler or a linker finds one kind of file. */
-struct file_search {
-    enum fault fault;
-    const char *summary, *component;
-    const char *files;                       /* patterns, of which any will do */
-    const char *variable, *flag, *system;    /* what adds a folder, and those that need no adding */
-    const char *in_toolkit, *in_environment; /* patterns for the folders to add */
-};
-
-static const char *folder_with(struct arena *arena, const struct strings *folders,
-                               const char *files)
-{
-    struct strings names = strings_split(arena, files, " ");
-
-    vec_each (folder, folders)
-        vec_each (name, &names)
-            if (file_exists(path_join(arena, *folder, *name)))
-                return *folder;
-    return NULL;
-}
-
-/* Where the file is, though the build did not look there. Another toolkit's would not match. */
-static const char *folder_nearby(const struct inquiry *inquiry, const struct file_search *search)
-{
-    const struct snapshot *snapshot = inquiry->snapshot;
-    struct arena *arena = inquiry->arena;
-    const struct toolkit *toolkit = inquiry->toolkit;
-    struct strings folders =
-        folder_glob_each(arena, toolkit ? toolkit->root : NULL, search->in_toolkit);
-    struct strings more =
-        folder_glob_each(arena, snapshot->host->python.root, search->in_environment);
-
-    if (toolkit && search->fault == FAULT_HEADERS_MISSING)
-        strings_extend(arena, &folders, &toolkit->sdk_includes);
-    if (product_is(search->component, PRODUCT_STANDALONE))
-        strings_extend(arena, &folders, &more);
-    return folder_with(arena, &folders, search->files);
-}
-
-/* Each such finding gets all the folders, or one line of advice would undo the other. */
-static void offer_folder(const struct inquiry *inquiry, struct finding *finding,
-                         const char *variable, const char *folder)
-{
-    struct strings folders = {0};
-
-    finding_offer(finding, STEP_PREPEND, variable, folder);
-    for (int pass = 0; pass < 2; pass++) {
-        vec_each (other, &inquiry->report->findings) {
-            struct step *step = (*other)->offers.count ? (*other)->offers.items[0]->items : NULL;
-
-            if (!step || step->kind != STEP_PREPEND || !text_equal(step->name, variable))
-                continue;
-
-            struct strings own = env_folders(inquiry->arena, step->value);
-            vec_each (each, &own)
-                strings_add(inquiry->arena, &folders, *each);
-            step->value = strings_join(inquiry->arena, &folders, env_list_separator);
-        }
-    }
-}
-
-/* Returns null if the file is in reach, and a note says where. */
-static struct finding *report_search(const struct inquiry *inquiry,
-                                     const struct file_search *search)
-{
-    struct arena *arena = inquiry->arena;
-    struct strings searched =
-        env_folders(arena, snapshot_variable(inquiry->snapshot, search->variable));
-    struct strings usual =
-        folder_glob_each(arena, "/", text_replace(arena, search->system, "/usr", "usr"));
-
-    strings_extend(arena, &searched, &usual);
-
-    const char *in_reach = folder_with(arena, &searched, search->files);
-    const char *nearby = folder_nearby(inquiry, search);
-    if (in_reach && !inquiry->was_seen) {
-        remark_note(&inquiry->report->remarks, "%s is in %s, where compilers look", inquiry->name,
-                    in_reach);
-        return NULL;
-    }
-
-    struct finding *finding = report_add(inquiry->report, search->fault, "%s", search->summary);
-    const char *folder = nearby ? nearby : in_reach;
-    if (inquiry->toolkit)
-        toolkit_say(finding, inquiry->toolkit);
-    if (!folder) {
-        finding_say(finding, NULL, "it is in the component %s", search->component);
-        return finding;
-    }
-    finding_say(finding, folder, "it is in %s, where %s does not look", folder,
-                inquiry->was_seen && inquiry->build->host_compiler && !inquiry->build->toolkit.nvcc
-                    ? inquiry->build->host_compiler
-                    : "the build");
-    if (!file_is_among(folder, &searched))
-        offer_folder(inquiry, finding, search->variable, folder);
-    finding_advise(finding, "add %s%s to the build's flags", search->flag, folder);
-    return finding;
-}
-
-/* Whether the toolkit has the component, by the first of its headers. */
-static bool has_component(const struct inquiry *inquiry, const char *component)
-{
-    const char *headers = product_find(component)->headers;
-
-    if (!headers)
-        return false;
-    vec_each (folder, &inquiry->toolkit->includes)
-        if (folder_find(inquiry->arena, *folder,
-                        arena_strndup(inquiry->arena, headers, strcspn(headers, " "))))
-            return true;
-    return false;
-}
-
-static void advise_other_release(const struct inquiry *inquiry, struct finding *finding)
-{
-    finding_say(finding, NULL, "the toolkit has that component, and CUDA %s's has no such file",
-                release_minor_text(inquiry->arena, inquiry->toolkit->release));
-    finding_advise(finding, "build with the release that the project asks for, or take a version "
-                            "of the project that supports this one");
-}
-
-static bool toolkit_is_at_fault(const struct inquiry *inquiry)
-{
-    return inquiry->toolkit &&
-           (!check_link(inquiry->snapshot, inquiry->report, inquiry->toolkit) ||
-            !check_toolkit_files(inquiry->snapshot, inquiry->report, inquiry->toolkit));
-}
-
-static bool explain_header(const struct inquiry *inquiry)
-{
-    const char *component = product_of_header(inquiry->name)->name;
-    const struct file_search search = {
-        FAULT_HEADERS_MISSING,
-        arena_printf(inquiry->arena, "the compiler does not find %s", inquiry->name),
-        component,
-        inquiry->name,
-        "CPATH",
-        "-I",
-        SYSTEM_INCLUDES,
-        "include include/cccl targets/*/include targets/*/include/cccl",
-        "include lib/python*/site-packages/nvidia/*/include"};
-
-    if (product_is(component, PRODUCT_FOR_NVCC) && inquiry->toolkit &&
-        (inquiry->build->toolkit.nvcc || !folder_nearby(inquiry, &search)) &&
-        toolkit_is_at_fault(inquiry))
-        return true;
-
-    struct finding *finding = report_search(inquiry, &search);
-    if (!finding || finding->offers.count)
-        return true;
-    if (inquiry->toolkit && has_component(inquiry, component))
-        advise_other_release(inquiry, finding);
-    else
-        offer_toolkit(inquiry, finding, component_to_add(component));
-    return true;
-}
-
-/* A header's name alone asks where it is, and nvcc looks in its own folders. */
-static bool explain_header_name(const struct inquiry *inquiry)
-{
-    const char *path =
-        inquiry->toolkit ? toolkit_header(inquiry->arena, inquiry->toolkit, inquiry->name) : NULL;
-
-    if (!path)
-        return explain_header(inquiry);
-    remark_note(&inquiry->report->remarks,
-                "%s finds %s; another compiler needs its folder in CPATH",
-                toolkit_text(inquiry->arena, inquiry->toolkit), path);
-    return true;
-}
-
-static bool explain_library(const struct inquiry *inquiry)
-{
-    struct arena *arena = inquiry->arena;
-    const struct toolkit *toolkit = inquiry->toolkit;
-    const char *name = inquiry->name, *component = complaint_component(arena, name);
-    const char *shared = *name == ':' ? name + 1 : arena_printf(arena, "lib%s.so", name);
-    struct release last = soname_identify(shared).last;
-    const struct file_search search = {
-        FAULT_LINK_LIBRARY,
-        arena_printf(arena, "the linker does not find -l%s", name),
-        component,
-        arena_printf(arena, "%s lib%s.a", shared, name),
-        "LIBRARY_PATH",
-        "-L",
-        SYSTEM_LIBRARIES,
-        "lib64 lib targets/*/lib lib64/stubs lib/stubs targets/*/lib/stubs "
-        "../../math_libs/lib64",
-        "lib lib/python*/site-packages/nvidia/*/lib"};
-    struct inquiry named = *inquiry;
-
-    named.name = arena_printf(arena, "the library for -l%s", name);
-
-    struct finding *finding = report_search(&named, &search);
-    if (!finding || finding->offers.count)
-        return true;
-    if (toolkit && last.major && release_compare_minor(toolkit->release, last) > 0) {
-        finding_say(finding, NULL, "the last release that has it is %s",
-                    release_minor_text(arena, last));
-        finding_offer_install(finding, (struct install_advice){last, component}, REACH_SAME_MAJOR);
-    } else if (strstr(name, "_static") && component_to_add(component)) {
-        offer_toolkit(inquiry, finding, component);
-        vec_each (offer, &finding->offers)
-            if ((*offer)->items[0].kind == STEP_CUDAFETCH &&
-                (*offer)->items[0].advice->action == ACTION_INSTALL) {
-                struct advice advice = *(*offer)->items[0].advice;
-
-                advice.set = SETTING_STATIC;
-                (*offer)->items[0] = step_cudafetch(inquiry->snapshot, advice);
-            }
-    } else {
-        offer_toolkit(inquiry, finding, component_to_add(component));
-    }
     return true;
 }
 
@@ -420,7 +167,7 @@ static bool explain_architecture(const struct inquiry *inquiry)
     char *suffix;
     struct gpu_support support = table_gpu_support((unsigned)strtoul(inquiry->name, &suffix, 10));
     struct releases known = table_releases(arena);
-    struct release torch = torch_release(inquiry), best = {0};
+    struct release torch = inquiry_torch_release(inquiry), best = {0};
     const struct release first_suffixed =
         *suffix == 'f' ? FIRST_WITH_FAMILIES : FIRST_WITH_SPECIFIC;
 
@@ -524,7 +271,7 @@ static bool explain_torch_major(const struct inquiry *inquiry)
 }
 
 static const struct explanation {
-    bool (*explain)(const struct inquiry *inquiry); /* false if it sees no cause */
+    bool (*explain)(const struct inquiry *inquiry);
     const char *what;
 } explanations[] = {
     [COMPLAINT_HEADER] = {explain_header},
@@ -533,9 +280,9 @@ static const struct explanation {
     [COMPLAINT_ARCHITECTURE] = {explain_architecture, "an unsupported architecture"},
     [COMPLAINT_HOST_COMPILER] = {explain_host_compiler, "an unsupported host compiler"},
     [COMPLAINT_MIXED_HEADERS] = {explain_mixed_headers, "headers of another release"},
-    [COMPLAINT_GLIBC] = {toolkit_is_at_fault, "a clash with glibc's headers"},
+    [COMPLAINT_GLIBC] = {explain_broken_toolkit, "a clash with glibc's headers"},
     [COMPLAINT_NO_NVCC] = {explain_no_nvcc, "a missing nvcc"},
-    [COMPLAINT_NO_TOOL] = {toolkit_is_at_fault, "a missing part of nvcc"},
+    [COMPLAINT_NO_TOOL] = {explain_broken_toolkit, "a missing part of nvcc"},
     [COMPLAINT_TORCH_MAJOR] = {explain_torch_major, "an nvcc that torch refuses"},
 };
 

@@ -1,0 +1,9 @@
+/* Why a build does not find a header or a library. */
+#pragma once
+
+#include "doctor/compilers/inquiry.h"
+
+bool explain_header(const struct inquiry *inquiry);
+/* A header's name alone asks where it is, and nvcc looks in its own folders. */
+bool explain_header_name(const struct inquiry *inquiry);
+bool explain_library(const struct inquiry *inquiry);
