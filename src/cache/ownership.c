@@ -48,7 +48,8 @@ struct tree_scan {
     struct folder root, successor_root;
     struct map entries, successor_entries; /* by path */
     struct folder_contents contents;
-    bool *ours; /* for each file */
+    struct strings relinked; /* its folders that are links in the successor */
+    bool *ours;              /* for each file */
 };
 
 static void tree_scan_cleanup(struct tree_scan *scan)
@@ -56,6 +57,14 @@ static void tree_scan_cleanup(struct tree_scan *scan)
     folder_cleanup(&scan->root);
     folder_cleanup(&scan->successor_root);
     arena_cleanup(&scan->arena);
+}
+
+static bool successor_shares(const struct tree_scan *scan, const char *path, struct file_info info)
+{
+    vec_each (folder, &scan->relinked)
+        if (path_below(path, *folder))
+            return false;
+    return file_info_same(info, file_info_in(scan->successor_root, path));
 }
 
 static void judge(void *context, size_t index)
@@ -68,8 +77,7 @@ static void judge(void *context, size_t index)
 
     /* A power cut leaves new files empty, and an empty one has nothing to lose. */
     scan->ours[index] = (entry && !entry->target && info.type == FILE_REGULAR && info.size == 0) ||
-                        (file_info_same(info, file_info_in(scan->successor_root, path)) &&
-                         !file_is_behind_link_in(scan->successor_root, path)) ||
+                        successor_shares(scan, path, info) ||
                         (entry && !tree_entry_change(scan->root, entry, scan->depth)) ||
                         (later && !tree_entry_change(scan->root, later, TREE_CHECK_CONTENT));
 }
@@ -93,6 +101,9 @@ static struct tree_scan scan_tree(const struct tree *tree, const struct tree *su
     open_tree(&scan.arena, successor, &scan.successor_root, &scan.successor_entries);
     if (open_tree(&scan.arena, tree, &scan.root, &scan.entries))
         scan.contents = folder_walk(&scan.arena, tree->root);
+    vec_each (folder, &scan.contents.folders)
+        if (file_info_in(scan.successor_root, *folder).type == FILE_LINK)
+            strings_push(&scan.arena, &scan.relinked, *folder);
     scan.ours = arena_alloc(&scan.arena, scan.contents.files.count, sizeof *scan.ours);
     thread_share(scan.contents.files.count, judge, &scan);
     return scan;

@@ -88,6 +88,14 @@ static bool make_folder(struct writer *writer, const char *path, struct error *e
            folder_create_in(writer->root, path, err);
 }
 
+static bool open_parent(struct folder root, const char *path, struct folder *parent,
+                        struct error *err)
+{
+    AUTO(arena) struct arena scratch = {0};
+
+    return folder_open_in(root, strchr(path, '/') ? path_parent(&scratch, path) : ".", parent, err);
+}
+
 /* Opens the folder that will hold `path` as `writer->folder`. No link exists yet to lead astray. */
 static bool enter_parent(struct writer *writer, const char *path, struct error *err)
 {
@@ -103,8 +111,7 @@ static bool enter_parent(struct writer *writer, const char *path, struct error *
     writer->folder_path = NULL;
 
     const char *parent = path_parent(writer->arena, path);
-    if (!make_folder(writer, parent, err) ||
-        !folder_open_in(writer->root, *parent ? parent : ".", &writer->folder, err))
+    if (!make_folder(writer, parent, err) || !open_parent(writer->root, path, &writer->folder, err))
         return blame_name(path, err);
     writer->folder_path = parent;
     return true;
@@ -243,16 +250,42 @@ static bool duplicate(struct writer *writer, const char *path, struct folder fro
 struct linking {
     struct folder from, to;
     const struct adoption *adoptions;
+    size_t count;
     bool *linked; /* for each of them */
 };
 
-static void link_one(void *context, size_t index)
+static bool are_siblings(const char *a, const char *b)
 {
-    const struct linking *linking = context;
+    const size_t length = (size_t)(path_name(a) - a);
+
+    return path_name(b) == b + strnlen(b, length) && strncmp(a, b, length) == 0;
+}
+
+/* Whether the file has the same two folders as the one before it. */
+static bool continues_run(const struct linking *linking, size_t index)
+{
     const struct adoption *adoption = &linking->adoptions[index];
 
-    linking->linked[index] =
-        file_hard_link_in(linking->from, adoption->entry->path, linking->to, adoption->path);
+    return index && index < linking->count && are_siblings(adoption[-1].path, adoption->path) &&
+           are_siblings(adoption[-1].entry->path, adoption->entry->path);
+}
+
+/* One thread links a whole run, since the kernel locks the folder for each link. */
+static void link_run(void *context, size_t index)
+{
+    const struct linking *linking = context;
+    const struct adoption *adoptions = linking->adoptions;
+    AUTO(folder) struct folder from = {0};
+    AUTO(folder) struct folder to = {0};
+
+    if (continues_run(linking, index) ||
+        !open_parent(linking->from, adoptions[index].entry->path, &from, IGNORE_ERROR) ||
+        !open_parent(linking->to, adoptions[index].path, &to, IGNORE_ERROR))
+        return;
+    do {
+        linking->linked[index] = file_hard_link_in(from, path_name(adoptions[index].entry->path),
+                                                   to, path_name(adoptions[index].path));
+    } while (continues_run(linking, ++index));
 }
 
 static bool link_or_copy(struct writer *writer, struct folder from,
@@ -261,12 +294,13 @@ static bool link_or_copy(struct writer *writer, struct folder from,
     struct linking linking = {.from = from,
                               .to = writer->root,
                               .adoptions = adoptions,
+                              .count = count,
                               .linked = arena_alloc(writer->arena, count, sizeof(bool))};
 
     for (size_t i = 0; i < count; i++)
         if (!enter_parent(writer, adoptions[i].path, err))
             return false;
-    thread_share(count, link_one, &linking);
+    thread_share(count, link_run, &linking);
     for (size_t i = 0; i < count; i++) {
         struct tree_entry entry = *adoptions[i].entry;
 

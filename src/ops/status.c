@@ -63,6 +63,8 @@ struct status status_of(const struct session *session, const struct prefix *pref
     add(&status, STATE_DIFFERENT, difference(prefix, wanted, is_projects));
     if (!file_same(current->receipt.root, prefix->root))
         add(&status, STATE_MOVED, "it has moved");
+    if (wanted.receipt && status.states)
+        return status;
     add_damage(&status, prefix, wanted.skims);
     if (generation_is_outdated(current) || hooks_lack_code(prefix) ||
         activation_lacks_engine(current->folder, &current->receipt))

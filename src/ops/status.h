@@ -36,7 +36,10 @@ struct expectation {
     bool skims; /* with generation_skim, where the user waits for another command */
 };
 
-/* It reads no source, runs nothing and changes nothing. */
+/*
+ * It reads no source, runs nothing and changes nothing. Held to a receipt, a prefix that must be
+ * replaced anyway is not searched for damage.
+ */
 struct status status_of(const struct session *session, const struct prefix *prefix,
                         struct expectation wanted);
 /* The worst of its states, other than those in the set `tolerated`. */

@@ -137,28 +137,30 @@ bool chase(struct chased *place, struct folder from, const char *path, struct er
     if (end - start > NAME_MAX)
         return fail(err, ENAMETOOLONG);
     *(char *)mempcpy(place->name, path + start, end - start) = '\0';
-    return chase_folder(from, arena_strndup(&scratch, path, start), &place->folder, err);
+    /* An install makes thousands of files, each straight in an open folder. */
+    place->folder = from;
+    if (!slash && !from.is_behind_foreign_link)
+        return true;
+    if (!chase_folder(from, arena_strndup(&scratch, path, start), &place->opened, err))
+        return false;
+    place->folder = place->opened;
+    return true;
 }
 
 void chased_cleanup(struct chased *place)
 {
-    folder_cleanup(&place->folder);
+    folder_cleanup(&place->opened);
 }
 
 bool chase_open(struct folder from, const char *path, int flags, unsigned mode, struct file *file,
                 struct error *err)
 {
     AUTO(chased) struct chased place = {0};
-    /* Unpacking makes thousands of files, each straight in an open folder. */
-    const bool is_there = !strchr(path, '/') && !from.is_behind_foreign_link;
 
-    if (!is_there) {
-        if (!chase(&place, from, path, err))
-            return false;
-        from = place.folder;
-        path = place.name;
-    }
-    file->handle = HANDLE(openat(FD(from), path, flags | O_NOFOLLOW | O_CLOEXEC, mode));
+    if (!chase(&place, from, path, err))
+        return false;
+    file->handle =
+        HANDLE(openat(FD(place.folder), place.name, flags | O_NOFOLLOW | O_CLOEXEC, mode));
     return file_is_open(*file) || fail(err, errno);
 }
 

@@ -15,7 +15,8 @@
 
 /* A name in an open folder, for the *at(2) calls. The name itself may be a link, or absent. */
 struct chased {
-    struct folder folder;
+    struct folder folder; /* may be borrowed from the caller */
+    struct folder opened;
     char name[NAME_MAX + 1];
 };
 
