@@ -133,3 +133,12 @@ def test_rollbacks_go_only_when_asked_and_only_where_asked(cudafetch, mirror):
     assert "no earlier state" in cudafetch("rollback", "--prefix", cudafetch.prefix, expect=1).err
     assert not cudafetch.install("--json").json["changed"]
     cudafetch("rollback", *other)
+
+
+@pytest.mark.parametrize("command", ["prune", "cache clean"])
+def test_a_read_only_cache_is_named_with_a_way_on(cudafetch, mirror, mounts, command):
+    cudafetch.install("12.4")
+    cudafetch("remove", "--prefix", cudafetch.prefix)
+    mounts.make_read_only(cudafetch.cache)
+    refusal = cudafetch(*command.split(), expect=1).err
+    assert "Read-only file system" in refusal and "where you may write to the cache" in refusal
