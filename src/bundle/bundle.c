@@ -109,9 +109,8 @@ static void hide_earlier(struct arena *arena, const struct bundle *bundle,
 static bool add_licences(struct arena *arena, struct bundle *bundle, struct bundled *library,
                          struct error *err)
 {
-    const char *name = library->product->name, *version = library->provenance.version;
-    const char *folder = arena_printf(arena, BUNDLE_LICENCES "/%s%s%s", name, version ? "-" : "",
-                                      version ? version : "");
+    const char *folder =
+        bundle_licence_folder(arena, library->product, library->provenance.version);
     const char *last = NULL;
 
     vec_each (source, &library->provenance.licences) {
@@ -198,8 +197,12 @@ static bool load_copies(struct session *session, struct bundle *bundle, struct e
 bool bundle_run(struct session *session, struct bundle *bundle, struct error *err)
 {
     struct arena *arena = session->arena;
-    struct subject subject = {session, doctor_system(), bundle->targets, bundle->names,
-                              .environment = env_all(arena)};
+    struct subject subject = {session,
+                              doctor_system(),
+                              bundle->targets,
+                              bundle->names,
+                              .environment = env_all(arena),
+                              .skips_toolkits = true};
     struct bundle_files earlier = {0};
 
     if (!bundle_list_read(arena, bundle->folder, &earlier, err))

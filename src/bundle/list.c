@@ -4,6 +4,13 @@ enum {
     LIST_FORMAT = 1
 };
 
+const char *bundle_licence_folder(struct arena *arena, const struct product *product,
+                                  const char *version)
+{
+    return arena_printf(arena, BUNDLE_LICENCES "/%s%s%s", product->name, version ? "-" : "",
+                        version ? version : "");
+}
+
 const struct bundle_file *bundle_files_find(const struct bundle_files *files, const char *path)
 {
     vec_each (file, files)
@@ -61,6 +68,7 @@ static bool read_files(struct arena *arena, const json_t *records, struct bundle
         const char *digest = json_text_at(record, "sha256");
         struct bundle_file file = {
             json_copy_at(arena, record, "path"), .link = json_copy_at(arena, record, "link"),
+            .version = json_copy_at(arena, record, "version"),
             .is_preexisting = json_is_true(json_object_get(record, "preexisting"))};
 
         if (!is_bundles_path(arena, file.path) || !digest || !digest_parse(digest, &file.digest) ||

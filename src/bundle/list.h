@@ -12,6 +12,7 @@ struct bundle_file {
     const char *source;            /* null in a list that was read */
     const char *link;              /* the name beside it that it leads to; null for a file */
     const struct bundled *library; /* null for a licence, and in a list that was read */
+    const char *version;           /* of a library, in a list that was read; or null */
     struct digest digest;          /* of a link, that of its file */
     uint64_t size;
     bool is_preexisting; /* the user had put the same file there, and it stays theirs */
@@ -21,6 +22,9 @@ struct bundle_files {
     VEC(struct bundle_file);
 };
 
+/* Below the bundle's folder. The version may be null. */
+const char *bundle_licence_folder(struct arena *arena, const struct product *product,
+                                  const char *version);
 const struct bundle_file *bundle_files_find(const struct bundle_files *files, const char *path);
 /* It names no folder of this machine, and no time. */
 json_t *bundle_file_to_json(const struct bundle_file *file);

@@ -1,6 +1,8 @@
 #include "bundle/provenance.h"
 
 #include "bundle/licence.h"
+#include "bundle/list.h"
+#include "cache/ownership.h"
 #include "catalog/soname.h"
 #include "prefix/layout.h"
 #include "prefix/prefix.h"
@@ -108,6 +110,24 @@ static bool find_in_wheel(struct arena *arena, const char *path, struct provenan
     return false;
 }
 
+static bool find_in_bundle(struct arena *arena, const char *folder, const char *path,
+                           const struct product *product, struct provenance *provenance)
+{
+    struct bundle_files files;
+    const struct bundle_file *library = bundle_list_read(arena, folder, &files, IGNORE_ERROR)
+                                            ? bundle_files_find(&files, path_below(path, folder))
+                                            : NULL;
+
+    if (!library || library->size != file_info(path).size)
+        return false;
+    provenance->version = library->version;
+    vec_each (file, &files)
+        if (path_below(file->path, bundle_licence_folder(arena, product, library->version)) &&
+            ownership_has_digest(path_join(arena, folder, file->path), file->digest.hex))
+            strings_push(arena, &provenance->licences, path_join(arena, folder, file->path));
+    return provenance->licences.count > 0;
+}
+
 /* The folders above a library may be the user's own project, whose licence is not NVIDIA's. */
 static bool find_in_toolkit(struct arena *arena, const char *folder, struct provenance *provenance)
 {
@@ -131,6 +151,7 @@ struct provenance provenance_of(struct arena *arena, const char *path,
     for (int depth = 0; depth < MAX_DEPTH; depth++) {
         folder = path_parent(arena, folder);
         if (find_in_prefix(arena, folder, real, product, &provenance) ||
+            find_in_bundle(arena, folder, real, product, &provenance) ||
             find_in_toolkit(arena, folder, &provenance))
             break;
     }

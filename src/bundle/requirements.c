@@ -31,7 +31,9 @@ static struct targets add_code(const struct snapshot *snapshot, struct code_grou
 {
     struct arena *arena = snapshot->arena;
     const struct targets targets = device_code_targets(snapshot, path, true);
-    const char *name = device_code_group(snapshot, path);
+    /* Two majors of one of NVIDIA's libraries are no alternatives here: both are needed. */
+    const char *name =
+        library_kind_of(path_name(path)) == LIBRARY_CUDA ? path : device_code_group(snapshot, path);
     struct targets *group = (struct targets *)map_get(&groups->by_name, name);
 
     if (!group && targets.count) {

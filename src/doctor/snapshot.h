@@ -39,6 +39,7 @@ struct subject {
     const char *shunned_prefix; /* none of whose programs may run, or null */
     bool is_altered;            /* that one is the user's own, and not a stranger's */
     bool with_project;          /* the project's file has a say in the prefix */
+    bool skips_toolkits;        /* the files of a prefix that lies in a target are not the user's */
     const char *fix_command;    /* that applies the automatic remedies */
     struct assumptions assumed;
     const char *focus; /* the one file or target that a finding came from; null for all */

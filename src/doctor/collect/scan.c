@@ -4,6 +4,7 @@
 #include "builds/source_tree.h"
 #include "doctor/system/system.h"
 #include "os/folder.h"
+#include "prefix/prefix.h"
 #include "python/environment.h"
 #include "python/packages.h"
 
@@ -34,12 +35,12 @@ static void add_file(struct walk *walk, const char *path)
 }
 
 /* Most of an environment is source and headers, and is passed over by name alone. */
-static bool is_irrelevant(const char *name)
+static bool is_irrelevant(const struct walk *walk, const char *name)
 {
     const char *dot = strrchr(name, '.');
 
-    if (!file_has_links && text_equal(name, ".cudafetch")) /* the prefix has those files too */
-        return true;
+    if (text_equal(name, PREFIX_PRIVATE)) /* without links, the prefix has those files too */
+        return !file_has_links || walk->snapshot->subject->skips_toolkits;
     return dot ? text_matches(dot, ".py .pyc .pyi .h .hpp .cuh .dist-info .git")
                : text_matches(name, "__pycache__ include stubs");
 }
@@ -80,7 +81,7 @@ static void add_plugins(struct walk *walk, const char *folder, const char *other
                              "it has CUDA code and programs of its own; name it to judge it");
         else if (dll && object_uses_cuda(dll))
             add_file(walk, dll->path);
-        else if (!dll && depth < PLUGIN_DEPTH && **name != '.' && !is_irrelevant(*name) &&
+        else if (!dll && depth < PLUGIN_DEPTH && **name != '.' && !is_irrelevant(walk, *name) &&
                  file_info_nofollow(path).type == FILE_FOLDER)
             add_plugins(walk, path, others, depth + 1);
     }
@@ -111,7 +112,7 @@ static void walk_folder(struct walk *walk, const char *folder, unsigned depth)
         strings_add(walk->snapshot->arena, &walk->scan.sites,
                     arena_strdup(walk->snapshot->arena, folder));
     vec_each (name, &names) {
-        if (is_irrelevant(*name))
+        if (is_irrelevant(walk, *name))
             continue;
 
         const char *path = path_join(&scratch, folder, *name);

@@ -44,6 +44,11 @@ def bundle(cudafetch, *words, **options):
     return cudafetch("bundle", "-o", "out", "--json", *words, **options).json
 
 
+def device_code(targets):
+    code = ",".join(map(str, fatbin(targets, "12.4")))
+    return f'__attribute__((section(".nv_fatbin"), aligned(8))) const char code[] = {{{code}}};'
+
+
 def libraries(cudafetch):
     return {path.name for path in (cudafetch.home / "out/lib").iterdir()}
 
@@ -83,6 +88,15 @@ def test_the_same_input_gives_the_same_bytes_from_a_prefix_or_a_source(cudafetch
     other = cudafetch.home / "it's $another: one"
     assert not cudafetch("bundle", program, "-o", other, "--json").json["fetched"]
     assert snapshot(other) == snapshot(cudafetch.home / "out")
+
+
+def test_a_bundle_of_a_bundle_keeps_the_versions_and_licences(cudafetch, app):
+    program = app(BLAS, runpath="$ORIGIN/lib")
+    cudafetch("bundle", program, "-o", "build")
+    assert not bundle(cudafetch, program, "--offline", "--cache", "empty")["warnings"]
+    first = snapshot(cudafetch.home / "build")
+    del first[program.name]
+    assert snapshot(cudafetch.home / "out") == first
 
 
 def test_cudnn_brings_its_parts_and_what_they_open(cudafetch, app):
@@ -220,6 +234,12 @@ def test_a_folder_is_searched_and_its_libraries_are_followed(cudafetch, app):
     assert libraries(cudafetch) == {BLAS, LT, FFT} and "libarm.so is" in warning
 
 
+def test_a_toolkit_in_a_named_folder_is_not_taken_for_the_user_s_programs(cudafetch, app):
+    cudafetch.install("12.4", "--with", "cusparse", "--prefix", "build/cuda")
+    app(LT, runpath="$ORIGIN/cuda/lib64")
+    assert not bundle(cudafetch, "build")["warnings"] and libraries(cudafetch) == {LT}
+
+
 def test_the_user_s_own_library_is_not_taken_for_nvidia_s(cudafetch, app):
     own = app(FFT, name="libcheckpoint.so")
     bundle(cudafetch, app(own.name, runpath="$ORIGIN"), own)
@@ -255,13 +275,21 @@ def test_a_known_library_gets_what_it_opens_outside_python_too(cudafetch, app):
     ],
 )
 def test_the_device_code_says_which_gpus_and_which_major(cudafetch, targets, gpus, for_ptx):
-    code = ",".join(map(str, fatbin(targets, "12.4")))
-    source = f'__attribute__((section(".nv_fatbin"), aligned(8))) const char code[] = {{{code}}};'
     curand = compile_c(cudafetch.home / "link/libcurand.so.10", "")
-    kernels = compile_c(cudafetch.home / "libkernels.so", source, curand)
+    kernels = compile_c(cudafetch.home / "libkernels.so", device_code(targets), curand)
     assert f"GPUs:    {gpus}\n" in cudafetch("bundle", kernels, "-o", "out").out
     done = bundle(cudafetch, kernels)
     assert done["driver_for_ptx"]["cuda"] == for_ptx and versions(done) == {"curand": "12.4.1.1"}
+
+
+def test_a_gpu_must_suit_both_majors_of_a_library(cudafetch, mirror, app):
+    for label, targets in (("11.8.0", ["sm_70", "sm_80"]), ("12.4.1", ["sm_80", "sm_90"])):
+        name = f"libcublasLt.so.{label[:2]}"
+        blas = compile_c(cudafetch.home / label / name, device_code(targets)).read_bytes()
+        mirror.add(label, "libcublas", {f"lib/{name}": blas})
+        cudafetch.install(label, "--only", "cublas", "--prefix", f"build/cuda-{label}")
+        app(name, name=f"libapp{label[:2]}.so", runpath=f"$ORIGIN/cuda-{label}/lib64")
+    assert "GPUs:    sm_80 to sm_89\n" in cudafetch("bundle", "build", "-o", "out").out
 
 
 def test_a_trace_takes_what_was_loaded_or_missed_and_not_what_was_probed(cudafetch):
