@@ -9,11 +9,13 @@ from types import SimpleNamespace
 import pytest
 from support import Mirror
 from support.binaries.elf import put
+from support.downloads import real_sources
 from support.downloads.clients import windows_environment
 from support.downloads.packages import Wheel
 from support.platforms import WINDOWS
 from support.sources.components import all_components
 from support.windows.programs import compile_c, with_stand_in
+from support.windows.toolkit import wheels
 from support.windows.wine import EXE, WindowsUser, native
 
 HERE = Path(__file__).parent
@@ -103,3 +105,9 @@ class Venv:
 @pytest.fixture
 def venv(cudafetch):
     return Venv(cudafetch)
+
+
+@pytest.fixture
+def real_wheels(cudafetch, serve, shared_store):
+    cudafetch.use_source(serve(real_sources.index_of(wheels())))
+    cudafetch.env["CUDAFETCH_CACHE"] = shared_store

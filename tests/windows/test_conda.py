@@ -9,6 +9,7 @@ import pytest
 from support import CHECKOUT
 from support.downloads.clients import client, windows_environment
 from support.windows.powershell import powershell
+from support.windows.toolkit import check_verified
 from support.windows.wine import native
 
 MISSING = "CUDA 12.4 is not installed in this environment"
@@ -104,3 +105,10 @@ def test_another_release_in_its_place_counts_as_missing(cudafetch, micromamba):
 def test_the_clients_offline_setting_is_followed(micromamba, server):
     assert MISSING in micromamba.add(env={"CONDA_OFFLINE": "True"}).text
     assert not server.requests
+
+
+def test_the_package_s_program_installs_the_large_wheels(cudafetch, channel, real_wheels):
+    micromamba = Micromamba(cudafetch, channel)
+    micromamba("create", *micromamba.channel, "cudafetch")
+    (cudafetch.binary,) = micromamba.prefix.rglob("cudafetch.exe")
+    check_verified(cudafetch)

@@ -7,11 +7,10 @@ import pytest
 from support import real
 from support.binaries import pe
 from support.binaries.elf import put
-from support.downloads import real_sources
 from support.downloads.clients import windows_environment
 from support.platforms import WINDOWS
 from support.run.doctor import Report
-from support.windows.toolkit import wheels, zips
+from support.windows.toolkit import check_verified, wheels, zips
 from support.windows.wine import native
 
 LOAD = """
@@ -23,29 +22,9 @@ print(library.cublasLtGetVersion() // 10000, ascii(path.value), ascii(os.environ
 """
 
 
-@pytest.fixture
-def real_wheels(cudafetch, serve, shared_store):
-    cudafetch.use_source(serve(real_sources.index_of(wheels())))
-    cudafetch.env["CUDAFETCH_CACHE"] = shared_store
-
-
 @pytest.fixture(scope="module")
 def python():
     return windows_environment("python=3.12") / "python.exe"
-
-
-def check_verified(cudafetch):
-    cudafetch.use_driver("13.0")
-    report = cudafetch("install", "--prefix", cudafetch.prefix, "--json").json
-    assert report["release"].startswith("13.0")
-    steps = {"libraries": "passed", "compile": "passed", "link": "skipped", "run": "passed"}
-    assert report["verify"] == steps
-    assert "NVRTC" in report["verify_details"]["compile"]
-    assert "nvcc was not tried" in report["verify_details"]["link"]
-    assert "launch ptx sm_86" in cudafetch.driver_calls()
-    assert "link       skipped" in cudafetch("verify", "--prefix", cudafetch.prefix).out
-    version = cudafetch("run", "--prefix", cudafetch.prefix, "--", "nvcc", "--version")
-    assert "release 13.0" in version.out
 
 
 def test_the_wheels_install_and_the_kernel_is_right(cudafetch, real_wheels):
@@ -54,6 +33,12 @@ def test_the_wheels_install_and_the_kernel_is_right(cudafetch, real_wheels):
 
 def test_the_same_files_install_as_zips(cudafetch, serve):
     cudafetch.use_source(serve(zips()))
+    check_verified(cudafetch)
+
+
+def test_the_download_installs_the_large_wheels(cudafetch, real_wheels, windows_dist):
+    shutil.unpack_archive(windows_dist / "cudafetch-windows-x86_64.zip", cudafetch.home / "tool")
+    cudafetch.binary = cudafetch.home / "tool/bin/cudafetch.exe"
     check_verified(cudafetch)
 
 

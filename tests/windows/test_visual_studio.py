@@ -11,6 +11,7 @@ import pytest
 from support import real
 from support.binaries import pe
 from support.binaries.elf import put
+from support.windows.powershell import powershell
 from support.windows.programs import compile_c
 from support.windows.toolkit import zips
 from support.windows.wine import native
@@ -180,3 +181,7 @@ def test_a_developer_prompt_keeps_its_own_toolset(cudafetch, studio, mirror, ven
             shown = cudafetch.batch(start + native(printer.path), VCToolsVersion=prompt).out
             assert "CUDA_HOME" in printer.variables(shown)
             assert printer.variables(shown).get("VCVARS_USER_VERSION") == expected
+    script = "& $env:SCRIPT; [string]$env:VCVARS_USER_VERSION"
+    for prompt, expected in {None: "14.44\n", "14.39.33519": "\n"}.items():
+        shown = powershell(cudafetch, script, SCRIPT=f"{root}\\activate.ps1", VCToolsVersion=prompt)
+        assert shown.out == expected

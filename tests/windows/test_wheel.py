@@ -6,6 +6,7 @@ import pytest
 from support.downloads.clients import windows_environment
 from support.platforms import WINDOWS
 from support.windows.programs import compile_c
+from support.windows.toolkit import check_verified
 from support.windows.wine import WindowsUser, native
 
 ENSURE = """
@@ -43,6 +44,11 @@ def test_the_command_and_the_module_run_and_give_their_status(cudafetch, mirror,
     for command in (["cudafetch"], [venv / "Scripts/python.exe", "-m", "cudafetch"]):
         env = {"WINEPATH": f"{native(venv / 'Scripts')};{cudafetch.env['WINEPATH']}"}
         assert "newer than" in cudafetch.run(*command, "12.4", env=env, expect=3).err
+
+
+def test_the_command_installs_the_large_wheels(cudafetch, real_wheels, venv):
+    cudafetch.binary = venv / "Scripts/cudafetch.exe"
+    check_verified(cudafetch)
 
 
 def test_ensure_gives_the_environment_and_makes_dlls_loadable(cudafetch, mirror, venv, tmp_path):

@@ -36,3 +36,18 @@ def zips() -> Path:
             Mirror(folder).add("13.0.2", name, data=data, version=version, platform=WINDOWS)
 
     return cached(f"wine/redist-{wheels().name}", fill)
+
+
+def check_verified(cudafetch):
+    """Installs the real toolkit of its source, with no MSVC, and checks each step."""
+    cudafetch.use_driver("13.0")
+    report = cudafetch("install", "--prefix", cudafetch.prefix, "--json").json
+    assert report["release"].startswith("13.0")
+    steps = {"libraries": "passed", "compile": "passed", "link": "skipped", "run": "passed"}
+    assert report["verify"] == steps
+    assert "NVRTC" in report["verify_details"]["compile"]
+    assert "nvcc was not tried" in report["verify_details"]["link"]
+    assert "launch ptx sm_86" in cudafetch.driver_calls()
+    assert "link       skipped" in cudafetch("verify", "--prefix", cudafetch.prefix).out
+    version = cudafetch("run", "--prefix", cudafetch.prefix, "--", "nvcc", "--version")
+    assert "release 13.0" in version.out
