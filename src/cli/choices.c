@@ -35,7 +35,7 @@ struct choices choices_of_value(struct arena *arena, const char *usage)
         {"VERSION", CHOOSE_WORD, installable_minors},
         {"FORMAT", CHOOSE_WORD, format_names},
         {"PLATFORM", CHOOSE_WORD, platform_redist_names},
-        {"LIST", CHOOSE_WORDS, component_names},
+        {"LIST NAME", CHOOSE_WORDS, component_names},
     };
 
     array_each (row, rows)
@@ -47,8 +47,9 @@ struct choices choices_of_value(struct arena *arena, const char *usage)
 
 struct choices choices_of_operands(struct arena *arena, const char *usage)
 {
-    const char *trailing = strstr(usage, "--");
-    struct strings words = strings_split(arena, trailing ? trailing : usage, " [].-");
+    /* A version in front of other operands is seldom typed. */
+    const char *rest = text_after(usage, "[VERSION] ");
+    struct strings words = strings_split(arena, rest ? rest : usage, " [].-");
 
     return choices_of_value(arena, words.count ? words.items[0] : "");
 }

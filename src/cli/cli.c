@@ -120,7 +120,7 @@ static struct settings plain_settings(const struct cli *cli)
         .overrides = overrides_of(cli),
     };
 
-    for (size_t id = 0; id < ADDRESS_COUNT; id++)
+    for (unsigned id = 0; id < ADDRESS_COUNT; id++)
         settings.addresses.given[id] = arguments_value(arguments, OPTION_NVIDIA_ARCHIVES + id);
     settings.prefix_layer = arguments_setting(arguments, OPTION_PREFIX).layer;
     if (settings.prefix_layer == LAYER_PROJECT) /* it counts only while the project does */

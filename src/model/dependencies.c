@@ -144,6 +144,15 @@ struct strings dependencies_users(struct arena *arena, const struct plan *plan,
     return users;
 }
 
+static bool has_own_archive(const struct plan *plan, const struct package *runtime)
+{
+    vec_each (package, &plan->packages)
+        if (package->other_major == runtime->other_major &&
+            text_equal(package->product, runtime->product))
+            return true;
+    return false;
+}
+
 struct plan dependencies_drop(struct arena *arena, const struct plan *plan,
                               const struct specs *dropped)
 {
@@ -151,9 +160,17 @@ struct plan dependencies_drop(struct arena *arena, const struct plan *plan,
                         specs_without(arena, &plan->components, dropped),
                         .keep_static = plan->keep_static};
 
-    vec_each (package, &plan->packages)
+    vec_each (package, &plan->packages) {
+        /* NAME@12 in a toolkit of CUDA 12 shares the archives of NAME, and inherits them. */
+        struct package runtime = *package;
+
+        runtime.other_major = package->release.major;
         if (dependencies_users(arena, &left, package).count ||
             !dependencies_users(arena, plan, package).count)
             vec_push(arena, &left.packages, *package);
+        else if (dependencies_users(arena, &left, &runtime).count &&
+                 !has_own_archive(plan, &runtime))
+            vec_push(arena, &left.packages, runtime);
+    }
     return left;
 }

@@ -167,24 +167,25 @@ static const struct receipt *receipt_that_holds(struct arena *arena, const struc
                : NULL;
 }
 
-/* What the user said of the hosts for this release still holds, until they say something else. */
-static void recall(struct session *session, const struct receipt *receipt, struct request *request)
+/* What the user said of the hosts holds until they say something else. Returns whether it did. */
+static bool recall_hosts(struct session *session, const struct receipt *receipt)
 {
     const struct settings *settings = &session->settings;
     struct hosts hosts = {0};
     struct host host;
 
-    request->allow_newer_minor |= receipt->newer_minor;
-    if (settings->host_files.count || settings->driver || settings->gpus || settings->platform)
-        return;
+    if (settings->lock_file || settings->host_files.count || settings->driver || settings->gpus ||
+        settings->platform)
+        return false;
     vec_each (text, &receipt->hosts) {
         if (!host_parse(session->arena, *text, strlen(*text), &host, IGNORE_ERROR))
-            return;
+            return false;
         host.name = "a host of this prefix";
         vec_push(session->arena, &hosts, host);
     }
     if (hosts.count)
         session->hosts = hosts;
+    return hosts.count > 0;
 }
 
 bool plan_request(struct session *session, const struct request *request, struct prefix *prefix,
@@ -193,6 +194,8 @@ bool plan_request(struct session *session, const struct request *request, struct
     const struct plan *installed = installed_in(prefix);
     const struct receipt *receipt =
         session->settings.lock_file ? NULL : receipt_that_holds(session->arena, request, prefix);
+    const bool is_recalled = (receipt || installed) &&
+                             recall_hosts(session, receipt ? receipt : &prefix->current.receipt);
     struct request wanted = *request;
     AUTO(solving) struct solving solving;
     bool solved;
@@ -200,8 +203,7 @@ bool plan_request(struct session *session, const struct request *request, struct
     solving_open(&solving, session, &wanted);
     solving.solver.installed = installed;
     solving.solver.default_prefix = prefix && !prefix->root;
-    if (receipt)
-        recall(session, receipt, &wanted);
+    wanted.allow_newer_minor |= receipt && receipt->newer_minor;
     if (!session->settings.lock_file)
         wanted.forward_compat |= plan_keeps_compat(receipt ? &receipt->plan : installed, request);
     do
@@ -209,7 +211,9 @@ bool plan_request(struct session *session, const struct request *request, struct
                                              : solve_request(&solving.solver, plan, err);
     while (solving_again(&solving));
     if (!solved)
-        return false;
+        return is_recalled && err->kind == ERROR_REFUSED &&
+               error_offer(err, .set = SETTING_HOST,
+                           .remark = "if the prefix's hosts have changed");
     warn_of_overrides(session, plan);
     return !solving.solver.default_prefix ||
            open_default_prefix(session->arena, plan->release, prefix, err);
@@ -298,7 +302,7 @@ struct plan plan_addition(struct session *session, const struct prefix *prefix,
     const struct plan *installed = installed_in(prefix);
 
     if (installed)
-        recall(session, &prefix->current.receipt, &(struct request){0});
+        recall_hosts(session, &prefix->current.receipt);
     return plan_extended(session->arena, installed ? installed : &(struct plan){0}, addition);
 }
 

@@ -138,6 +138,15 @@ struct release problems_offer_newest(const struct release_choice *choice, struct
     return newest;
 }
 
+/* The setting to leave out for a release that needs no compat library, or 0. */
+static unsigned needless_compat(const struct release_choice *choice, struct release release)
+{
+    vec_each (host, choice->hosts)
+        if (compat_is_needed(host, release))
+            return 0;
+    return choice->request->forward_compat ? SETTING_COMPAT : 0;
+}
+
 static void suggest_release(const struct release_choice *choice, struct error *err)
 {
     struct releases known = table_releases(choice->arena);
@@ -146,12 +155,16 @@ static void suggest_release(const struct release_choice *choice, struct error *e
     /* What fits needs no --allow-newer-minor. */
     strict.request = &(struct request){.forward_compat = choice->request->forward_compat};
     struct release elsewhere = choice_newest_usable(&strict, &known, &anything);
-    struct release offered = problems_offer_newest(
-        &strict, (struct advice){.remark = "the newest release that fits"}, err);
+    struct release offered = choice_newest_usable(&strict, choice->offered, &anything);
 
+    problems_offer_newest(&strict,
+                          (struct advice){.unset = needless_compat(choice, offered),
+                                          .remark = "the newest release that fits"},
+                          err);
     if (release_compare_minor(elsewhere, offered) > 0)
         error_offer(err, .version = release_minor_text(choice->arena, elsewhere),
-                    .set = SETTING_SOURCE, .remark = "fits, but needs another source");
+                    .set = SETTING_SOURCE, .unset = needless_compat(choice, elsewhere),
+                    .remark = "fits, but needs another source");
 }
 
 /* Only where every host that needs it is known to qualify. */

@@ -98,8 +98,8 @@ static bool run(struct cli *cli, struct error *err)
     json_put_text(cli->document, "mirror", folder);
     json_put(cli->document, "releases", json_strings(&releases));
     json_put_size(cli->document, "copied", copied.count);
-    cli_print(cli, "%s has CUDA %s (%s added)\nTo install from it:\n  %s\n", folder,
-              strings_join(cli->arena, &releases, ", "),
+    cli_print(cli, "Mirrored CUDA %s in %s (%s added)\nTo install from it:\n  %s\n",
+              strings_join(cli->arena, &releases, ", "), folder,
               text_size(cli->arena, packages_size(&copied)),
               install_command(cli, folder, plans.items));
     return true;

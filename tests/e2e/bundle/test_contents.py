@@ -99,6 +99,17 @@ def test_a_bundle_of_a_bundle_keeps_the_versions_and_licences(cudafetch, app):
     assert snapshot(cudafetch.home / "out") == first
 
 
+def test_a_second_run_does_not_break_a_program_in_the_folder(cudafetch, app):
+    first, second = app(LT), app(FFT, name="libother.so")
+    cudafetch("bundle", first, "-o", "build")
+    before = snapshot(first.parent)
+    assert f"{first} needs it" in cudafetch("bundle", second, "-o", "build", expect=2).err
+    assert snapshot(first.parent) == before
+    first.unlink()
+    cudafetch("bundle", second, "-o", "build")
+    assert not (first.parent / "lib" / LT).exists()
+
+
 def test_cudnn_brings_its_parts_and_what_they_open(cudafetch, app):
     done = bundle(cudafetch, app("libcudnn.so.9", "libcudart.so.12"))
     parts = {f"libcudnn{part}.so.9" for part in ("", "_graph", "_ops", "_adv", "_heuristic")}

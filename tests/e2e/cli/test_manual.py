@@ -116,6 +116,7 @@ def test_completion_offers_only_the_options_of_the_command(cudafetch, offered):
 
 
 def test_completion_offers_values(offered):
+    assert offered("add cuff") == offered("drop 12.4 cuff") == {"cufft"}
     assert offered("12.4 --with cufft,cuda") == {"cufft,cudart", "cufft,cuda-gdb"}
     assert offered("env --format d") == ({"dotenv"} if ON_WINDOWS else {"docker", "dotenv"})
     assert offered("12.4 --prefix my-") == {"my-folder"}

@@ -364,3 +364,18 @@ def test_the_kernel_runs_through_it_until_the_driver_changes(cudafetch, real_nvc
     assert "compat library" not in words(cudafetch(*verify).out)
     node("545.23.08")
     assert "the kernel driver is 545.23.08" in words(cudafetch(*verify, expect=3).err)
+
+
+def test_the_library_is_dropped_only_once_the_driver_is_new_enough(cudafetch, installed, node):
+    drop = ["drop", "forward-compat", "--prefix", installed, "--no-verify"]
+    assert "CUDA 12.4 needs forward-compat here" in cudafetch(*drop, expect=3).err
+    assert (installed / LINKS).exists()
+    node(UPGRADED)
+    cudafetch(*drop)
+    assert not (installed / LINKS).exists()
+
+
+def test_a_geforce_is_offered_a_release_without_the_library(cudafetch, drivers, node):
+    node(gpus="NVIDIA GeForce RTX 3090:86")
+    offer = cudafetch("13.0", FLAG, expect=3).err.partition("try:")[2]
+    assert offer.split()[:2] == ["cudafetch", "12.2"] and FLAG not in offer

@@ -51,6 +51,16 @@ def test_a_dry_run_tells_the_same_and_changes_nothing(cudafetch, words):
     assert snapshot(cudafetch.prefix) == before
 
 
+def test_dropping_a_component_leaves_the_same_major_s_runtime_library(cudafetch):
+    cudafetch.install("12.4", "--with", "cufft@12")
+    before = snapshot(cudafetch.prefix)
+    cudafetch("add", "cufft")
+    assert snapshot(cudafetch.prefix) != before
+    cudafetch("drop", "cufft")
+    assert snapshot(cudafetch.prefix) == before
+    assert "contradicts" not in cudafetch.install().err
+
+
 def test_the_prefix_keeps_its_options(cudafetch):
     cudafetch.install("12.4", "--with", "cufft,curand", "--static", "--expose", "cufft,curand")
     cudafetch("drop", "cufft")

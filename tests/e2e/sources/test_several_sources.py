@@ -84,9 +84,15 @@ def test_hosts_are_remembered_and_forgotten_though_no_package_changes(cudafetch,
 
 
 @pytest.mark.linux_only("its hosts run Linux")
-def test_another_release_is_planned_for_the_hosts_that_are_given_now(cudafetch, mirror):
-    cudafetch.install("--host", host(cudafetch, driver={"state": "working", "cuda": "12.2"}))
-    assert cudafetch.install("13.0", "--json").json["release"] == "13.0.2"
+def test_another_release_must_suit_the_hosts_until_others_are_given(cudafetch, mirror):
+    cudafetch.install(
+        "11.8", "--host", host(cudafetch, driver={"state": "working", "cuda": "12.2"})
+    )
+    assert cudafetch.install("latest", "--json").json["release"] == "12.2.2"
+    refusal = cudafetch.install("13.0", expect=3).err
+    assert "a host of this prefix" in refusal and "--host FILE" in refusal
+    upgraded = host(cudafetch, driver={"state": "working", "cuda": "13.0"})
+    assert cudafetch.install("13.0", "--host", upgraded, "--json").json["release"] == "13.0.2"
 
 
 @pytest.fixture(params=["wheels", "conda"])
