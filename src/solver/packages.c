@@ -184,7 +184,7 @@ static bool explain_missing(const struct selection *selection,
                      release_text(arena, other));
     if (text_equal(spec->name, COMPAT_NAME))
         error_offer(err, ACTION_CHANGE_SETTING, .unset = SETTING_COMPAT);
-    else
+    else if (toolkit->packages.count)
         error_offer_setting(err, SETTING_ONLY, "without it");
     return error_offer_setting(err, SETTING_SOURCE, "another source");
 }

@@ -114,6 +114,9 @@ static bool run(struct cli *cli, struct error *err)
     json_put_text(cli->document, "compiler", plan->compiler ? plan->compiler->cxx : NULL);
     cli_print(cli, "Host compiler: %s\n",
               plan->compiler ? compiler_text(cli->arena, plan->compiler) : "none");
+    if (receipt->hosts.count)
+        cli_print(cli, "Plans for: %zu host%s from --host\n", receipt->hosts.count,
+                  receipt->hosts.count == 1 ? "" : "s");
     show_rollback(cli, &prefix);
     return true;
 }

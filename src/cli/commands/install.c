@@ -5,10 +5,23 @@
 #include "ops/borrow.h"
 #include "solver/compiler.h"
 
+static uint64_t size_to_fetch(const struct cli *cli, const struct packages *archives,
+                              bool keep_static)
+{
+    struct packages absent = {0};
+
+    vec_each (package, archives)
+        if (!cache_find(cli->arena, &cli->session.cache,
+                        cache_tree_name(cli->arena, package, keep_static), &(struct tree){0}))
+            vec_push(cli->arena, &absent, *package);
+    return packages_size(&absent);
+}
+
 static void show_plan(const struct cli *cli, const struct receipt *receipt)
 {
     const struct plan *plan = &receipt->plan;
     const struct packages archives = borrow_remainder(cli->arena, receipt).plan.packages;
+    const uint64_t to_fetch = size_to_fetch(cli, &archives, plan->keep_static);
 
     cli_print(cli, "Would install CUDA %s (%s) in %s\n", release_text(cli->arena, plan->release),
               report_components(cli->arena, plan), receipt->root);
@@ -16,6 +29,8 @@ static void show_plan(const struct cli *cli, const struct receipt *receipt)
     vec_each (loan, &receipt->loans)
         cli_print(cli, "  %s %s, from the Python environment\n", loan->name, loan->version);
     cli_print(cli, "%s in all", text_size(cli->arena, packages_size(&archives)));
+    if (to_fetch < packages_size(&archives))
+        cli_print(cli, ", %s of it to fetch", to_fetch ? text_size(cli->arena, to_fetch) : "none");
     if (plan->compiler)
         cli_print(cli, "; nvcc would use %s", compiler_text(cli->arena, plan->compiler));
     cli_print(cli, "\n");

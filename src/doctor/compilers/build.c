@@ -175,24 +175,27 @@ static bool report_headers(const struct snapshot *snapshot, struct report *repor
 static void list_stray_headers(const struct snapshot *snapshot, struct report *report,
                                const struct target_build *build, const struct build_probe *probe)
 {
-
     vec_each (header, &build->tree.headers) {
         const struct product *product = product_of_header(header->name);
 
-        if (build->toolkit.ours && !product_is(product->id, PRODUCT_STANDALONE) &&
-            !strings_has(&probe->absent, header->name) &&
-            !toolkit_header(snapshot->arena, &build->toolkit, header->name))
-            remark_unchecked(&report->remarks, header->name,
-                             "the compiler finds it outside the prefix, so it may be another "
-                             "release's; it is in the component %s",
-                             product->name);
+        if (!build->toolkit.ours || product_is(product->id, PRODUCT_STANDALONE) ||
+            strings_has(&probe->absent, header->name) ||
+            toolkit_header(snapshot->arena, &build->toolkit, header->name))
+            continue;
+
+        const struct step add =
+            install_step(snapshot, (struct install_advice){.with = product->name,
+                                                           .prefix = build->toolkit.root});
+        remark_unchecked(&report->remarks, header->name,
+                         "the compiler finds it outside the prefix, so it may be another "
+                         "release's; `%s` adds the prefix's own",
+                         step_text(snapshot, &add));
     }
 }
 
 static void report_failure(const struct snapshot *snapshot, struct report *report,
                            const struct target_build *build, const struct build_probe *probe)
 {
-
     if (!check_link(snapshot, report, &build->toolkit) ||
         !snapshot->system->check_host_compiler(snapshot, report, &build->toolkit, build))
         return;
@@ -259,6 +262,11 @@ static void note_success(const struct snapshot *snapshot, struct report *report,
     remark_note(&report->remarks, "that tried the compilers, the runtime and the CUDA headers that "
                                   "the sources name, and not the project's own code, flags or "
                                   "libraries; to judge those, have doctor trace its build");
+    if (is_torch(build) && !snapshot->host->gpus.count &&
+        !snapshot_variable(snapshot, "TORCH_CUDA_ARCH_LIST"))
+        remark_note(&report->remarks,
+                    "torch sees no GPU to build for, so set TORCH_CUDA_ARCH_LIST, as to 8.0, "
+                    "unless the project names its own architectures");
 }
 
 /* A folder that is configured needs no nvcc on PATH. */

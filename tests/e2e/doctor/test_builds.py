@@ -76,6 +76,15 @@ def test_torch_passes_cc_to_nvcc(cudafetch, examine, toolkit, project, future_gc
 
 
 @pytest.mark.real_compiler
+def test_torch_needs_architectures_where_it_has_no_gpu(cudafetch, examine, toolkit, project):
+    extension(cudafetch, project, cudafetch.home / "headers")
+    cudafetch.env["CPATH"] = cudafetch.home / "headers"
+    cudafetch.use_driver("13.0", gpus="")
+    assert "set TORCH_CUDA_ARCH_LIST" in examine(project).notes
+    assert "TORCH_CUDA" not in examine(project, after="export TORCH_CUDA_ARCH_LIST=8.0").notes
+
+
+@pytest.mark.real_compiler
 def test_torch_has_a_limit_of_its_own_for_cxx(cudafetch, examine, toolkit, project, tmp_path):
     extension(cudafetch, project, tmp_path / "headers")
     put(
@@ -178,10 +187,14 @@ def test_the_headers_that_sources_include_are_named_with_their_components(
 
 
 @pytest.mark.real_compiler
-def test_a_header_from_outside_the_prefix_is_unchecked(cudafetch, examine, toolkit, project):
+def test_a_header_from_outside_the_prefix_is_unchecked(
+    cudafetch, examine, toolkit, project, mirror
+):
+    mirror.cuda("13.0.3")
     put(project / "sparse.cu", "#include <cuda_runtime.h>\n#include <cusparse.h>")
     cudafetch.env["NVCC_APPEND_FLAGS"] = f"-I{put(cudafetch.home / 'system/cusparse.h').parent}"
-    assert list(unchecked(examine(project))) == ["cusparse.h"]
+    ((name, reason),) = unchecked(examine(project)).items()
+    assert name == "cusparse.h" and "`cudafetch install --with cusparse" in reason
 
 
 def test_the_profiler_s_headers_come_with_nvcc(cudafetch, mirror):

@@ -61,6 +61,13 @@ def test_dropping_a_component_leaves_the_same_major_s_runtime_library(cudafetch)
     assert "contradicts" not in cudafetch.install().err
 
 
+def test_a_dry_run_says_how_much_the_cache_lacks(cudafetch):
+    assert "to fetch" not in cudafetch.install("12.4", "--dry-run").out
+    cudafetch.install("12.4")
+    assert "in all, none of it to fetch" in cudafetch.install("12.4", "--dry-run").out
+    assert "B of it to fetch" in cudafetch.install("12.4", "--with", "cufft", "--dry-run").out
+
+
 def test_the_prefix_keeps_its_options(cudafetch):
     cudafetch.install("12.4", "--with", "cufft,curand", "--static", "--expose", "cufft,curand")
     cudafetch("drop", "cufft")

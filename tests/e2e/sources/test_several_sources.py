@@ -89,6 +89,7 @@ def test_another_release_must_suit_the_hosts_until_others_are_given(cudafetch, m
         "11.8", "--host", host(cudafetch, driver={"state": "working", "cuda": "12.2"})
     )
     assert cudafetch.install("latest", "--json").json["release"] == "12.2.2"
+    assert "Plans for: 1 host " in cudafetch("info", "--prefix", cudafetch.prefix).out
     refusal = cudafetch.install("13.0", expect=3).err
     assert "a host of this prefix" in refusal and "--host FILE" in refusal
     upgraded = host(cudafetch, driver={"state": "working", "cuda": "13.0"})
