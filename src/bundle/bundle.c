@@ -164,33 +164,6 @@ static bool list_files(struct arena *arena, struct bundle *bundle, struct error 
     return true;
 }
 
-/* The last run may have been for another program, which still lies in the folder. */
-static bool check_neighbours(struct arena *arena, const struct bundle *bundle,
-                             const struct bundle_files *earlier, struct error *err)
-{
-    const struct strings paths =
-        folder_glob_each(arena, earlier->count ? bundle->folder : NULL, "* bin/* lib/*");
-
-    vec_each (path, &paths) {
-        if (bundle_files_find(earlier, path_below(*path, bundle->folder)))
-            continue;
-
-        const struct binary binary = binary_read(arena, *path);
-        vec_each (name, &binary.needed) {
-            const char *place = path_join(arena, library_folders()->bundle, *name);
-            const struct bundle_file *old = bundle_files_find(earlier, place);
-
-            if (!old || old->is_preexisting || bundle_files_find(&bundle->files, place))
-                continue;
-            error_set(err, ERROR_USAGE,
-                      "will not remove %s\n%s needs it, and this bundle replaces the last one",
-                      path_join(arena, bundle->folder, place), *path);
-            return error_hint(err, "naming that file too, or another folder");
-        }
-    }
-    return true;
-}
-
 static bool load_copies(struct session *session, struct bundle *bundle, struct error *err)
 {
     struct arena *arena = session->arena;
@@ -248,7 +221,7 @@ bool bundle_run(struct session *session, struct bundle *bundle, struct error *er
     struct wants wants;
     if (!wants_of(snapshot, &wants, &bundle->warnings, err) ||
         !selection_make(session, snapshot, &wants, &bundle->selection, &bundle->warnings, err) ||
-        !list_files(arena, bundle, err) || !check_neighbours(arena, bundle, &earlier, err) ||
+        !list_files(arena, bundle, err) ||
         !bundle_write(arena, bundle->folder, &bundle->files, session->settings.dry_run,
                       &bundle->notes, err))
         return false;

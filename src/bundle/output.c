@@ -1,5 +1,6 @@
 #include "bundle/output.h"
 
+#include "binary/binary.h"
 #include "cache/ownership.h"
 #include "ops/trust.h"
 #include "os/system.h"
@@ -189,6 +190,42 @@ static void plan_stale(struct destination *output, bool dry_run, struct strings 
     }
 }
 
+static const char *stale_need_of(const struct destination *output, const char *path)
+{
+    AUTO(arena) struct arena scratch = {0};
+    const struct binary binary = binary_read(&scratch, path);
+
+    vec_each (name, &binary.needed)
+        vec_each (stale, &output->stale)
+            if (library_name_equal(path_name(*stale), *name))
+                return *stale;
+    return NULL;
+}
+
+/* The last run may have been for another program, which still lies in the folder. */
+static bool check_stale_unused(const struct destination *output, struct error *err)
+{
+    if (!output->stale.count)
+        return true;
+
+    const struct strings files = folder_walk(output->arena, output->folder).files;
+    vec_each (file, &files) {
+        const char *path = path_join(output->arena, output->folder, *file);
+        const char *stale = text_matches(*file, ".* */.*") || is_ours(output, *file)
+                                ? NULL
+                                : stale_need_of(output, path);
+
+        if (!stale)
+            continue;
+        error_set(err, ERROR_USAGE,
+                  "will not remove %s\n%s needs it, and this bundle replaces the last one", stale,
+                  path);
+        error_hint(err, "naming that file too, or another folder");
+        return error_hint(err, "deleting the library yourself");
+    }
+    return true;
+}
+
 static const char *staged(const struct destination *output, const char *stage, size_t index)
 {
     return arena_printf(output->arena, "%s/%zu", stage, index);
@@ -249,6 +286,8 @@ static bool update(struct destination *output, bool dry_run, struct strings *not
         !hash_all(output, err) || !plan_files(output, err))
         return false;
     plan_stale(output, dry_run, &done);
+    if (!check_stale_unused(output, err))
+        return false;
     if (!dry_run && (!scratch_create(output->arena, output->folder, &stage, err) ||
                      !fill_stage(output, stage.path, err) || !publish(output, stage.path, err)))
         return false;

@@ -290,6 +290,8 @@ static bool change_project(struct cli *cli, const struct change *change, const c
     if (session->settings.dry_run && !rewrites.locked.release.major)
         return install(cli, change, &rewrites, err);
     if (session->settings.dry_run) {
+        if (!plan_check_drop(session, &(struct receipt){rewrites.relocked}, &change->dropped, err))
+            return false;
         json_put_text(cli->document, "prefix", root);
         report_plan_json(cli, &rewrites.relocked);
         report(cli, &rewrites, &rewrites.locked,

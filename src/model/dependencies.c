@@ -168,7 +168,7 @@ struct plan dependencies_drop(struct arena *arena, const struct plan *plan,
         if (dependencies_users(arena, &left, package).count ||
             !dependencies_users(arena, plan, package).count)
             vec_push(arena, &left.packages, *package);
-        else if (dependencies_users(arena, &left, &runtime).count &&
+        else if (dependencies_users(arena, &left, &runtime).count && !package_is_static(package) &&
                  !has_own_archive(plan, &runtime))
             vec_push(arena, &left.packages, runtime);
     }

@@ -194,8 +194,6 @@ bool plan_request(struct session *session, const struct request *request, struct
     const struct plan *installed = installed_in(prefix);
     const struct receipt *receipt =
         session->settings.lock_file ? NULL : receipt_that_holds(session->arena, request, prefix);
-    const bool is_recalled = (receipt || installed) &&
-                             recall_hosts(session, receipt ? receipt : &prefix->current.receipt);
     struct request wanted = *request;
     AUTO(solving) struct solving solving;
     bool solved;
@@ -203,7 +201,10 @@ bool plan_request(struct session *session, const struct request *request, struct
     solving_open(&solving, session, &wanted);
     solving.solver.installed = installed;
     solving.solver.default_prefix = prefix && !prefix->root;
-    wanted.allow_newer_minor |= receipt && receipt->newer_minor;
+    if (receipt) {
+        wanted.allow_newer_minor |= receipt->newer_minor;
+        recall_hosts(session, receipt);
+    }
     if (!session->settings.lock_file)
         wanted.forward_compat |= plan_keeps_compat(receipt ? &receipt->plan : installed, request);
     do
@@ -211,12 +212,44 @@ bool plan_request(struct session *session, const struct request *request, struct
                                              : solve_request(&solving.solver, plan, err);
     while (solving_again(&solving));
     if (!solved)
-        return is_recalled && err->kind == ERROR_REFUSED &&
-               error_offer(err, .set = SETTING_HOST,
-                           .remark = "if the prefix's hosts have changed");
+        return false;
     warn_of_overrides(session, plan);
     return !solving.solver.default_prefix ||
            open_default_prefix(session->arena, plan->release, prefix, err);
+}
+
+static bool offer_other_hosts(struct error *err)
+{
+    return error_offer(err, .set = SETTING_HOST, .remark = "if the prefix's hosts have changed");
+}
+
+bool plan_install(struct session *session, const struct request *request, struct prefix *prefix,
+                  struct plan *plan, struct error *err)
+{
+    const bool is_recalled =
+        installed_in(prefix) && recall_hosts(session, &prefix->current.receipt);
+
+    return plan_request(session, request, prefix, plan, err) ||
+           (is_recalled && err->kind == ERROR_REFUSED && offer_other_hosts(err));
+}
+
+bool plan_check_drop(struct session *session, const struct receipt *installed,
+                     const struct specs *dropped, struct error *err)
+{
+    if (!specs_find(dropped, COMPAT_NAME))
+        return true;
+
+    const bool is_recalled = recall_hosts(session, installed);
+    const struct request request = {
+        .allow_newer_minor = installed->newer_minor || session->settings.request.allow_newer_minor};
+    const struct verdict verdict =
+        constraints_check(session->arena, &session->hosts, &request, installed->plan.release);
+    if (verdict.broken != RULE_DRIVER)
+        return true;
+    error_set(err, ERROR_REFUSED, "CUDA %s needs " COMPAT_NAME " here\n%s",
+              release_minor_text(session->arena, installed->plan.release), verdict.why);
+    error_hint(err, "upgrading the driver first");
+    return is_recalled && offer_other_hosts(err);
 }
 
 bool plan_copy(struct session *session, const struct request *request, struct prefix *prefix,

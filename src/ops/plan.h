@@ -14,6 +14,13 @@
  */
 MUST_CHECK bool plan_request(struct session *session, const struct request *request,
                              struct prefix *prefix, struct plan *plan, struct error *err);
+/* The same for a plan that is to replace the prefix's, whose hosts count for another release too.
+ */
+MUST_CHECK bool plan_install(struct session *session, const struct request *request,
+                             struct prefix *prefix, struct plan *plan, struct error *err);
+/* Fails if the hosts could not run the toolkit without those components. */
+MUST_CHECK bool plan_check_drop(struct session *session, const struct receipt *installed,
+                                const struct specs *dropped, struct error *err);
 
 /* The same for a copy of the prefix, which gains no toolkit if it has only what --fix added. */
 MUST_CHECK bool plan_copy(struct session *session, const struct request *request,

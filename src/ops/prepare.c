@@ -11,7 +11,6 @@
 #include "prefix/nvcc.h"
 #include "prefix/toolchain.h"
 #include "solver/compiler.h"
-#include "solver/constraints.h"
 
 bool prepare_check_place(const struct prefix *prefix, const struct host *local, struct error *err)
 {
@@ -155,20 +154,6 @@ static void add_host(struct arena *arena, const struct host *host, struct receip
         strings_add(arena, &receipt->hosts, json_format(arena, record));
 }
 
-static bool check_without_compat(const struct session *session, const struct receipt *installed,
-                                 struct error *err)
-{
-    const struct request request = {.allow_newer_minor = installed->newer_minor};
-    const struct verdict verdict =
-        constraints_check(session->arena, &session->hosts, &request, installed->plan.release);
-
-    if (verdict.broken != RULE_DRIVER)
-        return true;
-    error_set(err, ERROR_REFUSED, "CUDA %s needs " COMPAT_NAME " here\n%s",
-              release_minor_text(session->arena, installed->plan.release), verdict.why);
-    return error_hint(err, "upgrading the driver first");
-}
-
 static bool plan_for(struct session *session, struct prefix *prefix, const char *base,
                      const struct plan *addition, struct plan *plan, struct error *err)
 {
@@ -179,11 +164,10 @@ static bool plan_for(struct session *session, struct prefix *prefix, const char 
         more = plan_addition(session, prefix,
                              &(struct plan){.platform = prefix->current.receipt.plan.platform});
         *plan = dependencies_drop(session->arena, &more, &request->without);
-        return !specs_find(&request->without, COMPAT_NAME) ||
-               check_without_compat(session, &prefix->current.receipt, err);
+        return plan_check_drop(session, &prefix->current.receipt, &request->without, err);
     }
     if (!addition && !base)
-        return plan_request(session, request, session->settings.afresh ? NULL : prefix, plan, err);
+        return plan_install(session, request, session->settings.afresh ? NULL : prefix, plan, err);
     if (!addition && !plan_over_base(session, base, &more, err))
         return false;
     *plan = plan_addition(session, prefix, addition ? addition : &more);

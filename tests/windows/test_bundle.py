@@ -46,3 +46,13 @@ def test_the_dlls_go_beside_the_program(cudafetch, mirror, lister, tmp_path):
     pe.write(app, [lister.dll.name, LT])
     cudafetch("bundle", app, "-o", folder)
     assert {path.name for path in folder.glob("*.dll")} == {LT, lister.dll.name}
+
+
+def test_a_toolkit_in_a_named_folder_is_not_taken_for_the_user_s(cudafetch, mirror, tmp_path):
+    files = [pe.write(tmp_path / LT), pe.write(tmp_path / "tool.exe", [LT])]
+    members = {f"bin/{path.name}": path.read_bytes() for path in files}
+    mirror.add("12.4.1", "libcublas", members, platform=WINDOWS)
+    folder = cudafetch.home / "build"
+    cudafetch.install("12.4", "--only", "cublas", "--prefix", folder / "cuda")
+    pe.write(folder / "app.exe")
+    assert "No CUDA library is needed" in cudafetch("bundle", folder, "-o", "out").out

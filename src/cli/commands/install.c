@@ -11,8 +11,7 @@ static uint64_t size_to_fetch(const struct cli *cli, const struct packages *arch
     struct packages absent = {0};
 
     vec_each (package, archives)
-        if (!cache_find(cli->arena, &cli->session.cache,
-                        cache_tree_name(cli->arena, package, keep_static), &(struct tree){0}))
+        if (!cache_has(&cli->session.cache, package, keep_static))
             vec_push(cli->arena, &absent, *package);
     return packages_size(&absent);
 }

@@ -100,13 +100,20 @@ static bool leaves_out(struct walk *walk, const char *folder)
     return true;
 }
 
+/* Without links, a toolkit's files lie at the top of its prefix. */
+static bool is_skipped_prefix(const struct walk *walk, const struct strings *names)
+{
+    return walk->snapshot->subject->skips_toolkits && !file_has_links &&
+           strings_has(names, PREFIX_PRIVATE);
+}
+
 /* Links to folders are not followed: they lead in circles, or out of what was asked for. */
 static void walk_folder(struct walk *walk, const char *folder, unsigned depth)
 {
     AUTO(arena) struct arena scratch = {0};
     struct strings names = folder_names(&scratch, folder);
 
-    if (depth && leaves_out(walk, folder))
+    if (depth && (leaves_out(walk, folder) || is_skipped_prefix(walk, &names)))
         return;
     if (site_is_named(path_name(folder)))
         strings_add(walk->snapshot->arena, &walk->scan.sites,

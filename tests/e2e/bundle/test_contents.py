@@ -100,14 +100,15 @@ def test_a_bundle_of_a_bundle_keeps_the_versions_and_licences(cudafetch, app):
 
 
 def test_a_second_run_does_not_break_a_program_in_the_folder(cudafetch, app):
-    first, second = app(LT), app(FFT, name="libother.so")
+    folder, second = cudafetch.home / "build", app(FFT)
+    first = put_library(folder / "plugins/gpu", "libplugin.so", LT)
     cudafetch("bundle", first, "-o", "build")
-    before = snapshot(first.parent)
+    before = snapshot(folder)
     assert f"{first} needs it" in cudafetch("bundle", second, "-o", "build", expect=2).err
-    assert snapshot(first.parent) == before
+    assert snapshot(folder) == before
     first.unlink()
     cudafetch("bundle", second, "-o", "build")
-    assert not (first.parent / "lib" / LT).exists()
+    assert not (folder / "lib" / LT).exists()
 
 
 def test_cudnn_brings_its_parts_and_what_they_open(cudafetch, app):

@@ -370,9 +370,28 @@ def test_the_library_is_dropped_only_once_the_driver_is_new_enough(cudafetch, in
     drop = ["drop", "forward-compat", "--prefix", installed, "--no-verify"]
     assert "CUDA 12.4 needs forward-compat here" in cudafetch(*drop, expect=3).err
     assert (installed / LINKS).exists()
+    cudafetch(*drop, "--allow-newer-minor", "--dry-run")
     node(UPGRADED)
     cudafetch(*drop)
     assert not (installed / LINKS).exists()
+
+
+def test_remembered_hosts_keep_the_library_until_others_are_given(cudafetch, installed, node):
+    host = cudafetch.home / "node.json"
+    host.write_text(cudafetch("detect", "--json").out)
+    cudafetch.install("--host", host)
+    node(UPGRADED)
+    drop = ["drop", "forward-compat", "--prefix", installed, "--no-verify"]
+    assert "--host FILE" in cudafetch(*drop, expect=3).err
+    host.write_text(cudafetch("detect", "--json").out)
+    cudafetch(*drop, "--host", host)
+
+
+def test_a_locked_project_s_dry_run_keeps_the_library_too(cudafetch, drivers, node):
+    (project := cudafetch.home / "project").mkdir()
+    (project / "cudafetch.yaml").write_text("version: 12.4\nforward-compat: true\n")
+    cudafetch("lock", cwd=project)
+    cudafetch("drop", "forward-compat", "--dry-run", cwd=project, expect=3)
 
 
 def test_a_geforce_is_offered_a_release_without_the_library(cudafetch, drivers, node):

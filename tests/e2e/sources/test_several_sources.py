@@ -92,6 +92,7 @@ def test_another_release_must_suit_the_hosts_until_others_are_given(cudafetch, m
     assert "Plans for: 1 host " in cudafetch("info", "--prefix", cudafetch.prefix).out
     refusal = cudafetch.install("13.0", expect=3).err
     assert "a host of this prefix" in refusal and "--host FILE" in refusal
+    cudafetch("mirror", "usb", "13.0", "--prefix", cudafetch.prefix)
     upgraded = host(cudafetch, driver={"state": "working", "cuda": "13.0"})
     assert cudafetch.install("13.0", "--host", upgraded, "--json").json["release"] == "13.0.2"
 
