@@ -4,9 +4,23 @@ import re
 import shutil
 
 import pytest
+from support import wait_until
+from support.binaries.elf import put
+from support.platforms import WINDOWS
 from support.run.runner import snapshot
-from support.windows.wine import native
+from support.windows.programs import compile_c
+from support.windows.wine import native, wine
 
+WAITER = """
+#include <stdio.h>
+#include <windows.h>
+int main(void)
+{
+    fclose(fopen("running", "w"));
+    while (GetFileAttributesA("running") != INVALID_FILE_ATTRIBUTES)
+        Sleep(50);
+}
+"""
 CHANGES = {
     "upgrade": ["install", "13.0", "--no-verify"],
     "addition": ["install", "--with", "cufft", "--no-verify"],
@@ -154,6 +168,25 @@ def test_a_deleted_file_is_noticed_and_comes_back(cudafetch, mirror):
     assert cudafetch.install("--json").json["changed"]
     assert snapshot(cudafetch.prefix) == whole
     assert not cudafetch.install("--json").json["changed"]
+
+
+def test_a_program_that_runs_from_another_prefix_is_no_obstacle(cudafetch, mirror, tmp_path):
+    source = put(tmp_path / "wait.c", WAITER)
+    members = {"bin/wait.exe": compile_c(tmp_path / "wait.exe", source).read_bytes()}
+    mirror.add("12.4.1", "libcublas", members, platform=WINDOWS)
+    other = cudafetch.home / "other"
+    for prefix in (cudafetch.prefix, other):
+        cudafetch.install("12.4", "--prefix", prefix)
+    running = cudafetch.spawn(wine(), other / "bin/wait.exe")
+    wait_until((cudafetch.home / "running").exists)
+    remove = f'set "TMP={native(tmp_path / "tmp")}"\ncudafetch remove --prefix "%WHICH%"'
+    cudafetch.follow(remove, WHICH=native(cudafetch.prefix))
+    assert not cudafetch.prefix.exists() and list(tmp_path.glob("tmp/*.deleted"))
+
+    (cudafetch.home / "running").unlink()
+    running.wait()
+    cudafetch.follow(remove, WHICH=native(other))
+    assert not list(tmp_path.glob("tmp/*.deleted"))
 
 
 def test_removal_leaves_nothing(cudafetch, mirror):

@@ -186,11 +186,9 @@ bool file_open_or_create(const char *path, struct file *file, struct error *err)
 bool file_open_nameless(struct file *file, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
-    wchar_t folder[MAX_PATH + 1] = L"";
 
-    GetTempPathW(COUNT(folder), folder);
     *file =
-        win32_open(file_temporary_name(&scratch, path_from_wide(&scratch, folder)), READ_AND_WRITE,
+        win32_open(file_temporary_name(&scratch, win32_temporary_folder(&scratch)), READ_AND_WRITE,
                    CREATE_NEW, FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE);
     return file_is_open(*file) || error_windows(err, "cannot make a temporary file");
 }

@@ -6,14 +6,6 @@
 
 #include <string.h>
 
-/* Windows 10 has these, and MinGW's headers only for a later target. */
-enum {
-    DISPOSITION_INFO_EX = 21,
-    DISPOSITION_DELETE = 0x1,
-    DISPOSITION_POSIX_SEMANTICS = 0x2,
-    DISPOSITION_IGNORE_READONLY = 0x10
-};
-
 static bool make_one(const char *path, struct error *err)
 {
     AUTO(arena) struct arena scratch = {0};
@@ -60,55 +52,6 @@ struct strings folder_names(struct arena *arena, const char *path)
     return names;
 }
 
-/*
- * The first way frees the name at once, and leaves the file's other names read-only. It needs NTFS;
- * FAT and network shares take the second.
- */
-static bool delete_once(const char *path)
-{
-    AUTO(file)
-    struct file file =
-        win32_open(path, DELETE | FILE_READ_ATTRIBUTES | FILE_WRITE_ATTRIBUTES, OPEN_EXISTING,
-                   FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT);
-    DWORD how = DISPOSITION_DELETE | DISPOSITION_POSIX_SEMANTICS | DISPOSITION_IGNORE_READONLY;
-    FILE_DISPOSITION_INFO plain = {TRUE};
-
-    if (!file_is_open(file))
-        return GetLastError() == ERROR_FILE_NOT_FOUND || GetLastError() == ERROR_PATH_NOT_FOUND;
-    if (SetFileInformationByHandle(HANDLE_OF(file), (FILE_INFO_BY_HANDLE_CLASS)DISPOSITION_INFO_EX,
-                                   &how, sizeof how))
-        return true;
-    if (GetLastError() == ERROR_ACCESS_DENIED || GetLastError() == ERROR_DIR_NOT_EMPTY)
-        return false;
-    file_set_mode(file, 0666);
-    return SetFileInformationByHandle(HANDLE_OF(file), FileDispositionInfo, &plain, sizeof plain);
-}
-
-bool folder_remove(const char *path, struct error *err)
-{
-    AUTO(arena) struct arena scratch = {0};
-    struct strings names = {0};
-
-    if (file_info_nofollow(path).type == FILE_FOLDER)
-        names = folder_names(&scratch, path);
-    vec_each (name, &names)
-        if (!folder_remove(path_join(&scratch, path, *name), err))
-            return false;
-    for (unsigned tries = 0; !delete_once(path);)
-        if (!win32_should_retry(&tries))
-            return error_windows(err, "cannot remove %s", path);
-    return true;
-}
-
-/* RemoveDirectoryW would also take a junction, whatever that leads to. */
-bool folder_remove_if_empty(const char *path)
-{
-    AUTO(arena) struct arena scratch = {0};
-
-    return file_info_nofollow(path).type == FILE_FOLDER &&
-           RemoveDirectoryW(wide_path(&scratch, path));
-}
-
 /* NTFS keeps a journal of its folders, and a read-only file cannot be flushed. */
 void folder_sync(const char *path)
 {
@@ -147,14 +90,11 @@ bool scratch_create(struct arena *arena, const char *parent, struct scratch *scr
 bool scratch_create_runnable(struct arena *arena, const struct strings *preferred,
                              struct scratch *scratch, struct error *err)
 {
-    wchar_t temporary[MAX_PATH + 1] = L"";
-
     /* nvcc writes such paths to a batch file in one code page, and cmd reads it in another. */
     vec_each (place, preferred)
         if (text_is_ascii(*place) && !strpbrk(*place, NVCC_UNSAFE_CHARACTERS) &&
             scratch_create(arena, *place, scratch, err))
             return true;
-    GetTempPathW(COUNT(temporary), temporary);
-    return scratch_create(arena, path_from_wide(arena, temporary), scratch, err) ||
+    return scratch_create(arena, win32_temporary_folder(arena), scratch, err) ||
            error_hint(err, "set TMP to a folder that you may write in");
 }

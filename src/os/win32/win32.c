@@ -98,3 +98,11 @@ bool win32_should_retry(unsigned *tries)
     Sleep(6U << (*tries)++);
     return true;
 }
+
+const char *win32_temporary_folder(struct arena *arena)
+{
+    wchar_t folder[MAX_PATH + 1] = L"";
+
+    GetTempPathW(COUNT(folder), folder);
+    return path_from_wide(arena, folder);
+}

@@ -24,6 +24,7 @@ wchar_t *wide_path(struct arena *arena, const char *path);
 /* The inverse, for that form and the usual one. */
 const char *path_from_wide(struct arena *arena, const wchar_t *path);
 
+const char *win32_temporary_folder(struct arena *arena);
 /* The whole path of one that is relative to an open folder. */
 const char *win32_below(struct arena *arena, struct folder folder, const char *path);
 
