@@ -30,7 +30,7 @@ static struct strings dead_variables(const struct snapshot *snapshot)
     return dead;
 }
 
-static const struct toolkit *good_toolkit(const struct inquiry *inquiry, unsigned major)
+static const struct toolkit *good_toolkit(const struct build_inquiry *inquiry, unsigned major)
 {
     vec_each (toolkit, &inquiry->snapshot->toolkits)
         if ((!major || toolkit->release.major == major) && toolkit_fits(inquiry->snapshot, toolkit))
@@ -38,11 +38,11 @@ static const struct toolkit *good_toolkit(const struct inquiry *inquiry, unsigne
     return NULL;
 }
 
-static void offer_first_nvcc(const struct inquiry *inquiry, struct finding *finding)
+static void offer_first_nvcc(const struct build_inquiry *inquiry, struct finding *finding)
 {
     const struct snapshot *snapshot = inquiry->snapshot;
     unsigned major = inquiry_torch_release(inquiry).major;
-    struct inquiry anew = *inquiry;
+    struct build_inquiry anew = *inquiry;
 
     if (snapshot->prefix && file_is_program(toolkit_nvcc(inquiry->arena, snapshot->prefix)) &&
         (!major || snapshot->receipt->plan.release.major == major))
@@ -51,7 +51,7 @@ static void offer_first_nvcc(const struct inquiry *inquiry, struct finding *find
     inquiry_offer_toolkit(&anew, finding, NULL);
 }
 
-static bool explain_no_nvcc(const struct inquiry *inquiry)
+static bool explain_no_nvcc(const struct build_inquiry *inquiry)
 {
     const struct snapshot *snapshot = inquiry->snapshot;
     struct arena *arena = inquiry->arena;
@@ -113,7 +113,7 @@ static bool is_within(struct gpu_support support, struct release release)
 }
 
 /* The GPUs here, as torch or CMake lists them. Null if there is none, or nvcc would refuse one. */
-static const char *local_architectures(const struct inquiry *inquiry, bool dotted)
+static const char *local_architectures(const struct build_inquiry *inquiry, bool dotted)
 {
     struct strings names = {0};
 
@@ -127,7 +127,7 @@ static const char *local_architectures(const struct inquiry *inquiry, bool dotte
     return names.count ? strings_join(inquiry->arena, &names, ";") : NULL;
 }
 
-static bool lists_architecture(const struct inquiry *inquiry, const char *list)
+static bool lists_architecture(const struct build_inquiry *inquiry, const char *list)
 {
     struct strings items = strings_split(
         inquiry->arena, list ? text_replace(inquiry->arena, list, ".", "") : NULL, "; +-");
@@ -135,7 +135,7 @@ static bool lists_architecture(const struct inquiry *inquiry, const char *list)
     return strings_has(&items, inquiry->name);
 }
 
-static void offer_local_architectures(const struct inquiry *inquiry, struct finding *finding)
+static void offer_local_architectures(const struct build_inquiry *inquiry, struct finding *finding)
 {
     static const char *const variables[] = {"TORCH_CUDA_ARCH_LIST", "CUDAARCHS"};
     const struct cmake_cache *cache = &inquiry->build->cache;
@@ -160,7 +160,7 @@ static void offer_local_architectures(const struct inquiry *inquiry, struct find
     }
 }
 
-static bool explain_architecture(const struct inquiry *inquiry)
+static bool explain_architecture(const struct build_inquiry *inquiry)
 {
     const struct toolkit *toolkit = inquiry->toolkit;
     struct arena *arena = inquiry->arena;
@@ -204,7 +204,7 @@ static bool explain_architecture(const struct inquiry *inquiry)
     return true;
 }
 
-static bool explain_host_compiler(const struct inquiry *inquiry)
+static bool explain_host_compiler(const struct build_inquiry *inquiry)
 {
     const struct snapshot *snapshot = inquiry->snapshot;
     const struct observed_build *build = inquiry->build;
@@ -219,7 +219,7 @@ static bool explain_host_compiler(const struct inquiry *inquiry)
                                                                       inquiry->toolkit, &likely);
 }
 
-static bool explain_mixed_headers(const struct inquiry *inquiry)
+static bool explain_mixed_headers(const struct build_inquiry *inquiry)
 {
     struct strings folders = {0};
     const struct toolkit *toolkit = inquiry->toolkit;
@@ -238,7 +238,7 @@ static bool explain_mixed_headers(const struct inquiry *inquiry)
     return false;
 }
 
-static bool explain_torch_major(const struct inquiry *inquiry)
+static bool explain_torch_major(const struct build_inquiry *inquiry)
 {
     struct arena *arena = inquiry->arena;
     struct release wanted, installed = inquiry->snapshot->python.torch_cuda;
@@ -271,7 +271,7 @@ static bool explain_torch_major(const struct inquiry *inquiry)
 }
 
 static const struct explanation {
-    bool (*explain)(const struct inquiry *inquiry);
+    bool (*explain)(const struct build_inquiry *inquiry);
     const char *what;
 } explanations[] = {
     [COMPLAINT_HEADER] = {explain_header},
@@ -303,10 +303,11 @@ void check_build_errors(const struct snapshot *snapshot, struct report *report)
 {
     vec_each (error, &snapshot->build_errors) {
         const struct explanation *explanation = &explanations[error->complaint.kind];
-        const struct inquiry inquiry = {snapshot,       snapshot->arena,
-                                        report,         error->complaint.name,
-                                        &error->build,  toolkit_meant(snapshot, &error->build),
-                                        error->was_seen};
+        const struct build_inquiry inquiry = {
+            snapshot,       snapshot->arena,
+            report,         error->complaint.name,
+            &error->build,  toolkit_meant(snapshot, &error->build),
+            error->was_seen};
         const struct report before = report_so_far(report);
 
         report->focus = explanation->what;

@@ -3,12 +3,13 @@
 #include "doctor/compilers/toolkit.h"
 #include "doctor/install.h"
 
-struct release inquiry_torch_release(const struct inquiry *inquiry)
+struct release inquiry_torch_release(const struct build_inquiry *inquiry)
 {
     return inquiry->build->by_python ? inquiry->snapshot->python.torch_cuda : (struct release){0};
 }
 
-void inquiry_offer_toolkit(const struct inquiry *inquiry, struct finding *finding, const char *with)
+void inquiry_offer_toolkit(const struct build_inquiry *inquiry, struct finding *finding,
+                           const char *with)
 {
     const struct toolkit *toolkit = inquiry->toolkit;
     struct release torch = inquiry_torch_release(inquiry);
@@ -21,7 +22,7 @@ void inquiry_offer_toolkit(const struct inquiry *inquiry, struct finding *findin
     finding_offer_install(finding, install, torch.major ? REACH_SAME_MAJOR : REACH_ANY_RELEASE);
 }
 
-bool explain_broken_toolkit(const struct inquiry *inquiry)
+bool explain_broken_toolkit(const struct build_inquiry *inquiry)
 {
     return inquiry->toolkit &&
            (!check_link(inquiry->snapshot, inquiry->report, inquiry->toolkit) ||

@@ -3,7 +3,7 @@
 
 #include "doctor/report.h"
 
-struct inquiry {
+struct build_inquiry {
     const struct snapshot *snapshot;
     struct arena *arena;
     struct report *report;
@@ -14,9 +14,9 @@ struct inquiry {
 };
 
 /* The release that the build must keep to, or zero. */
-struct release inquiry_torch_release(const struct inquiry *inquiry);
+struct release inquiry_torch_release(const struct build_inquiry *inquiry);
 /* The install that gives this build a toolkit, with the components `with` if it is not null. */
-void inquiry_offer_toolkit(const struct inquiry *inquiry, struct finding *finding,
+void inquiry_offer_toolkit(const struct build_inquiry *inquiry, struct finding *finding,
                            const char *with);
 /* Like every explanation, it returns false if it sees no cause. */
-bool explain_broken_toolkit(const struct inquiry *inquiry);
+bool explain_broken_toolkit(const struct build_inquiry *inquiry);

@@ -35,7 +35,8 @@ static const char *folder_with(struct arena *arena, const struct strings *folder
 }
 
 /* Where the file is, though the build did not look there. Another toolkit's would not match. */
-static const char *folder_nearby(const struct inquiry *inquiry, const struct file_search *search)
+static const char *folder_nearby(const struct build_inquiry *inquiry,
+                                 const struct file_search *search)
 {
     const struct snapshot *snapshot = inquiry->snapshot;
     struct arena *arena = inquiry->arena;
@@ -53,7 +54,7 @@ static const char *folder_nearby(const struct inquiry *inquiry, const struct fil
 }
 
 /* Each such finding gets all the folders, or one line of advice would undo the other. */
-static void offer_folder(const struct inquiry *inquiry, struct finding *finding,
+static void offer_folder(const struct build_inquiry *inquiry, struct finding *finding,
                          const char *variable, const char *folder)
 {
     struct strings folders = {0};
@@ -75,7 +76,7 @@ static void offer_folder(const struct inquiry *inquiry, struct finding *finding,
 }
 
 /* Returns null if the file is in reach, and a note says where. */
-static struct finding *report_search(const struct inquiry *inquiry,
+static struct finding *report_search(const struct build_inquiry *inquiry,
                                      const struct file_search *search)
 {
     struct arena *arena = inquiry->arena;
@@ -113,7 +114,7 @@ static struct finding *report_search(const struct inquiry *inquiry,
 }
 
 /* Whether the toolkit has the component, by the first of its headers. */
-static bool has_component(const struct inquiry *inquiry, const char *component)
+static bool has_component(const struct build_inquiry *inquiry, const char *component)
 {
     const char *headers = product_find(component)->headers;
 
@@ -126,7 +127,7 @@ static bool has_component(const struct inquiry *inquiry, const char *component)
     return false;
 }
 
-static void advise_other_release(const struct inquiry *inquiry, struct finding *finding)
+static void advise_other_release(const struct build_inquiry *inquiry, struct finding *finding)
 {
     finding_say(finding, NULL, "the toolkit has that component, and CUDA %s's has no such file",
                 release_minor_text(inquiry->arena, inquiry->toolkit->release));
@@ -134,7 +135,7 @@ static void advise_other_release(const struct inquiry *inquiry, struct finding *
                             "of the project that supports this one");
 }
 
-bool explain_header(const struct inquiry *inquiry)
+bool explain_header(const struct build_inquiry *inquiry)
 {
     const char *component = product_of_header(inquiry->name)->name;
     const struct file_search search = {
@@ -163,7 +164,7 @@ bool explain_header(const struct inquiry *inquiry)
     return true;
 }
 
-bool explain_header_name(const struct inquiry *inquiry)
+bool explain_header_name(const struct build_inquiry *inquiry)
 {
     const char *path =
         inquiry->toolkit ? toolkit_header(inquiry->arena, inquiry->toolkit, inquiry->name) : NULL;
@@ -176,7 +177,7 @@ bool explain_header_name(const struct inquiry *inquiry)
     return true;
 }
 
-bool explain_library(const struct inquiry *inquiry)
+bool explain_library(const struct build_inquiry *inquiry)
 {
     struct arena *arena = inquiry->arena;
     const struct toolkit *toolkit = inquiry->toolkit;
@@ -194,7 +195,7 @@ bool explain_library(const struct inquiry *inquiry)
         "lib64 lib targets/*/lib lib64/stubs lib/stubs targets/*/lib/stubs "
         "../../math_libs/lib64",
         "lib lib/python*/site-packages/nvidia/*/lib"};
-    struct inquiry named = *inquiry;
+    struct build_inquiry named = *inquiry;
 
     named.name = arena_printf(arena, "the library for -l%s", name);
 

@@ -3,7 +3,7 @@
 
 #include "doctor/compilers/inquiry.h"
 
-bool explain_header(const struct inquiry *inquiry);
+bool explain_header(const struct build_inquiry *inquiry);
 /* A header's name alone asks where it is, and nvcc looks in its own folders. */
-bool explain_header_name(const struct inquiry *inquiry);
-bool explain_library(const struct inquiry *inquiry);
+bool explain_header_name(const struct build_inquiry *inquiry);
+bool explain_library(const struct build_inquiry *inquiry);
