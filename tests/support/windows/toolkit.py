@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from support import Mirror, real
+from support import Cudafetch, Mirror, real
 from support.downloads.cache import cached
 from support.platforms import WINDOWS
 from support.sources.archives import pairs, zip_bytes
@@ -38,7 +38,7 @@ def zips() -> Path:
     return cached(f"wine/redist-{wheels().name}", fill)
 
 
-def check_verified(cudafetch):
+def check_verified(cudafetch: Cudafetch) -> None:
     """Installs the real toolkit of its source, with no MSVC, and checks each step."""
     cudafetch.use_driver("13.0")
     report = cudafetch("install", "--prefix", cudafetch.prefix, "--json").json
