@@ -5,6 +5,7 @@ import os
 import shutil
 
 import pytest
+from support import Mirror
 from support.binaries.elf import compile_c, put
 from support.machines.environments import put_toolkit
 from support.machines.make_believe import Machine
@@ -227,6 +228,7 @@ def test_the_hpc_sdk_has_the_header(cudafetch, examine, real_nvcc, project, tmp_
     put(project / "main.cu", "#include <cublas_v2.h>")
     assert examine(project).only("headers-missing", folder) == f"export CPATH={folder}"
     put(project / "CMakeLists.txt", CMAKE)
+    cudafetch.use_source(Mirror(tmp_path / "with-cublas").cuda("13.0.3"))
     assert examine(project).ids == []
 
 
