@@ -72,7 +72,7 @@ $(ENGINE): $(ENGINE_OBJECTS)
 # Without libc its symbols have no versions. Before glibc 2.34, dlsym is in libdl.
 $(LOG_GUARD): $(wildcard src/os/preload/*) src/os/run_record.h
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -Isrc -O2 -fno-stack-protector -fPIC -shared -nostdlib -s $(LOG_GUARD_FLAGS) \
+	$(CC) $(LANGUAGE) $(WARNINGS) -Isrc -O2 -fno-stack-protector -fPIC -shared -nostdlib -s \
 	    -Wl,-z,initfirst,--no-as-needed -o $@ $(filter %.c,$^) -l:libdl.so.2
 endif
 

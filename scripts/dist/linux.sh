@@ -38,15 +38,15 @@ make_tree() {
     [ "$(cat "$build/toolchain" 2>/dev/null)" = "$toolchain" ] || rm -rf "$build"
     mkdir -p "$build"
     echo "$toolchain" >"$build/toolchain"
-    # This gcc gives every link a run path unless it sees -static, and patchelf cannot reach into
-    # the library that the program embeds.
+    # conda's own specs give every link a run path to the toolchain. Even once that is replaced, its
+    # length would show in the program, which must be the same wherever it is built.
     env -u LIBRARY_PATH -u CPATH -u C_INCLUDE_PATH -u MAKEFLAGS \
         make --no-print-directory -s -j"${JOBS:-$(nproc)}" install \
-        BUILD="$build" DESTDIR="$tree" PREFIX= CC="$triplet-gcc" AR="$triplet-ar" \
-        LOG_GUARD_FLAGS='-static -Wl,-Bdynamic,--eh-frame-hdr' \
+        BUILD="$build" DESTDIR="$tree" PREFIX= CC="$triplet-gcc -specs=builtin.specs" \
+        AR="$triplet-ar" EMULATOR="env LD_LIBRARY_PATH=$toolchain/lib" \
         PKG_CONFIG=true CPPFLAGS="-isystem $toolchain/include" LIBS="$libs" \
         CFLAGS='-O2 -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIE' \
-        LDFLAGS="-pie -s -Wl,-z,relro,-z,now,--as-needed -L$toolchain/lib -Wl,-rpath,$toolchain/lib"
+        LDFLAGS="-pie -s -Wl,-z,relro,-z,now,--as-needed -L$toolchain/lib -Wl,-rpath-link,$toolchain/lib"
     python scripts/dist/bundle.py --conda "$toolchain" --glibc "$glibc" --tools "$triplet-" \
         "$tree" --static libarchive "sysroot_$subdir" # the activation engine has glibc linked in
 }

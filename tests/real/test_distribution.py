@@ -102,6 +102,11 @@ def test_the_download_has_licences_and_no_trace_of_the_builder(dist):
     assert not [name for name, data in files.items() if b"cudafetch-tools/dist-" in data]
 
 
+def test_the_program_was_linked_with_no_path_of_the_builder(dist):
+    """patchelf would replace it, but its length would change the download's bytes."""
+    assert b"cudafetch-tools/dist-" not in (CHECKOUT / "build/portable/cudafetch").read_bytes()
+
+
 def test_the_wheel(user, dist):
     (wheel,) = dist.glob(f"*-py3-none-manylinux_2_28_{MACHINE}.whl")
     venv = pip_install(user, shutil.copy(wheel, user.folder))
