@@ -70,7 +70,7 @@ make_downloads() {
     # The name has no version, so that the newest release can have one address.
     tar --create --gzip --file "dist/cudafetch-linux-$machine.tar.gz" --directory "$tree" \
         --transform "s,^,cudafetch-$version/," --sort=name --mtime "@$SOURCE_DATE_EPOCH" \
-        --owner=0 --group=0 --numeric-owner bin lib share
+        --owner=0 --group=0 --numeric-owner --mode=a-st,u+w,go-w,a+rX bin lib share
     CUDAFETCH_WHEEL_TREE=$tree CUDAFETCH_WHEEL_PLATFORM=manylinux_$(echo $glibc | tr . _)_$machine \
         hatchling build >/dev/null
     cp scripts/bootstrap.sh dist/

@@ -93,6 +93,7 @@ def test_the_downloads_for_windows_are_there(dist):
 
 def test_the_download_has_licences_and_no_trace_of_the_builder(dist):
     with tarfile.open(dist / TARBALL) as tarball:
+        assert {member.mode for member in tarball} == {0o644, 0o755}
         members = (member for member in tarball if member.isfile())
         files = {m.name.partition("/")[2]: tarball.extractfile(m).read() for m in members}
     listed = files["share/licenses/cudafetch/LIBRARIES"].decode().splitlines()[2:]
