@@ -1,5 +1,6 @@
 """The win_amd64 wheel, installed by Windows Python's own pip, and the module in it."""
 
+import re
 import zipfile
 
 import pytest
@@ -37,6 +38,13 @@ def test_the_wheel_and_the_zip_have_a_licence_for_each_library(cudafetch, window
         with zipfile.ZipFile(path) as archive:
             names = [name.partition("licenses/cudafetch/")[2] for name in archive.namelist()]
         assert {name.split("/")[0].split("-")[0] for name in names} >= {*linked, "zlib", "mingw"}
+
+
+def test_curl_is_debian_13_s_with_its_updates(cudafetch, windows_dist):
+    with zipfile.ZipFile(windows_dist / "cudafetch-windows-x86_64.zip") as archive:
+        listed = archive.read("share/licenses/cudafetch/LIBRARIES").decode()
+    version = re.search(r"^curl-([\d.]+)-\d+\+deb13u\d+$", listed, re.M)[1]
+    assert f"libcurl {version}" in cudafetch("--version").out.replace("/", " ")
 
 
 def test_the_command_and_the_module_run_and_give_their_status(cudafetch, mirror, venv):
