@@ -193,8 +193,9 @@ static void plan_stale(struct destination *output, bool dry_run, struct strings 
 static const char *stale_need_of(const struct destination *output, const char *path)
 {
     AUTO(arena) struct arena scratch = {0};
-    const struct binary binary = binary_read(&scratch, path);
+    struct binary binary = binary_read(&scratch, path);
 
+    strings_extend(&scratch, &binary.needed, &binary.delayed);
     vec_each (name, &binary.needed)
         vec_each (stale, &output->stale)
             if (library_name_equal(path_name(*stale), *name))

@@ -116,7 +116,8 @@ bool cache_clean(const struct cache *cache, const struct map *used, size_t *deni
         if (!(text_ends(*path, ".part") ? folder_remove(*path, err)
                                         : cache_remove_tree(cache, *path, NULL, err)) &&
             !forgive(*path, denied))
-            return error_hint(err, "the same command, where you may write to the cache");
+            return !file_is_writable(path_parent(&scratch, *path)) &&
+                   error_hint(err, "the same command, where you may write to the cache");
     scratch_sweep(path_join(&scratch, cache->root, "staging"), 0);
     scratch_sweep(path_join(&scratch, cache->root, "indexes"), 0);
     return true;

@@ -167,7 +167,7 @@ static const struct receipt *receipt_that_holds(struct arena *arena, const struc
                : NULL;
 }
 
-/* What the user said of the hosts holds until they say something else. Returns whether it did. */
+/* Plans for the hosts that the prefix remembers, unless others are given. Returns whether so. */
 static bool recall_hosts(struct session *session, const struct receipt *receipt)
 {
     const struct settings *settings = &session->settings;

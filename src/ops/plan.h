@@ -14,8 +14,7 @@
  */
 MUST_CHECK bool plan_request(struct session *session, const struct request *request,
                              struct prefix *prefix, struct plan *plan, struct error *err);
-/* The same for a plan that is to replace the prefix's, whose hosts count for another release too.
- */
+/* The same to change the prefix itself, whose hosts then count for any release. */
 MUST_CHECK bool plan_install(struct session *session, const struct request *request,
                              struct prefix *prefix, struct plan *plan, struct error *err);
 /* Fails if the hosts could not run the toolkit without those components. */

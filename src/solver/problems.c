@@ -119,13 +119,13 @@ static bool explain_conflict(const struct release_choice *choice, struct error *
     return false;
 }
 
-struct release problems_offer_newest(const struct release_choice *choice, struct advice advice,
-                                     struct error *err)
+void problems_offer_newest(const struct release_choice *choice, struct advice advice,
+                           struct error *err)
 {
     struct release newest = choice_newest_usable(choice, choice->offered, &anything);
 
     if (!newest.major)
-        return newest;
+        return;
     advice.version = release_minor_text(choice->arena, newest);
     for (size_t i = choice->offered->count; i-- > 0;) {
         struct release release = choice->offered->items[i];
@@ -135,7 +135,6 @@ struct release problems_offer_newest(const struct release_choice *choice, struct
                         release_minor_text(choice->arena, release));
     }
     error_advise(err, advice);
-    return newest;
 }
 
 /* The setting to leave out for a release that needs no compat library, or 0. */

@@ -16,9 +16,9 @@ struct release choice_newest_usable(const struct release_choice *choice,
                                     const struct releases *releases,
                                     const struct selector *selector);
 
-/* Offers the advice with the newest usable release, or else an older one. Returns that newest. */
-struct release problems_offer_newest(const struct release_choice *choice, struct advice advice,
-                                     struct error *err);
+/* Offers the advice with the newest usable release, or else an older one. */
+void problems_offer_newest(const struct release_choice *choice, struct advice advice,
+                           struct error *err);
 
 /* Explains why the request selects no usable release. Returns false. */
 bool problems_explain(const struct release_choice *choice, struct error *err);

@@ -44,6 +44,9 @@ def test_the_dlls_go_beside_the_program(cudafetch, mirror, lister, tmp_path):
     assert snapshot(folder) == first
 
     pe.write(app, [lister.dll.name, LT])
+    other = pe.write(folder / "other.exe", delayed=[NVRTC])
+    assert "other.exe needs it" in cudafetch("bundle", app, "-o", folder, expect=2).err
+    other.unlink()
     cudafetch("bundle", app, "-o", folder)
     assert {path.name for path in folder.glob("*.dll")} == {LT, lister.dll.name}
 
